@@ -1,0 +1,90 @@
+import { z } from 'zod';
+import { limits } from '#lib/wire';
+import { duration } from './duration';
+import { exitCode, name, partition, position, text, unsupported } from './fields';
+import { appSpec, taskSpecs } from './specs';
+
+const paging = {
+  limit: z.int().min(1).max(limits.pageItems).optional(),
+  cursor: text.optional(),
+};
+
+const following = {
+  after: position.optional(),
+  wait: duration(0, limits.waitSeconds).optional(),
+  limit: paging.limit,
+};
+
+const release = z.union(
+  [
+    name.transform((id) => ({ id, exitCode: undefined })),
+    z.strictObject({ id: name, exitCode: exitCode.optional() }),
+  ],
+  'must be a container id, or {id, exitCode}',
+);
+
+const configurationFile = z.strictObject({
+  name: z.string().min(1).max(limits.textLength),
+  text: z.string(),
+});
+export type ConfigurationFile = z.output<typeof configurationFile>;
+
+/** The body of every call. */
+export const calls = {
+  'app.submit': appSpec,
+  'app.allocate': z.strictObject({
+    id: name,
+    tasks: taskSpecs.optional(),
+    release: z.array(release).optional(),
+    ...following,
+  }),
+  'app.watch': z.strictObject({ tag: text.optional(), ...following }),
+  'app.finish': z.strictObject({
+    id: name,
+    state: z.enum(['succeeded', 'failed']).optional(),
+    message: text.optional(),
+  }),
+  'app.kill': z.strictObject({ id: name, message: text.optional() }),
+  'app.get': z.strictObject({ id: name }),
+  'app.list': z.strictObject({
+    queue: text.optional(),
+    user: name.optional(),
+    state: z.enum(['pending', 'running', 'succeeded', 'failed', 'killed']).optional(),
+    tag: text.optional(),
+    ...paging,
+  }),
+  'app.why': z.strictObject({ id: name }),
+  'container.list': z.strictObject({
+    app: name.optional(),
+    node: name.optional(),
+    queue: text.optional(),
+    state: z.enum(['running', 'stopping', 'ended']).optional(),
+    ...paging,
+  }),
+  'queue.list': z.strictObject(paging),
+  'node.list': z.strictObject(paging),
+  'node.update': z.strictObject({
+    id: name,
+    /** Null hands the choice back to the node's heartbeat. */
+    partition: partition.nullable().optional(),
+    drain: unsupported('draining a node'),
+    timeout: unsupported('draining a node'),
+  }),
+  'node.remove': z.strictObject({ id: name }),
+  'config.apply': z.strictObject({
+    files: z.array(configurationFile).min(1).max(limits.configurationFiles),
+    dryRun: z.boolean().optional(),
+    expectVersion: position.optional(),
+    allowMove: z.boolean().optional(),
+    comment: text.optional(),
+  }),
+  'config.get': z.strictObject({ version: position.optional() }),
+  'config.history': z.strictObject(paging),
+  'cluster.get': z.strictObject({ settled: z.boolean().optional(), digest: z.boolean().optional() }),
+};
+
+export type CallName = keyof typeof calls;
+/** As a client writes it. */
+export type Request<Call extends CallName> = z.input<(typeof calls)[Call]>;
+/** As a service gets it. */
+export type Body<Call extends CallName> = z.output<(typeof calls)[Call]>;

@@ -1,0 +1,10 @@
+export * from './calls';
+export * from './configuration';
+export * from './decode';
+export * from './duration';
+export type * from './events';
+export * from './fields';
+export * from './node-messages';
+export * from './parse';
+export type * from './replies';
+export * from './specs';

@@ -1,0 +1,191 @@
+import type { ConfigurationChange } from './configuration';
+import type { Amounts } from './fields';
+
+export type AppState = 'pending' | 'running' | 'succeeded' | 'failed' | 'killed';
+export type ContainerState = 'running' | 'stopping' | 'ended';
+export type EndReason = 'exited' | 'released' | 'killed' | 'preempted' | 'node-lost' | 'timeout';
+export type NodeState = 'running' | 'unhealthy' | 'draining' | 'drained' | 'lost';
+
+export type WhyCode =
+  | 'master-not-running'
+  | 'max-running'
+  | 'no-matching-node'
+  | 'no-node-large-enough'
+  | 'queue-max'
+  | 'no-room';
+
+export interface AppView {
+  id: string;
+  name: string;
+  user: string;
+  queue: string;
+  tags: string[];
+  workflow?: string;
+  priority: number;
+  askedPriority?: number;
+  state: AppState;
+  message?: string;
+  submittedAt: string;
+  startedAt?: string;
+  endedAt?: string;
+  used: Amounts;
+  held: Amounts;
+  running: number;
+  pending: number;
+  /** The position of its last change. */
+  seq: number;
+}
+
+export interface TaskView {
+  name: string;
+  master: boolean;
+  count: number;
+  resources: Amounts;
+  pending: number;
+  running: number;
+  done: number;
+  failed: number;
+}
+
+export interface ContainerView {
+  id: string;
+  app: string;
+  user: string;
+  task: string;
+  index: number;
+  attempt: number;
+  node: string;
+  resources: Amounts;
+  state: ContainerState;
+  startedAt: string;
+  endedAt?: string;
+  reason?: EndReason;
+  exitCode?: number;
+  error?: string;
+  /** The position of its last change. */
+  seq: number;
+}
+
+export interface QueueFigures {
+  capacity: number;
+  maxCapacity: number;
+  guaranteed: Amounts;
+  max: Amounts;
+  used: Amounts;
+  pending: Amounts;
+  fairShare: Amounts;
+  /** What each user has in a leaf. */
+  users?: Record<string, { used: Amounts; pending: Amounts }>;
+}
+
+export interface QueueView extends QueueFigures {
+  path: string;
+  leaf: boolean;
+  state: 'running' | 'draining' | 'stopped';
+  apps: number;
+  settings: Record<string, unknown>;
+  partitions: Record<string, QueueFigures>;
+}
+
+export interface NodeView {
+  id: string;
+  state: NodeState;
+  partition: string;
+  total: Amounts;
+  used: Amounts;
+  free: Amounts;
+  holds: never[];
+  containers: number;
+  agent: boolean;
+  attributes: Record<string, string>;
+  rack?: string;
+  address?: string;
+}
+
+export interface VersionView {
+  version: number;
+  seq: number;
+  at: string;
+  user: string;
+  comment?: string;
+  changes: ConfigurationChange[];
+  /** How many more changes there were than a reply can hold. */
+  changesLeftOut?: number;
+}
+
+export interface Reason {
+  code: WhyCode;
+  task: string;
+  message: string;
+}
+
+/** What a task keeps out of the log. */
+export interface Payload {
+  command?: string[];
+  env?: Record<string, string>;
+  data?: unknown;
+}
+
+/** A container that a node service should start. */
+export interface StartOrder extends ContainerView {
+  command: string[];
+  /** The task's own variables, and those that Allot sets. */
+  env: Record<string, string>;
+  data?: unknown;
+  /** Seconds. */
+  maxRuntime?: number;
+}
+
+export interface ReportAnswer {
+  start: StartOrder[];
+  leases: (ContainerView & { data?: unknown })[];
+  warn: { id: string; deadline: string }[];
+  stop: string[];
+  /** Set when not everything fitted into the message: report again. */
+  more?: true;
+}
+
+interface Page {
+  /** The cursor of the next page, while there is one. */
+  next?: string;
+}
+
+interface Changes {
+  containers: ContainerView[];
+  /** Set when the reply ended early: ask again with its `seq` as `after`. */
+  more?: true;
+}
+
+/** What each call adds to `{ok: true, seq, warnings?}`. */
+export interface Answers {
+  'app.submit': { app: AppView };
+  'app.allocate': Changes & {
+    app: AppView;
+    headroom: Amounts;
+    preempt: { container: string; deadline: string }[];
+    preemptTotal: Amounts;
+  };
+  'app.watch': Changes & { apps: AppView[] };
+  'app.finish': { app: AppView };
+  'app.kill': { app: AppView };
+  'app.get': { app: AppView; tasks?: TaskView[] };
+  'app.list': Page & { apps: AppView[] };
+  'app.why': { reasons: Reason[] };
+  'container.list': Page & { containers: ContainerView[] };
+  'queue.list': Page & { queues: QueueView[] };
+  'node.list': Page & { nodes: NodeView[]; refused: { node: string; message: string }[] };
+  'node.update': { node: NodeView };
+  'node.remove': object;
+  'config.apply': Pick<VersionView, 'version' | 'changes' | 'changesLeftOut'>;
+  'config.get': { version: number; yaml: string };
+  'config.history': Page & { versions: VersionView[] };
+  'cluster.get': {
+    total: Amounts;
+    used: Amounts;
+    minimumAllocation: Amounts;
+    maximumAllocation: Amounts;
+    digest?: string;
+  };
+}
+
+export type Success<Answer = object> = { ok: true; seq: number; warnings?: string[] } & Answer;

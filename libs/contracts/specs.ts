@@ -1,0 +1,62 @@
+import { z } from 'zod';
+import { limits } from '#lib/wire';
+import { duration } from './duration';
+import {
+  attributeValue,
+  attributesOf,
+  name,
+  partition,
+  priority,
+  text,
+  unsupported,
+  writtenAmounts,
+} from './fields';
+
+const allowedValues = z.union(
+  [z.array(attributeValue).min(1).max(limits.attributeValues), attributeValue.transform((value) => [value])],
+  `must list 1 to ${limits.attributeValues} allowed values`,
+);
+
+const variableName = z.string().regex(/^[^=]+$/, 'a variable needs a name without "="');
+
+/** No field has a default here: in `app.allocate`, one that is left out keeps its value. */
+export const taskSpec = z.strictObject({
+  name: name.optional(),
+  count: z.int().min(0).max(limits.count).optional(),
+  resources: writtenAmounts.optional(),
+  command: z
+    .array(z.string(), 'must be a list: the program, then each argument')
+    .refine(([program]) => Boolean(program), 'must start with the program to run')
+    .optional(),
+  env: z
+    .record(variableName, z.union([z.string(), z.number(), z.boolean()], 'must be text').transform(String))
+    .optional(),
+  data: z.unknown().optional(),
+  partition: partition.optional(),
+  attributes: attributesOf(allowedValues).optional(),
+  avoid: z.array(name).max(limits.avoidedNodes).optional(),
+  retries: z.int().min(0).max(limits.retries).optional(),
+  maxFailures: z.int().min(0).max(limits.count).optional(),
+  maxRunning: z.int().min(1).max(limits.count).optional(),
+  maxRuntime: duration(0.001, limits.durationSeconds).optional(),
+  gang: unsupported('gang scheduling'),
+  nodes: unsupported('locality'),
+  racks: unsupported('locality'),
+  relaxLocality: unsupported('locality'),
+});
+export type TaskSpec = z.output<typeof taskSpec>;
+
+export const taskSpecs = z.array(taskSpec).max(limits.tasksPerApp);
+
+export const appSpec = z.strictObject({
+  id: name.optional(),
+  name: text.optional(),
+  queue: text.min(1).optional(),
+  priority: priority.optional(),
+  tags: z.array(z.string().min(1).max(limits.nameLength)).max(limits.tags).optional(),
+  master: taskSpec.optional(),
+  open: z.boolean().optional(),
+  tasks: taskSpecs.optional(),
+  reservation: unsupported('running in a reservation'),
+});
+export type AppSpec = z.output<typeof appSpec>;

@@ -1,0 +1,2 @@
+export * from './chain';
+export type * from './ports';

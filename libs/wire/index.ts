@@ -1,0 +1,3 @@
+export * from './limits';
+export * from './refusal';
+export * from './subjects';

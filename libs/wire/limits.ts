@@ -1,0 +1,47 @@
+const KiB = 1024;
+const MiB = 1024 * KiB;
+
+/** Every bound on input. docs/limits.md explains each. */
+export const limits = {
+  /** A call other than `config.apply`, or a report. */
+  requestBytes: MiB,
+  heartbeatBytes: 64 * KiB,
+  /** All the files of one configuration together. */
+  configurationBytes: 4 * MiB,
+  configurationFiles: 16,
+  /** Lists end early at this size, so that a reply fits the 1 MiB that a NATS server allows by default. */
+  pageBytes: 768 * KiB,
+  pageItems: 10_000,
+  /** Of JSON, YAML and XML. */
+  nesting: 64,
+  nameLength: 255,
+  textLength: 4096,
+  tags: 64,
+  attributes: 64,
+  attributeValues: 256,
+  avoidedNodes: 10_000,
+  /** `command`, `env` and `data` of one task. */
+  payloadBytes: 256 * KiB,
+  tasksPerApp: 1000,
+  count: 10_000_000,
+  retries: 1_000_000,
+  priority: 2 ** 31 - 1,
+  waitSeconds: 300,
+  durationSeconds: 10 * 366 * 86_400,
+  /** One amount in its smallest unit: MiB, a thousandth of a vcore or of a device, or one of a count. */
+  amountUnits: 2 ** 34,
+  /** Size times count of one task, and of all tasks together: sums stay exact below 2^53. */
+  taskUnits: 2 ** 44,
+  demandUnits: 2 ** 52,
+  resourceKeys: 1024,
+  deviceInstances: 256,
+  /** Resource names that the cluster has ever seen. Asks stop earlier, so that typos never shut out a node. */
+  kinds: 128,
+  kindsFromAsks: 64,
+  nodes: 100_000,
+  partitions: 256,
+  queues: 20_000,
+  queueDepth: 16,
+  /** Requests that one process has taken and not yet answered. */
+  backlog: 100_000,
+} as const;

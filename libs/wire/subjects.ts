@@ -1,0 +1,35 @@
+export const writers = ['node-registry', 'queue-config', 'scheduler', 'preemption'] as const;
+export type Writer = (typeof writers)[number];
+
+export const serviceNames = [...writers, 'audit'] as const;
+export type ServiceName = (typeof serviceNames)[number];
+
+export const subjectPrefixes = {
+  call: 'allot.v1.call.',
+  heartbeat: 'allot.v1.heartbeat.',
+  report: 'allot.v1.report.',
+  wake: 'allot.v1.wake.',
+  events: 'allot.v1.events.',
+} as const;
+
+export const subjects = {
+  call: (call: string, user: string): string => `${subjectPrefixes.call}${call}.${user}`,
+  heartbeat: (node: string): string => subjectPrefixes.heartbeat + node,
+  report: (node: string): string => subjectPrefixes.report + node,
+  wake: (node: string): string => subjectPrefixes.wake + node,
+  events: (writer: Writer): string => subjectPrefixes.events + writer,
+};
+
+/** Ids and names of users, nodes, apps and tasks. They are safe as the tail of a subject. */
+export const namePattern = /^[\w:@-]+(\.[\w:@-]+)*$/;
+export const nameRule = 'use letters, digits and _ - . : @, with no empty part between dots';
+
+export const queueNamePattern = /^[\w-]+$/;
+export const queueNameRule = 'use letters, digits, _ and -';
+
+/** The service that answers a call. The scheduler also answers the calls that nobody knows. */
+export function serverOf(call: string): ServiceName {
+  if (call === 'node.update' || call === 'node.remove') return 'node-registry';
+  if (call.startsWith('config.')) return 'queue-config';
+  return call.startsWith('audit.') ? 'audit' : 'scheduler';
+}
