@@ -1,0 +1,43 @@
+import {
+  bindOnlyInstance,
+  identity,
+  instanceCount,
+  type DeviceTable,
+  type Entries,
+  type Entry,
+} from './entry';
+
+/** The normal form, by each key's identity. Two entries that come to share a key are summed. */
+export function byKey(entries: Entries, table: DeviceTable): Map<string, Entry> {
+  const merged = new Map<string, Entry>();
+  for (const written of entries) {
+    if (written.quantity === 0) continue;
+    const entry = bindOnlyInstance(written, table);
+    const key = identity(entry);
+    merged.set(key, { ...entry, quantity: entry.quantity + (merged.get(key)?.quantity ?? 0) });
+  }
+  return merged;
+}
+
+/** Drops zeros, and binds what is on a device with one instance. */
+export function normalise(entries: Entries, table: DeviceTable): Entry[] {
+  return [...byKey(entries, table).values()];
+}
+
+export function isNormalised(entries: Entries, table: DeviceTable): boolean {
+  return entries.every((entry) => entry.quantity !== 0 && bindOnlyInstance(entry, table) === entry);
+}
+
+export function isBound(entries: Entries, table: DeviceTable): boolean {
+  return normalise(entries, table).every((entry) => entry.instance !== undefined);
+}
+
+/** The worst case of an unbound quantity: it is charged to every instance of its device. */
+export function overbind(entries: Entries, table: DeviceTable): Entry[] {
+  const spread = entries.flatMap((entry) =>
+    entry.instance === undefined
+      ? Array.from({ length: instanceCount(entry.device, table) }, (_, instance) => ({ ...entry, instance }))
+      : [entry],
+  );
+  return normalise(spread, table);
+}

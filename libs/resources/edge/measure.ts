@@ -1,0 +1,27 @@
+import type { ParsedKey } from './keys';
+
+/** What an amount counts: MiB, vcores, parts of a device, or whole things. */
+export type Measure = 'memory' | 'vcores' | 'share' | 'count';
+
+export const thousandths = 1000;
+
+export function isMemory({ name, kind }: ParsedKey): boolean {
+  return (kind ?? name) === 'memory';
+}
+
+export function measureOf(key: ParsedKey, devices: readonly string[]): Measure {
+  if (isMemory(key)) return 'memory';
+  if (key.kind !== undefined) return 'count';
+  if (key.name === 'vcores') return 'vcores';
+  return devices.includes(key.name) ? 'share' : 'count';
+}
+
+/** How many of the smallest unit make 1. */
+export function scaleOf(measure: Measure): number {
+  return measure === 'vcores' || measure === 'share' ? thousandths : 1;
+}
+
+/** Exact for any amount that was read, so arithmetic needs no knowledge of what the amount counts. */
+export function toThousandths(amount: number): number {
+  return Math.round(amount * thousandths);
+}
