@@ -3,6 +3,8 @@ module.exports = {
   roots: ['libs', 'services', 'test', 'bench'],
   testMatch: ['**/*.test.ts'],
   testTimeout: 120_000,
+  globalSetup: './test/global-setup.ts',
+  globalTeardown: './test/global-teardown.ts',
   moduleNameMapper: {
     '^#lib/(.*)$': '<rootDir>/libs/$1/index.ts',
     '^(\\.{1,2}/.*)\\.js$': '$1',

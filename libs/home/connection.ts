@@ -1,0 +1,64 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { homeFolder } from './folder';
+
+export interface Connection {
+  natsUrl: string;
+  databaseUrl: string;
+}
+
+export function connectionFile(home: string = homeFolder()): string {
+  return join(home, 'connection.json');
+}
+
+/** The servers that the environment names. An empty variable counts as unset. */
+export function connectionFromEnvironment(): Partial<Connection> {
+  return {
+    natsUrl: process.env.ALLOT_NATS_URL || undefined,
+    databaseUrl: process.env.ALLOT_DATABASE_URL || undefined,
+  };
+}
+
+/** Each variable wins over connection.json on its own. */
+export function findConnection(): Partial<Connection> {
+  const { natsUrl, databaseUrl } = connectionFromEnvironment();
+  const saved = natsUrl && databaseUrl ? {} : readSaved();
+  return { natsUrl: natsUrl ?? saved.natsUrl, databaseUrl: databaseUrl ?? saved.databaseUrl };
+}
+
+export function requireNatsUrl(): string {
+  return requireUrl('natsUrl', 'ALLOT_NATS_URL');
+}
+
+export function requireDatabaseUrl(): string {
+  return requireUrl('databaseUrl', 'ALLOT_DATABASE_URL');
+}
+
+function requireUrl(field: keyof Connection, variable: string): string {
+  const url = connectionFromEnvironment()[field] ?? readSaved()[field];
+  if (url) return url;
+  throw new Error(
+    `No cluster is running in ${homeFolder()}. Start one with "allot up", ` +
+      `or set ALLOT_HOME or ${variable} to reach another.`,
+  );
+}
+
+function readSaved(): Partial<Connection> {
+  const file = connectionFile();
+  try {
+    const { natsUrl, databaseUrl } = JSON.parse(readFileSync(file, 'utf8')) as Record<string, unknown>;
+    return {
+      natsUrl: typeof natsUrl === 'string' ? natsUrl : undefined,
+      databaseUrl: typeof databaseUrl === 'string' ? databaseUrl : undefined,
+    };
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === 'ENOENT') return {};
+    // eslint-disable-next-line preserve-caught-error -- JSON.parse quotes its input, which holds passwords.
+    throw new Error(
+      code
+        ? `Cannot read ${file} (${code}). Run as its owner, or set ALLOT_NATS_URL and ALLOT_DATABASE_URL.`
+        : `${file} is damaged. Restart "allot up", which writes it anew.`,
+    );
+  }
+}

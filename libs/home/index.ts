@@ -1,0 +1,3 @@
+export * from './connection';
+export * from './folder';
+export * from './redact';

@@ -1,0 +1,84 @@
+import { createInterface } from 'node:readline/promises';
+import { findNats, findPostgres, oldestNats, oldestPostgres } from './find-servers';
+import { type InstallPlan, planNats, planPostgres } from './install-plans';
+
+export interface Dialogue {
+  say: (line: string) => void;
+  signal?: AbortSignal;
+}
+
+export interface Need {
+  what: string;
+  find(): string | undefined;
+  plan(): InstallPlan | undefined;
+  /** What to do where no package manager helps. */
+  otherwise: string;
+}
+
+const onStandardError: Dialogue = { say: (line) => console.error(line) };
+
+/** Finds both servers, and gets those that are missing. Gives Postgres's folder of programs and NATS's path. */
+export async function ensureServers(
+  dialogue: Dialogue = onStandardError,
+): Promise<{ postgres: string; nats: string }> {
+  return { postgres: await ensurePostgres(dialogue), nats: await ensureNats(dialogue) };
+}
+
+export function ensurePostgres(dialogue: Dialogue, major?: number): Promise<string> {
+  return ensure(dialogue, {
+    what: major ? `Postgres ${major}, which made this home's data,` : `Postgres ${oldestPostgres} or later`,
+    find: () => findPostgres(major),
+    plan: () => planPostgres(major),
+    otherwise: 'Install it from https://www.postgresql.org/download/, or set ALLOT_DATABASE_URL.',
+  });
+}
+
+export function ensureNats(dialogue: Dialogue): Promise<string> {
+  return ensure(dialogue, {
+    what: `nats-server ${oldestNats.major}.${oldestNats.minor} or later`,
+    find: findNats,
+    plan: planNats,
+    otherwise: 'Put it on the PATH from https://nats.io/download/, or set ALLOT_NATS_URL.',
+  });
+}
+
+export async function ensure(
+  { say, signal }: Dialogue,
+  need: Need,
+  onTerminal: boolean = process.stdin.isTTY && process.stderr.isTTY,
+): Promise<string> {
+  const present = need.find();
+  if (present) return present;
+  const missing = `${need.what} is missing.`;
+  const plan = need.plan();
+  if (!plan) throw new Error(`${missing} ${need.otherwise}`);
+  const byHand = `Run this, then try again:\n  ${plan.line}`;
+  const agreed = onTerminal
+    ? await confirm(`${missing} Allot can ${plan.summary}. Go ahead?`, signal)
+    : !plan.needsPassword;
+  if (!agreed) throw new Error(`${missing} ${byHand}`);
+  if (!onTerminal) say(`${missing} Allot will ${plan.summary}.`);
+  try {
+    await plan.carryOut(signal);
+  } catch (cause) {
+    signal?.throwIfAborted();
+    const reason = (cause as Error).message.trim();
+    throw new Error(`${missing} Getting it failed: ${reason}\n${byHand}\nOr: ${need.otherwise}`, { cause });
+  }
+  const installed = need.find();
+  if (installed) return installed;
+  throw new Error(`${missing} This system's package is too old, or does not run. ${need.otherwise}`);
+}
+
+async function confirm(question: string, signal?: AbortSignal): Promise<boolean> {
+  // The terminal keeps its own line editing, so Ctrl-C stays a signal.
+  const lines = createInterface({ input: process.stdin, terminal: false, signal });
+  process.stderr.write(`${question} [Y/n] `);
+  try {
+    for await (const answer of lines) return /^(y|yes|)$/i.test(answer.trim());
+  } finally {
+    lines.close();
+  }
+  signal?.throwIfAborted();
+  return false;
+}

@@ -1,0 +1,31 @@
+import { randomInt } from 'node:crypto';
+import { createServer } from 'node:net';
+
+export const loopback = '127.0.0.1';
+export const defaultPorts = { Postgres: 17_432, NATS: 17_422 } as const;
+
+// Below the range that systems hand to outgoing connections, which could take a port while its server restarts.
+const freeRange = [20_000, 32_000] as const;
+const tries = 200;
+
+export async function choosePort(server: keyof typeof defaultPorts, anyFree: boolean): Promise<number> {
+  if (!anyFree) return requireFree(defaultPorts[server], server);
+  for (let tried = 0; tried < tries; tried++) {
+    const port = randomInt(...freeRange);
+    if (await isFree(port)) return port;
+  }
+  throw new Error(`Found no free port for ${server} on ${loopback} between ${freeRange.join(' and ')}.`);
+}
+
+export async function requireFree(port: number, server: string): Promise<number> {
+  if (await isFree(port)) return port;
+  throw new Error(`Port ${port}, which Allot uses for ${server}, is taken. Free it, or add --free-ports.`);
+}
+
+function isFree(port: number): Promise<boolean> {
+  return new Promise((resolve) => {
+    const probe = createServer((socket) => socket.destroy());
+    probe.once('error', () => resolve(false));
+    probe.listen(port, loopback, () => probe.close(() => resolve(true)));
+  });
+}
