@@ -1,0 +1,119 @@
+import { randomBytes } from 'node:crypto';
+import { Client, type QueryConfig, type QueryResult, type QueryResultRow } from 'pg';
+import { checkUrl, DatabaseFailure, failureOf } from './failure';
+
+export const connectTimeoutMs = 5000;
+export const defaultDeadlineMs = 10_000;
+
+/** Ends every `application_name` of this process, so that a standby can find all sessions of a holder. */
+const processTag = `${process.pid}-${randomBytes(6).toString('hex')}`;
+
+export function applicationName(purpose: string): string {
+  return `allot ${purpose} ${processTag}`;
+}
+
+export interface SessionOptions {
+  purpose: string;
+  /** How long the server may take over one query. */
+  deadlineMs?: number;
+  /** Called once, if the connection ends other than by `close`. */
+  onBreak?: (failure: DatabaseFailure) => void;
+}
+
+/** One connection, on which nothing waits for ever. Once closed or broken it stays so. */
+export class Session {
+  private readonly client: Client;
+  private ending: DatabaseFailure | undefined;
+  private readonly waiting = new Set<(failure: DatabaseFailure) => void>();
+
+  constructor(
+    private readonly databaseUrl: string,
+    private readonly options: SessionOptions,
+  ) {
+    checkUrl(databaseUrl);
+    try {
+      this.client = new Client({
+        connectionString: databaseUrl,
+        connectionTimeoutMillis: connectTimeoutMs,
+        keepAlive: true,
+      });
+    } catch (error) {
+      throw failureOf(error, databaseUrl);
+    }
+    this.client.on('error', (error) => this.break(failureOf(error, databaseUrl)));
+  }
+
+  get ended(): boolean {
+    return this.ending !== undefined;
+  }
+
+  /** Sets what our statements rely on, whatever the defaults of the server, the role or the URL. */
+  async connect(): Promise<void> {
+    try {
+      await this.bounded(this.client.connect(), connectTimeoutMs);
+      await this.script(`
+        SET application_name = '${applicationName(this.options.purpose)}';
+        SET default_transaction_isolation = 'read committed';
+        SET jit = off;
+        SELECT set_config('synchronous_commit', 'on', false)
+        WHERE current_setting('synchronous_commit') <> 'remote_apply'`);
+    } catch (error) {
+      this.close();
+      throw error;
+    }
+  }
+
+  async rows<Row extends QueryResultRow>(query: string | QueryConfig, deadlineMs?: number): Promise<Row[]> {
+    if (this.ending) throw this.ending;
+    return (await this.bounded(this.client.query<Row>(query), deadlineMs)).rows;
+  }
+
+  /** Several statements in one round trip, each with a snapshot of its own. Gives the rows of each. */
+  async script(sql: string): Promise<unknown[][]> {
+    if (this.ending) throw this.ending;
+    const results: QueryResult | QueryResult[] = await this.bounded(this.client.query(sql));
+    return [results].flat().map((result): unknown[] => result.rows);
+  }
+
+  /** The server rolls back and frees the locks. Waits for nothing, since the server may be frozen. */
+  close(): void {
+    this.end(new DatabaseFailure('The connection to Postgres was closed.'));
+  }
+
+  private bounded<Result>(work: Promise<Result>, deadlineMs?: number): Promise<Result> {
+    const limitMs = deadlineMs ?? this.options.deadlineMs ?? defaultDeadlineMs;
+    return new Promise((resolve, reject) => {
+      const timer = setTimeout(() => {
+        this.break(new DatabaseFailure(`Postgres did not answer within ${limitMs / 1000} s.`, 'ETIMEDOUT'));
+      }, limitMs);
+      const settle = (): void => {
+        clearTimeout(timer);
+        this.waiting.delete(fail);
+      };
+      const fail = (error: unknown): void => {
+        settle();
+        reject(failureOf(error, this.databaseUrl));
+      };
+      this.waiting.add(fail);
+      work.then((result) => {
+        settle();
+        resolve(result);
+      }, fail);
+    });
+  }
+
+  private break(failure: DatabaseFailure): void {
+    if (this.ending) return;
+    this.end(failure);
+    this.options.onBreak?.(failure);
+  }
+
+  private end(reason: DatabaseFailure): void {
+    if (this.ending) return;
+    this.ending = reason;
+    for (const fail of this.waiting) fail(reason);
+    // `end` says goodbye, which keeps the server's log quiet, but would then wait for the server to hang up.
+    void this.client.end();
+    this.client.connection.stream.destroy();
+  }
+}
