@@ -1,0 +1,68 @@
+import { setImmediate } from 'node:timers/promises';
+import type { Clock } from '#lib/replica';
+
+/** Far more than any honest burst of work at one instant. */
+const mostTurns = 1_000_000;
+
+interface Timer {
+  atMs: number;
+  action: () => void;
+}
+
+/**
+ * Time that moves only in `advance`. A turn of the event loop is how it knows that every promise chain has
+ * gone as far as it can; turns are taken in order and never wait, so a run is repeatable.
+ */
+export class VirtualClock implements Clock {
+  private nowMs = 0;
+  /** The next to fire is last. Equal times fire in the order in which they were set. */
+  private readonly timers: Timer[] = [];
+  private breaths = 0;
+
+  now(): number {
+    return this.nowMs;
+  }
+
+  after(delayMs: number, action: () => void): () => void {
+    const timer = { atMs: this.nowMs + (delayMs > 0 ? delayMs : 0), action };
+    this.timers.splice(this.timers.findLastIndex(({ atMs }) => atMs > timer.atMs) + 1, 0, timer);
+    return () => {
+      const index = this.timers.lastIndexOf(timer);
+      if (index >= 0) this.timers.splice(index, 1);
+    };
+  }
+
+  async breathe(): Promise<void> {
+    this.breaths++;
+    await setImmediate();
+    this.breaths--;
+  }
+
+  /** Runs until nothing is runnable at the present time. */
+  async drain(): Promise<void> {
+    for (let turn = 0; turn < mostTurns; turn++) {
+      await setImmediate();
+      if (this.breaths > 0) continue;
+      if (this.nextAtMs() > this.nowMs) return;
+      this.timers.pop()?.action();
+    }
+    throw new Error(`Something is spinning at ${this.nowMs} ms of virtual time.`);
+  }
+
+  /** Fires the timers on the way in order, each once the work before it has drained. */
+  async advance(durationMs: number): Promise<void> {
+    if (!(durationMs >= 0 && Number.isFinite(durationMs))) {
+      throw new RangeError(`Time cannot advance by ${durationMs} ms.`);
+    }
+    const untilMs = this.nowMs + durationMs;
+    await this.drain();
+    while (this.nowMs < untilMs) {
+      this.nowMs = Math.min(untilMs, this.nextAtMs());
+      await this.drain();
+    }
+  }
+
+  private nextAtMs(): number {
+    return this.timers.at(-1)?.atMs ?? Infinity;
+  }
+}
