@@ -1,0 +1,17 @@
+FROM node:22-bookworm-slim AS build
+WORKDIR /opt/allot
+COPY package.json package-lock.json .npmrc ./
+RUN npm ci --include=dev --no-audit --no-fund
+COPY . .
+RUN npm run build && npm prune --omit=dev --no-audit --no-fund
+
+FROM node:22-bookworm-slim
+ENV NODE_ENV=production
+WORKDIR /opt/allot
+COPY --from=build /opt/allot/package.json /opt/allot/LICENSE ./
+COPY --from=build /opt/allot/node_modules node_modules
+COPY --from=build /opt/allot/dist dist
+RUN ln -s /opt/allot/dist/services/cli/main.js /usr/local/bin/allot
+USER node
+ENTRYPOINT ["allot"]
+CMD ["serve", "all"]

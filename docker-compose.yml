@@ -1,0 +1,76 @@
+# Each service in a container of its own. docs/running.md shows how to make the two passwords.
+
+x-service: &service
+  build: .
+  init: true
+  restart: unless-stopped
+  environment:
+    ALLOT_DATABASE_URL: postgres://allot:${ALLOT_POSTGRES_PASSWORD:?see docs/running.md}@postgres:5432/allot
+    ALLOT_NATS_URL: nats://admin:${ALLOT_NATS_PASSWORD:?see docs/running.md}@nats:4222
+  depends_on:
+    postgres:
+      condition: service_healthy
+    nats:
+      condition: service_healthy
+
+services:
+  postgres:
+    image: postgres:17
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: allot
+      POSTGRES_DB: allot
+      POSTGRES_PASSWORD: ${ALLOT_POSTGRES_PASSWORD:?see docs/running.md}
+    ports: ['127.0.0.1:17432:5432']
+    volumes: ['postgres:/var/lib/postgresql/data']
+    healthcheck:
+      # Over TCP, since the image first runs a temporary server on its socket alone.
+      test: [CMD, pg_isready, --host=127.0.0.1, --username=allot]
+      interval: 2s
+      retries: 60
+
+  nats:
+    image: nats:2.11-alpine
+    restart: unless-stopped
+    environment:
+      NATS_CONFIGURATION: |
+        max_payload: 8MB
+        max_pending: 512MB
+        http: "127.0.0.1:8222"
+        authorization {
+          timeout: 10
+          users: [{ user: "admin", password: "${ALLOT_NATS_PASSWORD:?see docs/running.md}" }]
+        }
+    # Through a file, since arguments would show the password to every user of the host.
+    command:
+      - sh
+      - -c
+      - umask 077 && printenv NATS_CONFIGURATION > /tmp/nats.conf && exec nats-server --config /tmp/nats.conf
+    ports: ['127.0.0.1:17422:4222']
+    healthcheck:
+      test: [CMD, wget, -q, -O, /dev/null, 'http://127.0.0.1:8222/healthz']
+      interval: 2s
+      retries: 60
+
+  node-registry:
+    <<: *service
+    command: [serve, node-registry]
+
+  queue-config:
+    <<: *service
+    command: [serve, queue-config]
+
+  scheduler:
+    <<: *service
+    command: [serve, scheduler]
+
+  preemption:
+    <<: *service
+    command: [serve, preemption]
+
+  audit:
+    <<: *service
+    command: [serve, audit]
+
+volumes:
+  postgres:

@@ -1,0 +1,40 @@
+import { ensure, type Need } from './ensure-servers';
+
+function missingServer({ needsPassword = false, works = true } = {}) {
+  let path: string | undefined;
+  const carryOut = jest.fn(async () => void (path = works ? '/bin/server' : undefined));
+  const need: Need = {
+    what: 'The server',
+    find: () => path,
+    plan: () => ({ summary: 'fetch it', line: 'get server', needsPassword, carryOut }),
+    otherwise: 'Build it.',
+  };
+  const say = jest.fn();
+  return { need, carryOut, say, ensureUnattended: () => ensure({ say }, need, false) };
+}
+
+test('without a terminal, a server that needs no password is fetched, once', async () => {
+  const { ensureUnattended, carryOut, say } = missingServer();
+  expect([await ensureUnattended(), await ensureUnattended()]).toEqual(['/bin/server', '/bin/server']);
+  expect(carryOut).toHaveBeenCalledTimes(1);
+  expect(say.mock.calls).toEqual([['The server is missing. Allot will fetch it.']]);
+});
+
+test('without a terminal, one that needs a password is left to the user', async () => {
+  const { ensureUnattended, carryOut } = missingServer({ needsPassword: true });
+  await expect(ensureUnattended()).rejects.toThrow('Run this, then try again:\n  get server');
+  expect(carryOut).not.toHaveBeenCalled();
+});
+
+test('a failed download gives its cause and the line to run', async () => {
+  const { ensureUnattended, carryOut } = missingServer();
+  carryOut.mockRejectedValue(new Error('no network'));
+  await expect(ensureUnattended()).rejects.toThrow(/no network.*get server/s);
+});
+
+test('where the package is too old, or there is no package manager, the error names another way', async () => {
+  const { ensureUnattended, need } = missingServer({ works: false });
+  await expect(ensureUnattended()).rejects.toThrow(/too old.*Build it/);
+  need.plan = () => undefined;
+  await expect(ensureUnattended()).rejects.toThrow('The server is missing. Build it.');
+});
