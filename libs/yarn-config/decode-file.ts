@@ -1,0 +1,6 @@
+import { decode } from 'whatwg-encoding';
+
+/** The text of a file: UTF-8, unless a byte order mark says UTF-16. */
+export function decodeFile(bytes: Uint8Array): string {
+  return decode(bytes, 'UTF-8');
+}

@@ -1,0 +1,88 @@
+import { quote } from '#lib/wire';
+import type { Findings } from '../findings';
+import type { Place } from '../source';
+
+export const capacityPrefix = 'yarn.scheduler.capacity.';
+
+export interface Property {
+  name: string;
+  /** Untrimmed, because in an ACL the spaces carry meaning. */
+  value: string;
+  final: boolean;
+  place: Place;
+}
+
+/** How one kind of value is written. */
+export interface Form<Value> {
+  /** Completes "it must be …". */
+  expected: string;
+  /** Gives undefined for text that is not of this form. */
+  parse: (text: string) => Value | undefined;
+}
+
+/** The properties of all Hadoop files together. It notes what is asked for, so that the rest can be warned of. */
+export class Properties {
+  private readonly byName = new Map<string, Property>();
+  private readonly finals = new Set<string>();
+  private readonly asked = new Set<string>();
+
+  constructor(private readonly findings: Findings) {}
+
+  /** As in Hadoop: the last value wins unless an earlier one is final, and an empty one sets nothing. */
+  add(property: Property): void {
+    const { name, value, place } = property;
+    if (this.finals.has(name)) {
+      this.findings.warn(place, `${name} has no effect here, because an earlier value is final.`);
+      return;
+    }
+    if (property.final) this.finals.add(name);
+    if (value === '') return;
+    const earlier = this.byName.get(name);
+    if (earlier && earlier.value.trim() !== value.trim()) {
+      this.findings.warn(
+        place,
+        `${name} replaces its value from ${earlier.place.file}:${earlier.place.line}.`,
+      );
+    }
+    this.byName.set(name, property);
+  }
+
+  /** The property with its value as written. */
+  untrimmed(name: string): Property | undefined {
+    this.asked.add(name);
+    return this.byName.get(name);
+  }
+
+  /** The property with its value trimmed, unless that leaves nothing. */
+  trimmed(name: string): Property | undefined {
+    const property = this.untrimmed(name);
+    const value = property?.value.trim();
+    return property && value ? { ...property, value } : undefined;
+  }
+
+  /** Undefined if the property is unset, or is wrong, which is reported. */
+  read<Value>(name: string, form: Form<Value>, subject = ''): Value | undefined {
+    const property = this.trimmed(name);
+    if (!property) return undefined;
+    const variable = property.value.includes('${');
+    const value = variable ? undefined : form.parse(property.value);
+    if (value !== undefined) return value;
+    const wayOut = variable
+      ? 'variables are not expanded in this version, so write the value itself'
+      : `it must be ${form.expected}`;
+    this.findings.problem(property.place, `${subject}${name} is ${quote(property.value)}; ${wayOut}.`);
+    return undefined;
+  }
+
+  placeOf(name: string): Place | undefined {
+    return this.byName.get(name)?.place;
+  }
+
+  askedNames(): string[] {
+    return [...this.asked];
+  }
+
+  unread(): Property[] {
+    return [...this.byName.values()].filter(({ name }) => !this.asked.has(name));
+  }
+}

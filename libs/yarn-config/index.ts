@@ -1,0 +1,3 @@
+export { decodeFile } from './decode-file';
+export { printYaml } from './native/print-yaml';
+export { type Translation, translate } from './translate';

@@ -1,0 +1,67 @@
+import { type Configuration, type ConfigurationFile, type SourceKind, checkStorable } from '#lib/contracts';
+import { Refusal, limits } from '#lib/wire';
+import { complete } from './complete';
+import { type Draft, emptyDraft, mergeDrafts } from './draft';
+import { Findings } from './findings';
+import { Properties, capacityPrefix } from './hadoop/properties';
+import { readHadoop } from './hadoop/read-hadoop';
+import { readProperties } from './hadoop/read-properties';
+import { readNative } from './native/read-native';
+import { Source } from './source';
+
+export interface Translation {
+  config: Configuration;
+  /** Each kind of file that was given, once. */
+  sources: SourceKind[];
+  warnings: string[];
+}
+
+function checkSize(files: ConfigurationFile[]): void {
+  const bytes = files.reduce((sum, file) => sum + Buffer.byteLength(file.text), 0);
+  if (files.length > limits.configurationFiles || bytes > limits.configurationBytes) {
+    const most = `${limits.configurationFiles} files and ${limits.configurationBytes} bytes`;
+    throw new Refusal('invalid', `${files.length} files have ${bytes} bytes in all; keep to ${most}.`);
+  }
+}
+
+function isText(source: Source, findings: Findings): boolean {
+  const offset = source.text.search(/\0|\p{Surrogate}/u);
+  if (offset < 0) return true;
+  findings.problem(
+    source.placeAt(offset),
+    'holds a NUL character or half a surrogate pair; save the file as UTF-8 text.',
+  );
+  return false;
+}
+
+/** Turns native YAML, YARN's XML files, or both into the native model. Refuses with all problems at once. */
+export function translate(files: ConfigurationFile[]): Translation {
+  checkSize(files);
+  const findings = new Findings();
+  const properties = new Properties(findings);
+  const kinds = new Set<SourceKind>();
+  let native: Draft | undefined;
+
+  for (const file of files) {
+    const source = new Source(file);
+    if (!isText(source, findings)) continue;
+    // No YAML configuration starts with `<`, save for the merge key `<<`.
+    if (/^\s*<(?!<)/.test(source.text)) {
+      const written = readProperties(source, findings);
+      for (const property of written) properties.add(property);
+      kinds.add(written.some(({ name }) => name.startsWith(capacityPrefix)) ? 'capacity-scheduler' : 'site');
+    } else if (native) {
+      findings.problem(source.placeAt(0), 'is a second YAML file; put all native settings in one.');
+    } else {
+      native = readNative(source, findings);
+      kinds.add('native');
+    }
+  }
+
+  const hadoop = kinds.has('capacity-scheduler') || kinds.has('site');
+  const base = hadoop ? readHadoop(properties, findings) : emptyDraft();
+  const config = complete(native ? mergeDrafts(base, native) : base, findings);
+  const warnings = findings.conclude();
+  checkStorable(config);
+  return { config, sources: [...kinds].sort(), warnings };
+}
