@@ -112,7 +112,7 @@ export class PostgresLog implements Log {
     const session = new Session(this.databaseUrl, {
       purpose: 'log',
       deadlineMs: this.deadlineMs,
-      onBreak: ({ message }) => this.logger.warn({ reason: message }, "The log's connection broke"),
+      onBreak: ({ message }): void => this.logger.warn({ reason: message }, "The log's connection broke"),
     });
     this.session = session;
     await session.connect();

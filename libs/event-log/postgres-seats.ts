@@ -74,7 +74,7 @@ export class PostgresSeats implements Seats {
     const session = new Session(this.databaseUrl, {
       purpose: 'seats',
       deadlineMs,
-      onBreak: (failure) => {
+      onBreak: (failure): void => {
         this.report(failure);
         this.wake?.();
       },
