@@ -8,7 +8,8 @@ export function installAndBuild(manifest) {
   if (!matchesLock()) {
     console.error('Installing the npm dependencies...');
     // The build and the tests need the dev dependencies, which NODE_ENV=production would leave out.
-    run('The installation', 'npm', ['ci', '--include=dev', '--no-audit', '--no-fund']);
+    // An inherited `npm --silent` would hide why an installation fails.
+    run('The installation', 'npm', ['ci', '--include=dev', '--loglevel=warn', '--no-audit', '--no-fund']);
   }
   const bin = join(root, manifest.bin.allot);
   if (!existsSync(bin)) console.error('Building...');
