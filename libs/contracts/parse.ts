@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { Refusal, quote } from '#lib/wire';
+import { Refusal, limits, namePattern, nameRule, quote } from '#lib/wire';
 
 const mostProblemsShown = 5;
 
@@ -28,4 +28,13 @@ export function parse<Schema extends z.ZodType>(schema: Schema, value: unknown):
   const problems = issues.slice(0, mostProblemsShown).map(describe);
   if (issues.length > mostProblemsShown) problems.push(`and ${issues.length - mostProblemsShown} more`);
   throw new Refusal('invalid', problems.join('; '));
+}
+
+/** Checks a name that came in a subject. */
+export function parseName(name: string, what: string): string {
+  if (name.length <= limits.nameLength && namePattern.test(name)) return name;
+  throw new Refusal(
+    'invalid',
+    `${what}, ${quote(name)}, is no name: ${nameRule}, at most ${limits.nameLength} in all.`,
+  );
 }

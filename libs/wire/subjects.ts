@@ -18,6 +18,8 @@ export const subjects = {
   report: (node: string): string => subjectPrefixes.report + node,
   wake: (node: string): string => subjectPrefixes.wake + node,
   events: (writer: Writer): string => subjectPrefixes.events + writer,
+  /** Between services only. */
+  heartbeatVerdict: 'allot.v1.internal.heartbeat-verdict',
 };
 
 /** Ids and names of users, nodes, apps and tasks. They are safe as the tail of a subject. */

@@ -1,0 +1,24 @@
+import type { NatsConnection } from 'nats';
+import type { Bus } from '#lib/replica';
+
+const defaultMaxPayload = 1024 * 1024;
+
+export class NatsBus implements Bus {
+  constructor(readonly connection: NatsConnection) {}
+
+  get maxPayload(): number {
+    return this.connection.info?.max_payload ?? defaultMaxPayload;
+  }
+
+  publish(subject: string, text: string): void {
+    try {
+      this.connection.publish(subject, Buffer.from(text));
+    } catch {
+      // The connection is closing. No promise rests on a message being delivered.
+    }
+  }
+
+  roundTrip(): Promise<void> {
+    return this.connection.flush();
+  }
+}

@@ -1,0 +1,69 @@
+import Denque from 'denque';
+import { type Amounts, type Configuration, type SourceKind, builtInConfiguration } from '#lib/contracts';
+import { Kinds, type Shape, type Vector, compileShape, shapeKey } from '#lib/resources';
+import { partitionNamed } from './accounts';
+import type { App, Container, Node, Owner, Partition, Queue, Watcher } from './entities';
+import { configure } from './evolve/configuration';
+import { byCreation } from './journal';
+
+const mostShapesCached = 10_000;
+
+/** Everything that the log says, as of one position. Only `evolve` changes it. */
+export class Cluster {
+  seq = 0;
+  /** The time of the last event. */
+  atMs = 0;
+  /** Part of every container's id, so that a restored log never gives out an id twice. */
+  epoch = 1;
+
+  config: Configuration = builtInConfiguration;
+  configSources: SourceKind[] = [];
+  /** The position of each version, from version 1. */
+  readonly versions: number[] = [];
+  /** Parents first. */
+  queues = new Map<string, Queue>();
+  queuesByName = new Map<string, Queue[]>();
+
+  readonly partitions = new Map<string, Partition>();
+  /** Oldest first. */
+  readonly nodes = new Map<string, Node>();
+  /** Per kind, the most that a running node has. Undefined until `largestNode` works it out. */
+  largestNode: Vector | undefined;
+
+  readonly apps = new Map<string, App>();
+  readonly owners = new Map<string, Owner>();
+  readonly appsByAge = byCreation<App>();
+  readonly containersByAge = byCreation<Container>();
+  /** Waiting to be retired, in the order of their last change. */
+  readonly closedApps = new Denque<App>();
+  readonly endedContainers = new Denque<Container>();
+  /** Nothing that changed after this position is in the archive. */
+  retiredThrough = 0;
+
+  watchers: Watcher[] = [];
+  private readonly shapes = new Map<string, Shape>();
+
+  constructor(readonly kinds = new Kinds()) {
+    configure(this, builtInConfiguration);
+    partitionNamed(this, '').references++;
+  }
+
+  get root(): Queue {
+    return this.queues.get('root')!;
+  }
+
+  get configVersion(): number {
+    return this.versions.length;
+  }
+
+  shapeOf(amounts: Amounts, devices: readonly string[] = []): Shape {
+    const key = shapeKey(amounts, devices);
+    let shape = this.shapes.get(key);
+    if (!shape) {
+      if (this.shapes.size >= mostShapesCached) this.shapes.clear();
+      shape = compileShape(amounts, devices, this.kinds);
+      this.shapes.set(key, shape);
+    }
+    return shape;
+  }
+}

@@ -1,0 +1,22 @@
+import type { Cluster } from '../cluster';
+import type { App, Container } from '../entities';
+import { impossible } from './impossible';
+
+export function knownApp(state: Cluster, id: string): App {
+  return state.apps.get(id) ?? impossible(state, `there is no app ${id}`);
+}
+
+/** Marks an app as changed by the present event, for those who follow it. */
+export function touchApp(state: Cluster, app: App): void {
+  app.changed = state.seq;
+  app.owner.apps.append(state.seq, app);
+}
+
+export function touchContainer(state: Cluster, container: Container): void {
+  const { app } = container.task;
+  container.changed = state.seq;
+  app.containers.append(state.seq, container);
+  app.owner.containers.append(state.seq, container);
+  touchApp(state, app);
+  for (const watcher of state.watchers) watcher.containerChanged?.(container);
+}

@@ -1,0 +1,53 @@
+import type { Event } from '#lib/contracts';
+import type { Cluster } from '../cluster';
+import { appEnded, appSubmitted } from './apps';
+import { configApplied } from './configuration';
+import { containerEnded, containerGranted, containerStopping } from './containers';
+import { nodeAssigned, nodeChanged, nodeLost, nodeRegistered, nodeRemoved } from './nodes';
+import { historyRetired } from './retirement';
+import { taskAdded, taskChanged, taskWaiting } from './tasks';
+
+export { retiring } from './retirement';
+
+/**
+ * The only way in which the state changes. It runs no policy, so that a log replays the same under any
+ * later configuration or code, and it throws on an event that cannot have happened.
+ */
+export function evolve(state: Cluster, event: Event, atMs: number): void {
+  state.seq++;
+  state.atMs = atMs;
+  switch (event.type) {
+    case 'container.granted':
+      return containerGranted(state, event);
+    case 'container.ended':
+      return containerEnded(state, event);
+    case 'container.stopping':
+      return containerStopping(state, event);
+    case 'app.submitted':
+      return appSubmitted(state, event);
+    case 'app.ended':
+      return appEnded(state, event);
+    case 'task.added':
+      return taskAdded(state, event);
+    case 'task.changed':
+      return taskChanged(state, event);
+    case 'task.waiting':
+      return taskWaiting(state, event);
+    case 'node.registered':
+      return nodeRegistered(state, event);
+    case 'node.changed':
+      return nodeChanged(state, event);
+    case 'node.assigned':
+      return nodeAssigned(state, event);
+    case 'node.lost':
+      return nodeLost(state, event);
+    case 'node.removed':
+      return nodeRemoved(state, event);
+    case 'config.applied':
+      return configApplied(state, event);
+    case 'history.retired':
+      return historyRetired(state, event);
+    default:
+      throw new Error(`Event ${state.seq} has the unknown type ${(event satisfies never as Event).type}`);
+  }
+}

@@ -1,0 +1,57 @@
+export interface HeapItem {
+  /** Its place in the one heap that holds it, or -1. */
+  heapPlace: number;
+}
+
+/** A binary heap whose items know their place, so that any of them is moved or removed in log time. */
+export class Heap<Item extends HeapItem> {
+  private readonly items: Item[] = [];
+
+  /** `precedes` must be a strict total order: then the first item never depends on the heap's history. */
+  constructor(private readonly precedes: (a: Item, b: Item) => boolean) {}
+
+  get size(): number {
+    return this.items.length;
+  }
+
+  get first(): Item | undefined {
+    return this.items.length > 0 ? this.items[0] : undefined;
+  }
+
+  /** Adds an item, or moves it after its key has changed. Only one item's key may change at a time. */
+  put(item: Item): void {
+    if (item.heapPlace < 0) item.heapPlace = this.items.push(item) - 1;
+    this.settle(item, item.heapPlace);
+  }
+
+  remove(item: Item): void {
+    const place = item.heapPlace;
+    if (place < 0) return;
+    item.heapPlace = -1;
+    const last = this.items.pop()!;
+    if (last !== item) this.settle(last, place);
+  }
+
+  private settle(item: Item, from: number): void {
+    const { items } = this;
+    let place = from;
+    while (place > 0 && this.precedes(item, items[(place - 1) >> 1]!))
+      place = this.move((place - 1) >> 1, place);
+    if (place === from) {
+      for (let child = 2 * place + 1; child < items.length; child = 2 * place + 1) {
+        if (child + 1 < items.length && this.precedes(items[child + 1]!, items[child]!)) child++;
+        if (!this.precedes(items[child]!, item)) break;
+        place = this.move(child, place);
+      }
+    }
+    items[place] = item;
+    item.heapPlace = place;
+  }
+
+  private move(from: number, to: number): number {
+    const item = this.items[from]!;
+    this.items[to] = item;
+    item.heapPlace = to;
+    return from;
+  }
+}

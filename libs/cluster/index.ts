@@ -1,0 +1,12 @@
+export * from './accounts';
+export * from './cluster';
+export * from './draft';
+export type * from './entities';
+export * from './evolve';
+export * from './heap';
+export * from './journal';
+export * from './lookup';
+export * from './restore';
+export * from './snapshot';
+export * from './tasks';
+export * from './totals';

@@ -1,0 +1,80 @@
+const slack = 16;
+
+/**
+ * Items in the order of a log position, for reading on from a cursor. An item that changes is appended
+ * again; the entries that no longer hold are skipped, and swept out whenever the journal has doubled.
+ */
+export class Journal<Item> {
+  private seqs: number[] = [];
+  private items: Item[] = [];
+  private sweepAt = slack;
+
+  constructor(private readonly holds: (item: Item, seq: number) => boolean) {}
+
+  /** The position of the latest entry, or 0. */
+  get lastSeq(): number {
+    return this.seqs.at(-1) ?? 0;
+  }
+
+  /** Positions must not go down. */
+  append(seq: number, item: Item): void {
+    const last = this.items.length - 1;
+    if (last >= 0 && this.items[last] === item) {
+      this.seqs[last] = seq;
+      return;
+    }
+    if (last >= this.sweepAt) this.sweep();
+    this.seqs.push(seq);
+    this.items.push(item);
+  }
+
+  at(seq: number): Item | undefined {
+    const place = this.placeAfter(seq - 1);
+    const item = this.items[place];
+    return item !== undefined && this.seqs[place] === seq && this.holds(item, seq) ? item : undefined;
+  }
+
+  *after(seq: number): Generator<Item> {
+    for (let place = this.placeAfter(seq); place < this.items.length; place++) {
+      const item = this.items[place]!;
+      if (this.holds(item, this.seqs[place]!)) yield item;
+    }
+  }
+
+  private placeAfter(seq: number): number {
+    let [low, high] = [0, this.seqs.length];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if (this.seqs[middle]! > seq) high = middle;
+      else low = middle + 1;
+    }
+    return low;
+  }
+
+  private sweep(): void {
+    let kept = 0;
+    for (let place = 0; place < this.items.length; place++) {
+      if (!this.holds(this.items[place]!, this.seqs[place]!)) continue;
+      this.items[kept] = this.items[place]!;
+      this.seqs[kept++] = this.seqs[place]!;
+    }
+    this.items.length = this.seqs.length = kept;
+    this.sweepAt = 2 * kept + slack;
+  }
+}
+
+interface Tracked {
+  changed: number;
+  retired: boolean;
+}
+
+const isKept = (item: Tracked): boolean => !item.retired;
+const isLatest = (item: Tracked, seq: number): boolean => item.changed === seq && !item.retired;
+
+export function byCreation<Item extends Tracked>(): Journal<Item> {
+  return new Journal<Item>(isKept);
+}
+
+export function byChange<Item extends Tracked>(): Journal<Item> {
+  return new Journal<Item>(isLatest);
+}

@@ -1,0 +1,78 @@
+import { Kinds } from '#lib/resources';
+import { Cluster } from './cluster';
+import { addApp } from './evolve/apps';
+import { charge } from './evolve/charges';
+import { configure } from './evolve/configuration';
+import { newContainer } from './evolve/containers';
+import { addNode } from './evolve/nodes';
+import { addTask, recount } from './evolve/tasks';
+import type { AppFacts, ClusterFacts, ContainerFacts, Part } from './snapshot';
+
+function restoreCluster({ kinds, config, versions, ...facts }: ClusterFacts): Cluster {
+  const state = Object.assign(new Cluster(new Kinds(kinds)), facts);
+  for (const seq of versions) state.versions.push(seq);
+  configure(state, config);
+  return state;
+}
+
+function restoreApp(
+  state: Cluster,
+  { submission, seq, submittedAtMs, hasMaster, tasks, ...facts }: AppFacts,
+): void {
+  const queue = facts.closedAtMs === undefined ? state.queues.get(submission.queue) : undefined;
+  const app = Object.assign(addApp(state, submission, seq, submittedAtMs, queue), facts);
+  for (const { record, setAt, ...progress } of tasks) {
+    recount(state, Object.assign(addTask(state, app, record, setAt), progress));
+  }
+  if (hasMaster) app.master = app.tasks[0];
+}
+
+function restoreContainer(state: Cluster, facts: ContainerFacts): void {
+  const [seq, epoch, appId, ordinal, nodeId, index, attempt, failures, atMs, rare] = facts;
+  const { size, binding, maxRuntime, ...ending } = rare;
+  const task = state.apps.get(appId)!.tasks[ordinal]!;
+  const shape = size ? state.shapeOf(size.resources, size.devices) : task.shape;
+  const granted = { task, shape, maxRuntime };
+  const container = newContainer(
+    { seq, epoch, atMs },
+    granted,
+    { index, attempt, failures },
+    nodeId,
+    binding,
+  );
+  Object.assign(container, ending);
+  state.containersByAge.append(seq, container);
+  if (container.state !== 'ended') charge(state, container, state.nodes.get(nodeId)!);
+}
+
+function restoreOrderOfChanges(state: Cluster): void {
+  const byChanged = (a: { changed: number }, b: { changed: number }): number => a.changed - b.changed;
+  for (const app of [...state.apps.values()].sort(byChanged)) {
+    app.owner.apps.append(app.changed, app);
+    if (app.closedAtMs !== undefined) state.closedApps.push(app);
+  }
+  for (const container of [...state.containersByAge.after(0)].sort(byChanged)) {
+    const { app } = container.task;
+    app.containers.append(container.changed, container);
+    app.owner.containers.append(container.changed, container);
+    if (container.state === 'ended') state.endedContainers.push(container);
+  }
+}
+
+/** Builds a state from the parts of `snapshotOf`, given one at a time and in order. */
+export class Restoration {
+  private state = new Cluster();
+
+  add(text: string): void {
+    const part = JSON.parse(text) as Part;
+    if ('cluster' in part) this.state = restoreCluster(part.cluster);
+    else if ('nodes' in part) for (const facts of part.nodes) addNode(this.state, facts);
+    else if ('apps' in part) for (const facts of part.apps) restoreApp(this.state, facts);
+    else for (const facts of part.containers) restoreContainer(this.state, facts);
+  }
+
+  finish(): Cluster {
+    restoreOrderOfChanges(this.state);
+    return this.state;
+  }
+}

@@ -1,0 +1,31 @@
+import type { App, Repeat, Task } from './entities';
+
+export function hasEnded(app: App): boolean {
+  return app.endedAtMs !== undefined;
+}
+
+/** The place in `repeats` of the first entry whose index is below `index`. */
+export function placeBelow(repeats: Repeat[], index: number): number {
+  let [low, high] = [0, repeats.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (repeats[middle]!.index < index) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+/** An index at or above a lowered count is not asked for, unless the count is raised again. */
+export function countPending({ app, record, nextIndex, repeats }: Task): number {
+  if (hasEnded(app)) return 0;
+  return Math.max(0, record.count - nextIndex) + repeats.length - placeBelow(repeats, record.count);
+}
+
+/** The lowest index that a task with something pending waits for. */
+export function nextAttempt(task: Task): Repeat {
+  return task.repeats.at(-1) ?? { index: task.nextIndex, attempt: 1, failures: 0 };
+}
+
+export function taskNamed(app: App, name: string): Task | undefined {
+  return app.tasks.find(({ record }) => record.name === name);
+}

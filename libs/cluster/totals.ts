@@ -1,0 +1,22 @@
+import { type ReadonlyVector, type Vector, unitsAt, sumOf, zeroVector } from '#lib/resources';
+import { accountOf } from './accounts';
+import type { Cluster } from './cluster';
+
+export function clusterTotal(state: Cluster): Vector {
+  return sumOf([...state.partitions.values()].map(({ total }) => total));
+}
+
+export function clusterUsed(state: Cluster): Vector {
+  return sumOf([...state.partitions.values()].map((partition) => accountOf(partition, state.root).used));
+}
+
+/** Per kind, the most that any running node has. */
+export function largestNode(state: Cluster): ReadonlyVector {
+  if (state.largestNode) return state.largestNode;
+  const largest = zeroVector();
+  for (const node of state.nodes.values()) {
+    if (node.state !== 'running') continue;
+    node.room.total.forEach((units, kind) => (largest[kind] = Math.max(units, unitsAt(largest, kind))));
+  }
+  return (state.largestNode = largest);
+}

@@ -1,0 +1,87 @@
+import {
+  type App,
+  type Cluster,
+  type Container,
+  type Draft,
+  findContainer,
+  grantPosition,
+  hasEnded,
+  taskNamed,
+} from '#lib/cluster';
+import type { Body } from '#lib/contracts';
+import { Refusal, limits, quote } from '#lib/wire';
+import { admitTasks } from './admit-tasks';
+import { endAppIfDone } from './end-app';
+import { stopContainer } from './end-container';
+import { isSameJson } from './same-json';
+import { type AskedTask, type SealedTask, nameOf, requireDistinctNames, taskRecord } from './task-record';
+
+export interface Allocation {
+  tasks: SealedTask[];
+  release: NonNullable<Body<'app.allocate'>['release']>;
+}
+
+export function appHasEnded(app: { id: string; state: string }): Refusal {
+  return new Refusal(
+    'conflict',
+    `App ${quote(app.id)} has ended as ${app.state} and takes no tasks; submit a new app.`,
+  );
+}
+
+function changedTasks(state: Cluster, app: App, specs: SealedTask[]): AskedTask[] {
+  const asked = specs.map((spec, place): AskedTask => {
+    const [name, field] = [nameOf(spec, place), `tasks[${place}]`];
+    const before = taskNamed(app, name);
+    if (before && before === app.master) {
+      throw new Refusal(
+        'invalid',
+        `${field}.name: ${quote(name)} is the master, which cannot change; choose another name.`,
+      );
+    }
+    return { field, record: taskRecord(state, spec, name, field, before?.record) };
+  });
+  requireDistinctNames(asked);
+  const changed = asked.filter(({ record }) => !isSameJson(record, taskNamed(app, record.name)?.record));
+  if (changed.length > 0 && hasEnded(app)) throw appHasEnded(app);
+  const added = changed.filter(({ record }) => !taskNamed(app, record.name)).length;
+  if (added > 0 && app.tasks.length + added > limits.tasksPerApp + Number(app.master !== undefined)) {
+    throw new Refusal(
+      'invalid',
+      `tasks: an app has at most ${limits.tasksPerApp}; raise the count of one that it has.`,
+    );
+  }
+  return changed;
+}
+
+/** Undefined for a container that ended so long ago that it has left memory. */
+function ownContainer(state: Cluster, app: App, id: string): Container | undefined {
+  const container = findContainer(state, id);
+  if (container ? container.task.app === app : grantPosition(id) <= state.retiredThrough) return container;
+  throw new Refusal(
+    'not-found',
+    `release: app ${quote(app.id)} has no container ${quote(id)}; container.list shows its own.`,
+  );
+}
+
+/** Adds or changes tasks, and releases containers. Gives warnings. */
+export function allocate(draft: Draft, app: App, { tasks, release }: Allocation, user: string): string[] {
+  const { state } = draft;
+  const changed = changedTasks(state, app, tasks);
+  const warnings = admitTasks(state, changed);
+  const released = release.map(({ id, exitCode }) => ({ container: ownContainer(state, app, id), exitCode }));
+
+  const before = state.seq;
+  for (const { record } of changed) {
+    draft.emit({
+      type: taskNamed(app, record.name) ? 'task.changed' : 'task.added',
+      by: user,
+      app: app.id,
+      task: record,
+    });
+  }
+  for (const { container, exitCode } of released) {
+    if (container) stopContainer(draft, container, { reason: 'released', exitCode }, { by: user });
+  }
+  if (state.seq > before) endAppIfDone(draft, app, state.seq);
+  return warnings;
+}

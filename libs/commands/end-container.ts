@@ -1,0 +1,50 @@
+import { type Container, type Draft, containerId, hasEnded } from '#lib/cluster';
+import type { EndReason, Origin, Outcome } from '#lib/contracts';
+
+export interface Ending {
+  reason: EndReason;
+  exitCode?: number;
+  error?: string;
+}
+
+function outcomeOf({ task, failures }: Container, { reason, exitCode, error }: Ending): Outcome {
+  if (hasEnded(task.app)) return 'dropped';
+  if (reason === 'node-lost' || reason === 'preempted') return 'again';
+  const succeeded = exitCode === undefined ? error === undefined : exitCode === 0;
+  if (succeeded && reason !== 'timeout') return 'done';
+  return failures < (task.record.retries ?? 0) ? 'retry' : 'failed';
+}
+
+/** A container that was told to stop ends for the reason of that order, however it then goes. */
+function endingOf(container: Container, seen: Ending): Ending {
+  if (container.reason === undefined) return seen;
+  if (container.reason === 'released') return { reason: 'released', exitCode: container.exitCode };
+  return { ...seen, reason: container.reason };
+}
+
+/** Frees a container's room. The caller then sees whether its app is done. */
+export function endContainer(draft: Draft, container: Container, seen: Ending, origin: Origin): number {
+  const ending = endingOf(container, seen);
+  return draft.emit({
+    type: 'container.ended',
+    ...origin,
+    container: containerId(container),
+    app: container.task.app.id,
+    reason: ending.reason,
+    outcome: outcomeOf(container, ending),
+    exitCode: ending.exitCode,
+    error: ending.error,
+  });
+}
+
+/** A lease ends at once. A process keeps its room until its node confirms the stop, or is lost. */
+export function stopContainer(draft: Draft, container: Container, ending: Ending, origin: Origin): void {
+  if (container.state !== 'running') return;
+  if (!container.task.record.command) {
+    endContainer(draft, container, ending, origin);
+    return;
+  }
+  const { reason, exitCode } = ending;
+  const [id, app] = [containerId(container), container.task.app.id];
+  draft.emit({ type: 'container.stopping', ...origin, container: id, app, reason, exitCode });
+}

@@ -1,0 +1,12 @@
+export * from './access';
+export * from './agenda';
+export * from './allocate';
+export * from './apply-configuration';
+export * from './end-app';
+export * from './grant';
+export * from './heartbeat';
+export * from './manage-node';
+export * from './report';
+export * from './retention';
+export * from './submit';
+export type { SealedTask } from './task-record';

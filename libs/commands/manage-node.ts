@@ -1,0 +1,46 @@
+import { type Cluster, type Draft, type Node, requireNode } from '#lib/cluster';
+import type { Body } from '#lib/contracts';
+import { Refusal, limits, quote } from '#lib/wire';
+import { requireAdmin } from './access';
+import { endAppsIfDone } from './end-app';
+import { endContainer } from './end-container';
+
+/** Ends everything on a node as `node-lost`, because of the event at `cause`. */
+export function vacate(draft: Draft, node: Node, cause: number): void {
+  const containers = [...node.containers];
+  for (const container of containers) endContainer(draft, container, { reason: 'node-lost' }, { cause });
+  endAppsIfDone(draft, containers);
+}
+
+export function checkPartition(state: Cluster, name: string): void {
+  if (state.partitions.has(name) || state.partitions.size < limits.partitions) return;
+  throw new Refusal(
+    'invalid',
+    `partition: ${quote(name)} would be one more than the limit of ${limits.partitions}; use an existing one.`,
+  );
+}
+
+export function expiryOf(state: Cluster, node: Node): number {
+  return node.description.expiry ?? state.config.nodeExpiry;
+}
+
+export function loseNode(draft: Draft, node: Node): void {
+  if (node.state === 'lost') return;
+  const expiry = expiryOf(draft.state, node);
+  vacate(draft, node, draft.emit({ type: 'node.lost', cause: node.changed, node: node.id, expiry }));
+}
+
+export function removeNode(draft: Draft, id: string, user: string): void {
+  requireAdmin(draft.state, user, 'remove nodes');
+  const node = requireNode(draft.state, id);
+  vacate(draft, node, draft.emit({ type: 'node.removed', by: user, node: id }));
+}
+
+export function updateNode(draft: Draft, { id, partition }: Body<'node.update'>, user: string): Node {
+  requireAdmin(draft.state, user, 'change nodes');
+  const node = requireNode(draft.state, id);
+  if (partition === undefined || (partition ?? undefined) === node.assignedPartition) return node;
+  checkPartition(draft.state, partition ?? node.description.partition ?? '');
+  draft.emit({ type: 'node.assigned', by: user, node: id, partition });
+  return node;
+}

@@ -1,0 +1,5 @@
+export * from './check';
+export * from './order';
+export * from './placer';
+export * from './queue-max';
+export * from './requirements';

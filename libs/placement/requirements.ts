@@ -1,0 +1,44 @@
+import type { Cluster, Node, Task } from '#lib/cluster';
+import type { ReadonlyVector, Shape } from '#lib/resources';
+
+/** What a task needs of a node. Tasks with the same key fit on exactly the same nodes. */
+export interface Requirements {
+  shape: Shape;
+  /** The shape's vector, less the kinds that need not fit. */
+  counted: ReadonlyVector;
+  agent: boolean;
+  attributes: [string, string[]][];
+  avoid: Set<string> | undefined;
+}
+
+export function requirementsKey({ shape, record }: Task): string {
+  const { command, attributes, avoid } = record;
+  return (command ?? attributes ?? avoid)
+    ? shape.key + JSON.stringify([command, attributes, avoid])
+    : shape.key;
+}
+
+export function requirementsOf(state: Cluster, { shape, record }: Task): Requirements {
+  return {
+    shape,
+    counted: state.config.counted === 'all' ? shape.vector : shape.vectorWithoutVcores,
+    agent: record.command === true,
+    attributes: Object.entries(record.attributes ?? {}),
+    avoid: record.avoid && new Set(record.avoid),
+  };
+}
+
+/** Whether the node may run such a task at all, whatever its size. */
+export function matches({ agent, attributes, avoid }: Requirements, node: Node): boolean {
+  const { description } = node;
+  if (node.state !== 'running' || (agent && !description.agent) || avoid?.has(node.id)) return false;
+  for (const [key, allowed] of attributes) {
+    const value = description.attributes?.[key];
+    if (value === undefined || !allowed.includes(value)) return false;
+  }
+  return true;
+}
+
+export function hasRoom(requirements: Requirements, node: Node): boolean {
+  return node.room.fits(requirements.shape, requirements.counted) && matches(requirements, node);
+}

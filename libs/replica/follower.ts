@@ -1,0 +1,105 @@
+import { Cluster, Restoration, evolve, snapshotFormat } from '#lib/cluster';
+import type { CommitMessage, Event } from '#lib/contracts';
+import { endOf, genesis, hashOf } from './chain';
+import type { Commit, Log, Logger, Position, SnapshotHead, Store, Tail } from './ports';
+
+/** Says what is wrong with a commit as the one after `previous`, if anything is. */
+export function flawOf(previous: Position, commit: Commit): string | undefined {
+  if (commit.firstSeq !== previous.seq + 1)
+    return `the commit after position ${previous.seq} starts at ${commit.firstSeq}`;
+  if (commit.hash === hashOf(previous.hash, commit)) return undefined;
+  return `the commit at positions ${commit.firstSeq} to ${commit.lastSeq} does not match its hash`;
+}
+
+export function foldCommit(state: Cluster, commit: Commit): void {
+  for (const event of JSON.parse(commit.events) as Event[]) evolve(state, event, commit.atMs);
+  if (state.seq !== commit.lastSeq)
+    throw new Error(`The commit that ends at ${commit.lastSeq} has too few or too many events`);
+}
+
+/** A state and its place in the log. */
+export class Follower {
+  state = new Cluster();
+  position = genesis;
+  /** False until it is loaded, and whenever the state may hold something that the log does not. */
+  sound = false;
+
+  constructor(
+    private readonly log: Log,
+    private readonly store: Store,
+    private readonly logger: Logger,
+  ) {}
+
+  /** Starts again from the newest usable snapshot, and catches up. */
+  async load(): Promise<void> {
+    [this.sound, this.state, this.position] = [false, new Cluster(), genesis];
+    for (const head of await this.store.snapshots(snapshotFormat)) {
+      const state = await this.restore(head);
+      if (!state) continue;
+      [this.state, this.position] = [state, { seq: head.seq, hash: head.hash }];
+      break;
+    }
+    const from = this.position.seq;
+    await this.catchUp();
+    this.sound = true;
+    this.logger.info({ snapshot: from, seq: this.position.seq }, 'Loaded the state');
+  }
+
+  async catchUp(): Promise<void> {
+    for (let more = true; more;) {
+      const tail = await this.log.read(this.position);
+      this.fold(tail);
+      more = tail.more;
+    }
+  }
+
+  fold({ onChain, commits }: Pick<Tail, 'onChain' | 'commits'>): void {
+    this.changing(() => {
+      if (!onChain)
+        throw new Error(`The log no longer has the commit that ended at position ${this.position.seq}`);
+      for (const commit of commits) {
+        const flaw = flawOf(this.position, commit);
+        if (flaw) throw new Error(`The log has been changed: ${flaw}`);
+        foldCommit(this.state, commit);
+        this.position = endOf(commit);
+      }
+    });
+  }
+
+  /** Folds a commit that came by the bus. False if it is not the next one and must be read from the log. */
+  hear({ seq, lastSeq, at, previousHash, hash, events }: CommitMessage): boolean {
+    if (lastSeq <= this.position.seq) return true;
+    if (seq !== this.position.seq + 1 || previousHash !== this.position.hash || !events) return false;
+    this.changing(() => {
+      const atMs = Date.parse(at);
+      for (const event of events) evolve(this.state, event, atMs);
+      this.position = { seq: this.state.seq, hash };
+    });
+    return true;
+  }
+
+  private changing(change: () => void): void {
+    const wasSound = this.sound;
+    this.sound = false;
+    change();
+    this.sound = wasSound;
+  }
+
+  /** Snapshots are disposable: one that is damaged, or not of this log, is passed over. */
+  private async restore(head: SnapshotHead): Promise<Cluster | undefined> {
+    if (!(await this.log.read(head)).onChain) return undefined;
+    const restoration = new Restoration();
+    try {
+      for (let index = 0; index < head.parts; index++) {
+        const part = await this.store.snapshotPart(head, index);
+        if (part === undefined) return undefined;
+        restoration.add(part);
+      }
+      const state = restoration.finish();
+      return state.seq === head.seq ? state : undefined;
+    } catch (error) {
+      this.logger.warn({ err: error, seq: head.seq }, 'Passed over a snapshot that cannot be read');
+      return undefined;
+    }
+  }
+}

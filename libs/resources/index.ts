@@ -1,0 +1,5 @@
+export * from './edge';
+export * from './kinds';
+export * from './room';
+export * from './shape';
+export * from './vector';

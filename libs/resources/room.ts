@@ -1,0 +1,101 @@
+import type { Amounts } from '#lib/contracts';
+import { parseKey } from './edge';
+import { type Kinds, kindOf, unitsOf } from './kinds';
+import { type Binding, type DeviceAsk, type Need, type Shape, eachBoundNeed } from './shape';
+import { type ReadonlyVector, type Vector, addTo, unitsAt, shortKind, zeroVector } from './vector';
+
+/** Units by kind index, then by instance. */
+type PerInstance = (number[] | undefined)[];
+
+function addAt(table: PerInstance, kind: number, instance: number, units: number): void {
+  const row = (table[kind] ??= []);
+  while (row.length <= instance) row.push(0);
+  row[instance] = row[instance]! + units;
+}
+
+/** A node's capacity and what is taken of it. After it shrinks, more may be taken than there is. */
+export class Room {
+  total: Vector = zeroVector();
+  readonly used: Vector = zeroVector();
+  private instanceTotal: PerInstance = [];
+  private readonly instanceUsed: PerInstance = [];
+
+  /** Sets the capacity, given in bound form, and interns its kinds. */
+  resize(capacity: Amounts, kinds: Kinds): void {
+    this.total = zeroVector();
+    this.instanceTotal = [];
+    for (const [key, amount] of Object.entries(capacity)) {
+      const kind = kindOf(key, []);
+      const [index, units] = [kinds.intern(kind), unitsOf(kind, amount)];
+      while (this.total.length <= index) this.total.push(0);
+      this.total[index] = this.total[index]! + units;
+      const { instance } = parseKey(key);
+      if (instance !== undefined) addAt(this.instanceTotal, index, instance, units);
+    }
+  }
+
+  /** The same capacity with nothing taken. */
+  emptied(): Room {
+    const room = new Room();
+    room.total = this.total;
+    room.instanceTotal = this.instanceTotal;
+    return room;
+  }
+
+  free(kind: number): number {
+    return unitsAt(this.total, kind) - unitsAt(this.used, kind);
+  }
+
+  /** `counted` is the shape's vector, less any kind that need not fit. */
+  fits(shape: Shape, counted: ReadonlyVector): boolean {
+    if (shortKind(counted, this.used, this.total) >= 0) return false;
+    for (const ask of shape.devices) {
+      if (!ask.pinned.every(({ instance, needs }) => this.instanceFits(instance, needs))) return false;
+      if (ask.loose > 0 && this.candidates(ask).length < ask.loose) return false;
+    }
+    return true;
+  }
+
+  /** Picks instances for a shape that fits: the fullest first, which keeps whole devices whole. */
+  bind(shape: Shape): Binding | undefined {
+    if (shape.devices.length === 0) return undefined;
+    const binding: Binding = {};
+    for (const ask of shape.devices) {
+      const pinned = ask.pinned.map(({ instance }) => instance);
+      const kind = ask.needs[0]?.kind ?? 0;
+      const fullestFirst = this.candidates(ask).sort(
+        (a, b) => this.freeOn(kind, a) - this.freeOn(kind, b) || a - b,
+      );
+      binding[ask.device] = [...pinned, ...fullestFirst.slice(0, ask.loose).sort((a, b) => a - b)];
+    }
+    return binding;
+  }
+
+  /** Takes (1) or gives back (-1) a container's resources. */
+  charge(shape: Shape, binding: Binding | undefined, sign: 1 | -1): void {
+    addTo(this.used, shape.vector, sign);
+    if (shape.devices.length === 0) return;
+    eachBoundNeed(shape, binding, ({ kind, units }, instance) =>
+      addAt(this.instanceUsed, kind, instance, units * sign),
+    );
+  }
+
+  private freeOn(kind: number, instance: number): number {
+    return (this.instanceTotal[kind]?.[instance] ?? 0) - (this.instanceUsed[kind]?.[instance] ?? 0);
+  }
+
+  private instanceFits(instance: number, needs: Need[]): boolean {
+    for (const { kind, units } of needs) if (this.freeOn(kind, instance) < units) return false;
+    return true;
+  }
+
+  private candidates({ needs, pinned }: DeviceAsk): number[] {
+    const found: number[] = [];
+    const count = needs[0] ? (this.instanceTotal[needs[0].kind]?.length ?? 0) : 0;
+    for (let instance = 0; instance < count; instance++) {
+      if (this.instanceFits(instance, needs) && !pinned.some((pin) => pin.instance === instance))
+        found.push(instance);
+    }
+    return found;
+  }
+}

@@ -1,0 +1,43 @@
+/**
+ * Whole units by kind index. It may be shorter than the table of kinds: what is missing is zero, so a
+ * cluster of memory and vcores pays for two numbers, whatever other kinds were ever named.
+ */
+export type Vector = number[];
+export type ReadonlyVector = readonly number[];
+
+export const memoryKind = 0;
+export const vcoresKind = 1;
+
+export function zeroVector(): Vector {
+  return [0, 0];
+}
+
+/** Adds `times` copies of `vector` to `sum`; `times` may be negative. */
+export function addTo(sum: Vector, vector: ReadonlyVector, times = 1): void {
+  while (sum.length < vector.length) sum.push(0);
+  for (let kind = 0; kind < vector.length; kind++) sum[kind] = sum[kind]! + vector[kind]! * times;
+}
+
+export function unitsAt(vector: ReadonlyVector, kind: number): number {
+  return kind < vector.length ? vector[kind]! : 0;
+}
+
+export function sumOf(vectors: Iterable<ReadonlyVector>): Vector {
+  const sum = zeroVector();
+  for (const vector of vectors) addTo(sum, vector);
+  return sum;
+}
+
+/** What is left of `total`, and never less than nothing. */
+export function leftOf(total: ReadonlyVector, used: ReadonlyVector): Vector {
+  return total.map((amount, kind) => Math.max(0, amount - unitsAt(used, kind)));
+}
+
+/** The first kind in which `ask` does not fit beside `used` under `limit`, or -1 if it fits in all. */
+export function shortKind(ask: ReadonlyVector, used: ReadonlyVector, limit: ReadonlyVector): number {
+  for (let kind = 0; kind < ask.length; kind++) {
+    const amount = ask[kind]!;
+    if (amount > 0 && amount + unitsAt(used, kind) > unitsAt(limit, kind)) return kind;
+  }
+  return -1;
+}

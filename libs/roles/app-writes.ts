@@ -1,0 +1,97 @@
+import {
+  type Verdict,
+  allocate,
+  appHasEnded,
+  endApp,
+  requireOwner,
+  requireRepeat,
+  submit,
+} from '#lib/commands';
+import type { Body } from '#lib/contracts';
+import type { Replica, Transaction } from '#lib/replica';
+import { appView } from '#lib/views';
+import { type AppChanges, requirePosition } from './app-changes';
+import { type FoundApp, findApp } from './find-app';
+import type { Sealer } from './sealer';
+import { type Reply, success } from './success';
+
+function ownApp({ state, archived }: Transaction, id: string, user: string): FoundApp {
+  const found = findApp(state, archived, id);
+  requireOwner(state, user, found);
+  return found;
+}
+
+/** The calls that change apps. */
+export class AppWrites {
+  constructor(
+    private readonly replica: Replica,
+    private readonly sealer: Sealer,
+    private readonly changes: AppChanges,
+  ) {}
+
+  async submit(body: Body<'app.submit'>, user: string): Reply<'app.submit'> {
+    const { spec, payloads } = this.sealer.sealApp(body);
+    return this.replica.write(
+      'scheduler',
+      (transaction) => {
+        const retired = transaction.archived.get(spec.id);
+        if (retired) {
+          requireRepeat(spec, user, { user: retired.app.user, fingerprint: retired.fingerprint });
+          return (state) => success(state, { app: retired.app });
+        }
+        const before = transaction.state.seq;
+        const { app, warnings } = submit(transaction, spec, user);
+        if (app.seq > before) transaction.keep(payloads);
+        return (state) => success(state, { app: appView(state, app) }, warnings);
+      },
+      spec.id,
+    );
+  }
+
+  async allocate(body: Body<'app.allocate'>, user: string): Reply<'app.allocate'> {
+    const { id, release = [], after } = body;
+    const { spec: tasks, payloads } = this.sealer.sealTasks(id, body.tasks ?? []);
+    if (tasks.length + release.length === 0) return this.changes.ofApp(body, user);
+    const warnings = await this.replica.write(
+      'scheduler',
+      (transaction) => {
+        const found = ownApp(transaction, id, user);
+        requirePosition(transaction.state, after);
+        if (!found.app && tasks.length > 0) throw appHasEnded(found.view());
+        const before = transaction.state.seq;
+        const said = found.app ? allocate(transaction, found.app, { tasks, release }, user) : [];
+        if (transaction.state.seq > before) transaction.keep(payloads);
+        return () => said;
+      },
+      id,
+    );
+    return this.changes.ofApp(body, user, warnings);
+  }
+
+  finish({ id, state = 'succeeded', message }: Body<'app.finish'>, user: string): Reply<'app.finish'> {
+    return this.end(id, { state, message }, user);
+  }
+
+  kill({ id, message }: Body<'app.kill'>, user: string): Reply<'app.kill'> {
+    return this.end(id, { state: 'killed', message }, user);
+  }
+
+  private end(id: string, verdict: Verdict, user: string): Reply<'app.kill'> {
+    return this.replica.write(
+      'scheduler',
+      (transaction) => {
+        const found = ownApp(transaction, id, user);
+        if (found.app) endApp(transaction, found.app, verdict, { by: user });
+        return (state) => {
+          const app = found.view();
+          return success(
+            state,
+            { app },
+            app.state === verdict.state ? [] : [`The app had already ended as ${app.state}.`],
+          );
+        };
+      },
+      id,
+    );
+  }
+}

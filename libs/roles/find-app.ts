@@ -1,0 +1,20 @@
+import { type App, type Cluster, noSuchApp } from '#lib/cluster';
+import type { AppView } from '#lib/contracts';
+import type { Archived } from '#lib/replica';
+import { appView } from '#lib/views';
+
+export interface FoundApp {
+  id: string;
+  user: string;
+  /** Undefined once it has been retired to the archive. */
+  app: App | undefined;
+  view(): AppView;
+}
+
+export function findApp(state: Cluster, archived: Archived, id: string): FoundApp {
+  const app = state.apps.get(id);
+  if (app) return { id, user: app.user, app, view: () => appView(state, app) };
+  const retired = archived.get(id)?.app;
+  if (!retired) throw noSuchApp(id);
+  return { id, user: retired.user, app: undefined, view: () => retired };
+}

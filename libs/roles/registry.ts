@@ -1,0 +1,98 @@
+import type { Cluster } from '#lib/cluster';
+import { removeNode, takeHeartbeat, updateNode } from '#lib/commands';
+import { type Body, type Success, decodeBody, heartbeat, parse, parseName } from '#lib/contracts';
+import type { Replica } from '#lib/replica';
+import { nodeView } from '#lib/views';
+import { Refusal, limits, subjects } from '#lib/wire';
+import { Liveness } from './liveness';
+import type { RefusedHeartbeats } from './refused-heartbeats';
+import { type Reply, success } from './success';
+
+/** A heartbeat that is being written or, once `changed` is set, says exactly what the log says. */
+interface Known {
+  bytes: Uint8Array;
+  changed?: number;
+  configVersion?: number;
+}
+
+/** The node registry. Heartbeats live in its memory, and only changes reach the log. */
+export class Registry {
+  private readonly known = new Map<string, Known>();
+  private readonly liveness: Liveness;
+
+  constructor(
+    private readonly replica: Replica,
+    private readonly refused: RefusedHeartbeats,
+  ) {
+    this.liveness = new Liveness(replica);
+  }
+
+  /** The usual case, cheap enough for every node every second: the same bytes as before, and nobody to answer. */
+  skipsHeartbeat(id: string, bytes: Uint8Array): boolean {
+    const known = this.known.get(id);
+    if (
+      !known ||
+      Buffer.compare(known.bytes, bytes) !== 0 ||
+      !this.stillHolds(this.replica.uncommittedState, id, known)
+    ) {
+      return false;
+    }
+    this.liveness.heard(id);
+    return true;
+  }
+
+  async heartbeat(id: string, bytes: Uint8Array): Promise<Success> {
+    const known: Known = { bytes: Uint8Array.from(bytes) };
+    try {
+      parseName(id, 'The node in the subject');
+      const body = parse(heartbeat, decodeBody(bytes, subjects.heartbeat(id), limits.heartbeatBytes));
+      this.known.set(id, known);
+      this.liveness.heard(id);
+      const reply = await this.replica.write('node-registry', (transaction) => {
+        const { changed } = takeHeartbeat(transaction, id, body);
+        const { configVersion } = transaction.state;
+        return (state) => {
+          Object.assign(known, { changed, configVersion });
+          return success(state, {});
+        };
+      });
+      this.refused.accepted(id);
+      return reply;
+    } catch (error) {
+      if (error instanceof Refusal && error.code !== 'unavailable') this.turnDown(id, error);
+      throw error;
+    }
+  }
+
+  update(body: Body<'node.update'>, user: string): Reply<'node.update'> {
+    return this.replica.write('node-registry', (transaction) => {
+      const node = updateNode(transaction, body, user);
+      return (state) => success(state, { node: nodeView(state, node) });
+    });
+  }
+
+  remove({ id }: Body<'node.remove'>, user: string): Reply<'node.remove'> {
+    return this.replica.write('node-registry', (transaction) => {
+      removeNode(transaction, id, user);
+      return (state) => {
+        if (!state.nodes.has(id)) this.forget(id);
+        return success(state, {});
+      };
+    });
+  }
+
+  private stillHolds(state: Cluster, id: string, { changed, configVersion }: Known): boolean {
+    return configVersion === state.configVersion && changed === state.nodes.get(id)?.changed;
+  }
+
+  private turnDown(id: string, { message }: Refusal): void {
+    this.refused.refused(id, message);
+    if (this.replica.uncommittedState.nodes.has(id)) this.known.delete(id);
+    else this.forget(id);
+  }
+
+  private forget(id: string): void {
+    this.known.delete(id);
+    this.liveness.forget(id);
+  }
+}

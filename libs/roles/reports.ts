@@ -1,0 +1,73 @@
+import { LRUCache } from 'lru-cache';
+import { takeReport } from '#lib/commands';
+import type { Payload, Report, ReportAnswer, StartOrder, Success } from '#lib/contracts';
+import type { Replica } from '#lib/replica';
+import { type Order, type Orders, bytesOf, ordersFor } from '#lib/views';
+import { limits } from '#lib/wire';
+import type { Scheduling } from './scheduling';
+import { success } from './success';
+
+const cachedBytes = 64 * 1024 * 1024;
+/** Fetched at a time, so that a node with many large payloads does not load all of them for one answer. */
+const payloadsPerFetch = 64;
+
+/** Answers nodes' reports. Payloads are added once the commit is done, outside the loop. */
+export class Reports {
+  private readonly bodies = new LRUCache<string, string>({
+    maxSize: cachedBytes,
+    sizeCalculation: (body) => body.length + 100,
+  });
+
+  constructor(
+    private readonly replica: Replica,
+    private readonly scheduling: Scheduling,
+  ) {}
+
+  async answer(report: Report, node: string): Promise<Success<ReportAnswer>> {
+    const { seq, orders } = await this.replica.write('scheduler', (transaction) => {
+      takeReport(transaction, node, report);
+      if (transaction.state.nodes.has(node)) this.scheduling.reporters.add(node);
+      return (state) => ({ seq: state.seq, orders: ordersFor(state, node, report) });
+    });
+    return success({ seq }, await this.fill(orders));
+  }
+
+  private async fill(orders: Orders): Promise<ReportAnswer> {
+    const answer: ReportAnswer = { start: [], leases: [], warn: [], stop: [] };
+    let bytes = 0;
+    const add = <Item>(list: Item[], item: Item): boolean => {
+      if ((bytes += bytesOf(item)) <= limits.pageBytes) list.push(item);
+      return bytes <= limits.pageBytes;
+    };
+    const cut: ReportAnswer = { ...answer, more: true };
+
+    if (!orders.stop.every((id) => add(answer.stop, id))) return cut;
+    for await (const [{ container, env, maxRuntime }, payload] of this.withPayloads(orders.start)) {
+      const { command = [], data } = payload;
+      const order: StartOrder = { ...container, command, env: { ...payload.env, ...env }, data, maxRuntime };
+      if (!add(answer.start, order)) return cut;
+    }
+    for await (const [{ container }, { data }] of this.withPayloads(orders.leases)) {
+      if (!add(answer.leases, { ...container, data })) return cut;
+    }
+    return answer;
+  }
+
+  private async *withPayloads<Item extends Order>(orders: Item[]): AsyncGenerator<[Item, Payload]> {
+    for (let start = 0; start < orders.length; start += payloadsPerFetch) {
+      const some = orders.slice(start, start + payloadsPerFetch);
+      const missing = new Set(
+        some.flatMap(({ payload }) => (payload === undefined || this.bodies.has(payload) ? [] : payload)),
+      );
+      if (missing.size > 0) {
+        for (const [hash, body] of await this.replica.ports.store.payloads([...missing]))
+          this.bodies.set(hash, body);
+      }
+      const bodies = some.map(({ payload }) =>
+        payload === undefined ? undefined : this.bodies.get(payload),
+      );
+      for (const [place, order] of some.entries())
+        yield [order, JSON.parse(bodies[place] ?? '{}') as Payload];
+    }
+  }
+}

@@ -1,0 +1,88 @@
+import { digestOf } from '#lib/cluster';
+import { requireAuditor } from '#lib/commands';
+import type { Body } from '#lib/contracts';
+import type { ReadOptions, Replica } from '#lib/replica';
+import {
+  clusterView,
+  listApps,
+  listContainers,
+  listNodes,
+  listQueues,
+  reasonsOf,
+  taskView,
+} from '#lib/views';
+import { Refusal } from '#lib/wire';
+import { findApp } from './find-app';
+import type { RefusedHeartbeats } from './refused-heartbeats';
+import type { Scheduling } from './scheduling';
+import { type Reply, success } from './success';
+
+const settleMs = 10_000;
+
+/** The scheduler's calls that change nothing and follow nothing. */
+export class SchedulerReads {
+  constructor(
+    private readonly replica: Replica,
+    private readonly scheduling: Scheduling,
+    private readonly refused: RefusedHeartbeats,
+  ) {}
+
+  getApp({ id }: Body<'app.get'>): Reply<'app.get'> {
+    return this.replica.read(
+      (state, archived) => {
+        const found = findApp(state, archived, id);
+        return success(state, { app: found.view(), tasks: found.app?.tasks.map(taskView) });
+      },
+      { appIds: [id] },
+    );
+  }
+
+  why({ id }: Body<'app.why'>): Reply<'app.why'> {
+    return this.replica.read(
+      (state, archived) => {
+        const { app } = findApp(state, archived, id);
+        if (app && app.pending > 0) this.requireSettled();
+        return success(state, { reasons: app ? reasonsOf(state, app) : [] });
+      },
+      { appIds: [id], ...this.onceSettled() },
+    );
+  }
+
+  listApps(body: Body<'app.list'>): Reply<'app.list'> {
+    return this.replica.read((state) => success(state, listApps(state, body)));
+  }
+
+  listContainers(body: Body<'container.list'>): Reply<'container.list'> {
+    return this.replica.read((state) => success(state, listContainers(state, body)));
+  }
+
+  listQueues(body: Body<'queue.list'>): Reply<'queue.list'> {
+    return this.replica.read((state) => success(state, listQueues(state, body)));
+  }
+
+  listNodes(body: Body<'node.list'>): Reply<'node.list'> {
+    return this.replica.read((state) =>
+      success(state, { ...listNodes(state, body), refused: this.refused.list() }),
+    );
+  }
+
+  getCluster({ settled, digest }: Body<'cluster.get'>, user: string): Reply<'cluster.get'> {
+    return this.replica.read(
+      (state) => {
+        if (digest) requireAuditor(state, user, 'ask for the digest');
+        if (settled) this.requireSettled();
+        return success(state, { ...clusterView(state), digest: digest ? digestOf(state) : undefined });
+      },
+      settled ? this.onceSettled() : {},
+    );
+  }
+
+  private onceSettled(): ReadOptions {
+    return { until: () => this.scheduling.settled, waitMs: settleMs };
+  }
+
+  private requireSettled(): void {
+    if (!this.scheduling.settled)
+      throw new Refusal('unavailable', 'The scheduler is still placing work; ask again.');
+  }
+}

@@ -1,0 +1,24 @@
+import type { Replica } from '#lib/replica';
+import { AppChanges } from './app-changes';
+import { SchedulerReads } from './scheduler-reads';
+import { AppWrites } from './app-writes';
+import type { RefusedHeartbeats } from './refused-heartbeats';
+import { Reports } from './reports';
+import { Scheduling } from './scheduling';
+import type { Sealer } from './sealer';
+
+/** The parts of the scheduler service, joined to a replica. */
+export class Scheduler {
+  readonly writes: AppWrites;
+  readonly changes: AppChanges;
+  readonly reads: SchedulerReads;
+  readonly reports: Reports;
+
+  constructor(replica: Replica, sealer: Sealer, refused: RefusedHeartbeats) {
+    const scheduling = new Scheduling(replica);
+    this.changes = new AppChanges(replica);
+    this.writes = new AppWrites(replica, sealer, this.changes);
+    this.reads = new SchedulerReads(replica, scheduling, refused);
+    this.reports = new Reports(replica, scheduling);
+  }
+}

@@ -1,0 +1,89 @@
+import { type Cluster, type Container, type Watcher, retiring } from '#lib/cluster';
+import { Agenda, grant, retirementDueAtMs, retirementThrough } from '#lib/commands';
+import { Diagnosis, Placer } from '#lib/placement';
+import type { Bus, Duty, Replica, Transaction } from '#lib/replica';
+import { appView, containerView } from '#lib/views';
+import { subjects } from '#lib/wire';
+
+function retire(transaction: Transaction): void {
+  const { state } = transaction;
+  const through = retirementThrough(state, transaction.nowMs);
+  if (through === undefined) return;
+  const { apps, containers } = retiring(state, through);
+  transaction.archive(
+    apps.map((app) => ({ app: appView(state, app), fingerprint: app.submission.fingerprint })),
+    containers.map((container) => containerView(state, container)),
+  );
+  transaction.emit({ type: 'history.retired', cause: through });
+}
+
+class SchedulerDuty implements Duty, Watcher {
+  readonly watchers: Watcher[];
+  readonly placer: Placer;
+  private readonly agenda: Agenda;
+  private readonly toWake = new Set<string>();
+
+  constructor(
+    private readonly state: Cluster,
+    private readonly bus: Bus,
+    private readonly reporters: ReadonlySet<string>,
+  ) {
+    this.placer = new Placer(state);
+    this.agenda = new Agenda(state);
+    this.watchers = [this.placer, this.agenda, this];
+    // The copy that served before may have died between a commit and its wake-up calls.
+    for (const node of state.nodes.values()) if (node.description.agent) this.toWake.add(node.id);
+  }
+
+  dueAtMs(): number {
+    return this.placer.next() ? 0 : Math.min(this.agenda.nextAtMs, retirementDueAtMs(this.state));
+  }
+
+  work(transaction: Transaction): void {
+    const { agenda, placer } = this;
+    while (!transaction.full && agenda.stopOverdue(transaction));
+    let placement = placer.next();
+    while (placement) {
+      grant(transaction, placement);
+      // At least one grant is made, however long the indexes took to refresh.
+      if (transaction.full) break;
+      placement = placer.next();
+    }
+    if (!placement) {
+      const diagnosis = new Diagnosis(this.state);
+      while (agenda.lookAtWaiting(transaction, diagnosis) && !transaction.full);
+    }
+    // Last, so that no command of this batch looks for an app that is neither in memory nor archived yet.
+    retire(transaction);
+  }
+
+  containerChanged({ node, nodeId, reason, state }: Container): void {
+    if (state === 'ended' && reason === 'exited') return;
+    if (node?.description.agent || this.reporters.has(nodeId)) this.toWake.add(nodeId);
+  }
+
+  betweenCommits(): void {
+    for (const node of this.toWake) this.bus.publish(subjects.wake(node), '{}');
+    this.toWake.clear();
+  }
+}
+
+/** What the scheduler does unasked: it places work, keeps deadlines, retires history and wakes nodes. */
+export class Scheduling {
+  /** Nodes that have reported to this copy. Those and agents are woken; one that only holds leases is not. */
+  readonly reporters = new Set<string>();
+  private duty: SchedulerDuty | undefined;
+
+  constructor(private readonly replica: Replica) {
+    replica.assign(
+      'scheduler',
+      (state) => (this.duty = new SchedulerDuty(state, replica.ports.bus, this.reporters)),
+    );
+  }
+
+  /** Whether nothing more can be placed for now. Ask between commits only. */
+  get settled(): boolean {
+    const { duty, replica } = this;
+    return duty !== undefined && replica.uncommittedState.watchers.includes(duty) && !duty.placer.next();
+  }
+}

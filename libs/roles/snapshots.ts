@@ -1,0 +1,72 @@
+import { snapshotFormat, snapshotOf } from '#lib/cluster';
+import { Follower, type Ports, type Seating } from '#lib/replica';
+
+const snapshotsKept = 3;
+const checkMs = 2000;
+/** A snapshot is due after this many events, or after any event and this long. */
+const dueEvents = 100_000;
+const dueMs = 30_000;
+/** After a snapshot the service rests this many times as long as it took, to leave the cores to scheduling. */
+const restFactor = 10;
+
+/** Loads a state of its own from the last snapshot and the log, and stores it. Gives its position. */
+export async function writeSnapshot({
+  log,
+  store,
+  logger,
+}: Pick<Ports, 'log' | 'store' | 'logger'>): Promise<number> {
+  const follower = new Follower(log, store, logger);
+  await follower.load();
+  await store.saveSnapshot(follower.position, snapshotFormat, snapshotOf(follower.state));
+  const heads = await store.snapshots(snapshotFormat);
+  // One beyond the end of the log is left from before the log was restored.
+  const usable = heads.filter(({ seq }) => seq <= follower.position.seq).slice(0, snapshotsKept);
+  for (const head of heads) if (!usable.includes(head)) await store.dropSnapshot(head);
+  return follower.position.seq;
+}
+
+/** Has snapshots written, while this copy has the audit service's seat. */
+export class SnapshotKeeper {
+  private lastSeq: number | undefined;
+  private lastAtMs = 0;
+
+  /** `write` is `writeSnapshot`, run where it cannot hold up the commit loop. */
+  constructor(
+    private readonly ports: Pick<Ports, 'store' | 'clock' | 'logger'>,
+    seating: Seating,
+    private readonly write: () => Promise<number>,
+  ) {
+    seating.whileSeated('audit', () => this.keep());
+  }
+
+  private keep(): () => void {
+    const { clock, logger } = this.ports;
+    let stopped = false;
+    let cancel = (): void => {};
+    const round = async (): Promise<void> => {
+      const startMs = clock.now();
+      await this.writeIfDue().catch((error: unknown) => {
+        if (!stopped) logger.warn({ err: error }, 'Could not write a snapshot');
+      });
+      const restMs = Math.min(10 * dueMs, (clock.now() - startMs) * restFactor);
+      if (!stopped) cancel = clock.after(checkMs + restMs, () => void round());
+    };
+    [this.lastSeq, this.lastAtMs] = [undefined, clock.now()];
+    cancel = clock.after(checkMs, () => void round());
+    return () => {
+      stopped = true;
+      cancel();
+    };
+  }
+
+  private async writeIfDue(): Promise<void> {
+    const { store, clock, logger } = this.ports;
+    this.lastSeq ??= (await store.snapshots(snapshotFormat))[0]?.seq ?? 0;
+    if (this.lastSeq > 0 && !(await store.commitAt(this.lastSeq))) this.lastSeq = 0;
+    const needed = clock.now() - this.lastAtMs >= dueMs ? 1 : dueEvents;
+    if (!(await store.commitAt(this.lastSeq + needed))) return;
+    this.lastSeq = await this.write();
+    this.lastAtMs = clock.now();
+    logger.info({ seq: this.lastSeq }, 'Wrote a snapshot');
+  }
+}

@@ -1,0 +1,19 @@
+import type { Cluster } from '#lib/cluster';
+import type { Answers, CallName, Success } from '#lib/contracts';
+
+export type Reply<Call extends CallName> = Promise<Success<Answers[Call]>>;
+
+const mostWarnings = 250;
+
+export function success<Answer extends object>(
+  { seq }: Pick<Cluster, 'seq'>,
+  answer: Answer,
+  warnings: string[] = [],
+): Success<Answer> {
+  return {
+    ok: true,
+    seq,
+    warnings: warnings.length > 0 ? warnings.slice(0, mostWarnings) : undefined,
+    ...answer,
+  };
+}

@@ -1,0 +1,26 @@
+import { Controller, Inject, Module } from '@nestjs/common';
+import { EventPattern } from '@nestjs/microservices';
+import type { CommitMessage } from '#lib/contracts';
+import { Replica } from '#lib/replica';
+import { subjectPrefixes } from '#lib/wire';
+import { Runtime } from './runtime';
+
+@Controller()
+class CommitsController {
+  constructor(@Inject(Replica) private readonly replica: Replica) {}
+
+  @EventPattern(`${subjectPrefixes.events}*`)
+  hear(message: CommitMessage | null): void {
+    if (typeof message?.seq === 'number') this.replica.hear(message);
+  }
+}
+
+/** Gives the services of a process their one replica, which learns of other services' commits by events. */
+@Module({
+  controllers: [CommitsController],
+  providers: [
+    { provide: Replica, inject: [Runtime], useFactory: (runtime: Runtime) => runtime.startReplica() },
+  ],
+  exports: [Replica],
+})
+export class FollowerModule {}

@@ -1,0 +1,70 @@
+import type { Msg } from 'nats';
+import type { NatsBus } from '#lib/bus';
+import { DatabaseFailure } from '#lib/event-log';
+import { Deposed, type Logger, type Seating } from '#lib/replica';
+import { type Failure, Refusal, type ServiceName } from '#lib/wire';
+
+/** NATS does not check where a reply goes, so a request could make a service publish on any subject. */
+export function isInbox(subject: string | undefined): boolean {
+  return subject?.startsWith('_INBOX.') ?? false;
+}
+
+/** A process's side of NATS: its subscriptions, and its replies. */
+export class Link {
+  constructor(
+    private readonly bus: NatsBus,
+    private readonly seating: Seating,
+    private readonly logger: Logger,
+  ) {}
+
+  /** Gives a function that ends the subscription. */
+  subscribe(subject: string, handle: (message: Msg) => void): () => void {
+    const subscription = this.bus.connection.subscribe(subject, {
+      callback: (error, message) => {
+        if (error) this.logger.error({ err: error, subject }, 'A subscription failed');
+        else handle(message);
+      },
+    });
+    return () => subscription.unsubscribe();
+  }
+
+  /** Only the copy with the seat subscribes, with no queue group: a frozen copy must not be handed requests. */
+  subscribeWhileSeated(service: ServiceName, subject: string, handle: (message: Msg) => void): void {
+    this.seating.whileSeated(service, () => this.subscribe(subject, handle));
+  }
+
+  /** What a caller is told of an error. A copy that has lost its seat says nothing. */
+  failureOf(error: unknown): Failure | undefined {
+    if (error instanceof Deposed) return undefined;
+    if (error instanceof Refusal) return error.toReply();
+    this.logger.error({ err: error }, 'A request failed');
+    if (error instanceof DatabaseFailure) {
+      return new Refusal(
+        'unavailable',
+        'The database cannot be reached; send the same request again.',
+      ).toReply();
+    }
+    return new Refusal(
+      'invalid',
+      "This request met a fault in Allot; the service's log has the details.",
+    ).toReply();
+  }
+
+  /** Sends the outcome to the message's inbox, if it has one. */
+  answer({ reply: inbox }: Msg, outcome: Promise<object | undefined>): void {
+    const send = (reply: object | undefined): void => {
+      if (reply && inbox) this.bus.publish(inbox, this.encode(reply));
+    };
+    outcome
+      .then(send, (error: unknown) => send(this.failureOf(error)))
+      .catch((error: unknown) => this.failureOf(error));
+  }
+
+  private encode(reply: object): string {
+    const text = JSON.stringify(reply);
+    const { maxPayload } = this.bus;
+    if (text.length * 3 <= maxPayload || Buffer.byteLength(text) <= maxPayload) return text;
+    const message = `The reply is larger than the ${maxPayload} bytes that the NATS server allows; ask for less, or raise its max_payload.`;
+    return JSON.stringify(new Refusal('invalid', message).toReply());
+  }
+}

@@ -1,0 +1,102 @@
+import { type CustomTransportStrategy, Server } from '@nestjs/microservices';
+import type { Msg } from 'nats';
+import { isObservable, lastValueFrom } from 'rxjs';
+import { calls, decodeBody, parseName } from '#lib/contracts';
+import { Refusal, type ServiceName, limits, quote, serverOf, subjectPrefixes } from '#lib/wire';
+import { type Link, isInbox } from './link';
+
+export const reportPattern = 'report';
+
+const callSubjects: Partial<Record<ServiceName, string>> = {
+  'node-registry': `${subjectPrefixes.call}node.>`,
+  'queue-config': `${subjectPrefixes.call}config.>`,
+  audit: `${subjectPrefixes.call}audit.>`,
+  scheduler: `${subjectPrefixes.call}>`,
+};
+
+/** JSON escapes can double the text of a configuration's files. */
+const bodyLimitOf = (call: string): number =>
+  call === 'config.apply' ? 2 * limits.configurationBytes : limits.requestBytes;
+
+/**
+ * Carries plain JSON between NATS and Nest's handlers. Nest's own NATS transport subscribes whether or not
+ * a copy has the seat, and never answers bare JSON, bad JSON or a reply that is too large.
+ */
+export class Transport extends Server implements CustomTransportStrategy {
+  constructor(
+    private readonly link: Link,
+    private readonly services: readonly ServiceName[],
+  ) {
+    super();
+  }
+
+  listen(ready: () => void): void {
+    for (const service of this.services) {
+      const subject = callSubjects[service];
+      if (subject)
+        this.link.subscribeWhileSeated(service, subject, (message) => this.takeCall(service, message));
+    }
+    if (this.messageHandlers.has(reportPattern)) {
+      this.link.subscribeWhileSeated('scheduler', `${subjectPrefixes.report}>`, (message) =>
+        this.takeReport(message),
+      );
+    }
+    for (const [subject, handler] of this.messageHandlers) {
+      if (!handler.isEventHandler) continue;
+      this.link.subscribe(subject, (message) => {
+        // Nobody is answered: an event is no request, whatever inbox it names.
+        (async () => handler(message.json()))().catch((error: unknown) => this.link.failureOf(error));
+      });
+    }
+    ready();
+  }
+
+  /** The connection, and with it every subscription, belongs to the runtime. */
+  close(): void {}
+
+  on(): void {
+    throw new Error('This transport emits no events of its own');
+  }
+
+  unwrap<Native>(): Native {
+    return this.link as Native;
+  }
+
+  private takeCall(service: ServiceName, message: Msg): void {
+    const [noun = '', verb = '', ...user] = message.subject.slice(subjectPrefixes.call.length).split('.');
+    const call = verb ? `${noun}.${verb}` : noun;
+    if (serverOf(call) === service && isInbox(message.reply))
+      this.link.answer(message, this.call(call, user.join('.'), message));
+  }
+
+  private takeReport(message: Msg): void {
+    const node = message.subject.slice(subjectPrefixes.report.length);
+    if (isInbox(message.reply)) this.link.answer(message, this.dispatch(reportPattern, node, message));
+  }
+
+  private async call(call: string, user: string, message: Msg): Promise<object | undefined> {
+    if (!Object.hasOwn(calls, call)) {
+      throw new Refusal(
+        'invalid',
+        `This version has no call ${quote(call)}. It has ${Object.keys(calls).join(', ')}.`,
+      );
+    }
+    if (!user)
+      throw new Refusal(
+        'invalid',
+        `The subject names no user; send to ${subjectPrefixes.call}${call}.<user>.`,
+      );
+    return this.dispatch(call, user, message);
+  }
+
+  private async dispatch(
+    pattern: string,
+    caller: string,
+    { data, subject }: Msg,
+  ): Promise<object | undefined> {
+    parseName(caller, 'The caller in the subject');
+    const handler = this.messageHandlers.get(pattern)!;
+    const result: unknown = await handler(decodeBody(data, subject, bodyLimitOf(pattern)), caller);
+    return (isObservable(result) ? await lastValueFrom(result) : result) as object | undefined;
+  }
+}

@@ -1,0 +1,75 @@
+import { type Account, type App, type Cluster, type Task, entitle, requireQueue } from '#lib/cluster';
+import type { Amounts, Answers, AppView, Body, TaskView } from '#lib/contracts';
+import { leftOf, unitsAt } from '#lib/resources';
+import { page, rankAfter, timeIfAny, timeOf } from './page';
+
+export function appView(state: Cluster, app: App): AppView {
+  const { submission } = app;
+  return {
+    id: app.id,
+    name: submission.name ?? app.id,
+    user: app.user,
+    queue: app.queuePath,
+    tags: submission.tags ?? [],
+    workflow: submission.workflow,
+    priority: app.priority,
+    askedPriority: submission.askedPriority,
+    state: app.state,
+    message: app.message,
+    submittedAt: timeOf(app.submittedAtMs),
+    startedAt: timeIfAny(app.startedAtMs),
+    endedAt: timeIfAny(app.endedAtMs),
+    used: state.kinds.toAmounts(app.used),
+    held: {},
+    running: app.running,
+    pending: app.pending,
+    seq: app.changed,
+  };
+}
+
+export function taskView(task: Task): TaskView {
+  const { name, count, resources } = task.record;
+  const { pending, running, done, failed } = task;
+  return { name, master: task === task.app.master, count, resources, pending, running, done, failed };
+}
+
+/** Tests whether an app is in a queue, or under it. */
+export function inQueue(state: Cluster, name: string | undefined): (app: App) => boolean {
+  if (name === undefined) return () => true;
+  const { path } = requireQueue(state, name);
+  const prefix = `${path}.`;
+  return ({ queuePath }) => queuePath === path || queuePath.startsWith(prefix);
+}
+
+export function hasTag(tags: string[] | undefined, tag: string | undefined): boolean {
+  return tag === undefined || (tags?.includes(tag) ?? false);
+}
+
+export function listApps(state: Cluster, body: Body<'app.list'>): Answers['app.list'] {
+  const isInQueue = inQueue(state, body.queue);
+  const { views, next } = page(body, {
+    items: state.appsByAge.after(rankAfter(body)),
+    rank: (app) => app.seq,
+    matches: (app) =>
+      (body.state ?? app.state) === app.state &&
+      (body.user ?? app.user) === app.user &&
+      hasTag(app.submission.tags, body.tag) &&
+      isInQueue(app),
+    view: (app) => appView(state, app),
+  });
+  return { apps: views, next };
+}
+
+/** What the app's queue may still take under every maximum, in the partition of its last task. */
+export function headroomOf(state: Cluster, app: App): Amounts {
+  const partition = app.tasks.at(-1)?.account?.leaf.partition ?? state.partitions.get('')!;
+  entitle(state, partition);
+  let account: Account | undefined = app.queue && partition.accounts.get(app.queue);
+  if (!account) return {};
+  let headroom = partition.total;
+  for (; account; account = account.parent) {
+    const left = leftOf(account.max, account.used);
+    headroom = headroom.map((units, kind) => Math.min(units, unitsAt(left, kind)));
+  }
+  return state.kinds.toAmounts(headroom);
+}

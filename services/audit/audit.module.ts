@@ -1,0 +1,20 @@
+import { join } from 'node:path';
+import { Inject, Module, type OnModuleDestroy } from '@nestjs/common';
+import { SnapshotKeeper } from '#lib/roles';
+import { Runtime, workerFor } from '#lib/service-host';
+
+/** Writes snapshots in a worker thread, whose copy of the state is freed when it ends. */
+@Module({})
+export class AuditModule implements OnModuleDestroy {
+  private readonly worker = workerFor(join(__dirname, 'snapshot.worker.js'), 1000);
+
+  constructor(@Inject(Runtime) { ports, seating, servers }: Runtime) {
+    const write = (): Promise<number> =>
+      this.worker.run(servers.databaseUrl, { name: 'write' }) as Promise<number>;
+    new SnapshotKeeper(ports, seating, write);
+  }
+
+  onModuleDestroy(): Promise<void> {
+    return this.worker.destroy();
+  }
+}

@@ -1,0 +1,13 @@
+import { pino } from 'pino';
+import { PostgresLog, PostgresStore } from '#lib/event-log';
+import { writeSnapshot } from '#lib/roles';
+
+export async function write(databaseUrl: string): Promise<number> {
+  const logger = pino({ level: 'warn', name: 'audit' });
+  const [log, store] = [new PostgresLog(databaseUrl, logger), await PostgresStore.open(databaseUrl)];
+  try {
+    return await writeSnapshot({ log, store, logger });
+  } finally {
+    await Promise.all([log.close(), store.close()]);
+  }
+}

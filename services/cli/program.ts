@@ -1,0 +1,68 @@
+import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { serviceNames } from '#lib/wire';
+import { reportFailure } from './output';
+
+// Each command's code is loaded when it runs: Nest, TypeORM and zod would slow every start fivefold.
+
+function position(text: string): number {
+  if (!/^\d{1,15}$/.test(text))
+    throw new InvalidArgumentError('It must be a position in the log, such as 1200.');
+  return Number(text);
+}
+
+function anchor(text: string): { seq: number; hash: string } {
+  const [, seq, hash] = /^([1-9]\d{0,14}):([0-9a-f]{64})$/.exec(text.trim().toLowerCase()) ?? [];
+  if (!seq || !hash)
+    throw new InvalidArgumentError('It must be SEQ:HASH, as "allot audit verify" prints it.');
+  return { seq: Number(seq), hash };
+}
+
+function addServers(program: Command): void {
+  program
+    .command('up')
+    .description('start private Postgres and NATS servers and every service')
+    .addOption(new Option('--config <file...>', 'apply these configuration files').conflicts('serversOnly'))
+    .option('--free-ports', 'use any free ports instead of the fixed ones')
+    .option('--no-agent', 'run no containers on this machine')
+    .option('--servers-only', 'start the two servers and migrate, nothing else')
+    .action(async (options: never) => (await import('./up.js')).up(options));
+  program
+    .command('serve')
+    .description('run services against existing servers')
+    .addArgument(program.createArgument('<service...>').choices(['all', ...serviceNames]))
+    .action(async (names: string[]) => (await import('./serve.js')).serve(names));
+}
+
+function addOffline(program: Command): void {
+  program
+    .command('config')
+    .description('work with the queue configuration')
+    .command('check')
+    .description('check configuration files, with no cluster')
+    .argument('<file...>')
+    .option('--json', 'print one JSON reply')
+    .action(async (files: string[], options: never) =>
+      (await import('./config-check.js')).checkConfig(files, options),
+    );
+  program
+    .command('audit')
+    .description('work with the event log')
+    .command('verify')
+    .description('replay the log from its first event, and check its hashes')
+    .option('--at <seq>', 'stop at this position', position)
+    .option('--anchor <seq:hash>', 'require this hash at this position', anchor)
+    .option('--json', 'print one JSON reply')
+    .action(async (options: never) => (await import('./audit-verify.js')).verifyLog(options));
+}
+
+export async function runProgram(argv: string[]): Promise<void> {
+  const program = new Command('allot').description('Shares CPU and GPU machines among teams.').exitOverride();
+  addServers(program);
+  addOffline(program);
+  try {
+    await program.parseAsync(argv);
+  } catch (error) {
+    if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
+    else reportFailure(error, argv.includes('--json'));
+  }
+}

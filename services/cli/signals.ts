@@ -1,0 +1,12 @@
+import { once } from 'node:events';
+
+/** Aborts on SIGINT, SIGTERM or SIGHUP. The listeners stay, since npm passes a terminal's Ctrl-C on a second time. */
+export function stopSignal(): AbortSignal {
+  const controller = new AbortController();
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => controller.abort());
+  return controller.signal;
+}
+
+export async function untilStopped(signal: AbortSignal): Promise<void> {
+  if (!signal.aborted) await once(signal, 'abort');
+}

@@ -1,0 +1,88 @@
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { NatsConnection } from 'nats';
+import { connectNats } from '#lib/bus';
+import type { Answers, ConfigurationFile, Success } from '#lib/contracts';
+import { migrate } from '#lib/event-log';
+import { type Connection, connectionFile, homeFolder } from '#lib/home';
+import { type ChildSpec, startStack } from '#lib/local-stack';
+import { type Failure, Refusal, serviceNames, subjects } from '#lib/wire';
+import { translate } from '#lib/yarn-config';
+import { readConfigFiles } from './config-files';
+import { say, warn } from './output';
+import { stopSignal, untilStopped } from './signals';
+
+export interface UpOptions {
+  config?: string[];
+  freePorts?: boolean;
+  agent: boolean;
+  serversOnly?: boolean;
+}
+
+/** One harmless call for each service that takes calls. Any answer but `unavailable` shows that it serves. */
+const probes = { 'cluster.get': {}, 'config.history': { limit: 1 }, 'node.update': { id: 'probe' } };
+
+async function untilAnswered(
+  nats: NatsConnection,
+  call: string,
+  body: object,
+  timeout: number,
+  signal: AbortSignal,
+): Promise<Success | Failure> {
+  for (;;) {
+    const message = await nats
+      .request(subjects.call(call, 'admin'), JSON.stringify(body), { timeout })
+      .catch(() => undefined);
+    const reply = message?.json<Success | Failure>();
+    if (reply && (reply.ok || reply.error.code !== 'unavailable')) return reply;
+    await sleep(50, undefined, { signal });
+  }
+}
+
+async function getReady(
+  { natsUrl }: Connection,
+  files: ConfigurationFile[] | undefined,
+  signal: AbortSignal,
+): Promise<void> {
+  const nats = await connectNats(natsUrl);
+  try {
+    await Promise.all(
+      Object.entries(probes).map(([call, body]) => untilAnswered(nats, call, body, 500, signal)),
+    );
+    if (!files) return;
+    const reply = await untilAnswered(nats, 'config.apply', { files }, 30_000, signal);
+    if (!reply.ok) throw new Refusal(reply.error.code, reply.error.message);
+    warn(reply.warnings);
+    say(`The configuration is at version ${(reply as Success<Answers['config.apply']>).version}.`);
+  } finally {
+    await nats.close();
+  }
+}
+
+export async function up(options: UpOptions): Promise<void> {
+  const files = options.config && readConfigFiles(options.config);
+  // A bad file is refused before anything is started.
+  if (files) translate(files);
+  const main = join(__dirname, 'main.js');
+  const children: ChildSpec[] = options.serversOnly
+    ? []
+    : serviceNames.map((name) => ({ name, args: [main, 'serve', name] }));
+  const [home, signal] = [homeFolder(), stopSignal()];
+  try {
+    const stack = await startStack({
+      home,
+      freePorts: options.freePorts ?? false,
+      children,
+      migrate,
+      whenServing: async (connection, givenUp) =>
+        options.serversOnly ? undefined : getReady(connection, files, givenUp),
+      say,
+      signal,
+    });
+    say(`Allot is up. Its addresses are in ${connectionFile(home)}. Ctrl-C stops it.`);
+    await untilStopped(signal);
+    await stack.stop();
+  } catch (error) {
+    if (!signal.aborted) throw error;
+  }
+}

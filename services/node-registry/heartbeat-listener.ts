@@ -1,0 +1,28 @@
+import { Inject, Injectable, type OnModuleInit } from '@nestjs/common';
+import type { Msg } from 'nats';
+import { Registry } from '#lib/roles';
+import { Runtime, isInbox } from '#lib/service-host';
+import { subjectPrefixes } from '#lib/wire';
+
+/** A raw subscription takes about four times as many messages a second as a Nest handler. */
+@Injectable()
+export class HeartbeatListener implements OnModuleInit {
+  constructor(
+    @Inject(Registry) private readonly registry: Registry,
+    @Inject(Runtime) private readonly runtime: Runtime,
+  ) {}
+
+  onModuleInit(): void {
+    this.runtime.link.subscribeWhileSeated('node-registry', `${subjectPrefixes.heartbeat}>`, (message) =>
+      this.take(message),
+    );
+  }
+
+  private take(message: Msg): void {
+    const node = message.subject.slice(subjectPrefixes.heartbeat.length);
+    const ignored = message.reply
+      ? !isInbox(message.reply)
+      : this.registry.skipsHeartbeat(node, message.data);
+    if (!ignored) this.runtime.link.answer(message, this.registry.heartbeat(node, message.data));
+  }
+}

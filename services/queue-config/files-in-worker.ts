@@ -1,0 +1,29 @@
+import { join } from 'node:path';
+import { Injectable, type OnModuleDestroy } from '@nestjs/common';
+import type { Configuration, ConfigurationFile } from '#lib/contracts';
+import type { ConfigurationFiles } from '#lib/roles';
+import { workerFor } from '#lib/service-host';
+import { type Failure, Refusal } from '#lib/wire';
+import type { Translation } from '#lib/yarn-config';
+
+const idleMs = 60_000;
+const heapMb = 2048;
+
+@Injectable()
+export class FilesInWorker implements ConfigurationFiles, OnModuleDestroy {
+  private readonly worker = workerFor(join(__dirname, 'files.worker.js'), idleMs, heapMb);
+
+  async translate(files: ConfigurationFile[]): Promise<Translation> {
+    const result = (await this.worker.run(files, { name: 'read' })) as Translation | Failure;
+    if ('error' in result) throw new Refusal(result.error.code, result.error.message);
+    return result;
+  }
+
+  print(config: Configuration): Promise<string> {
+    return this.worker.run(config, { name: 'print' }) as Promise<string>;
+  }
+
+  onModuleDestroy(): Promise<void> {
+    return this.worker.destroy();
+  }
+}

@@ -1,0 +1,17 @@
+import type { Configuration, ConfigurationFile } from '#lib/contracts';
+import { type Failure, Refusal } from '#lib/wire';
+import { type Translation, printYaml, translate } from '#lib/yarn-config';
+
+/** A refusal is returned as data, since an error loses its class on the way between threads. */
+export function read(files: ConfigurationFile[]): Translation | Failure {
+  try {
+    return translate(files);
+  } catch (error) {
+    if (error instanceof Refusal) return error.toReply();
+    throw error;
+  }
+}
+
+export function print(config: Configuration): string {
+  return printYaml(config);
+}

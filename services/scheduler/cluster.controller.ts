@@ -1,0 +1,39 @@
+import { Controller, Inject } from '@nestjs/common';
+import { EventPattern } from '@nestjs/microservices';
+import type { Body, Report, ReportAnswer, Success } from '#lib/contracts';
+import { type HeartbeatVerdict, type Reply, Scheduler } from '#lib/roles';
+import { OnCall, OnReport, Runtime } from '#lib/service-host';
+import { subjects } from '#lib/wire';
+
+@Controller()
+export class ClusterController {
+  constructor(
+    @Inject(Scheduler) private readonly scheduler: Scheduler,
+    @Inject(Runtime) private readonly runtime: Runtime,
+  ) {}
+
+  @OnCall('cluster.get')
+  get(body: Body<'cluster.get'>, user: string): Reply<'cluster.get'> {
+    return this.scheduler.reads.getCluster(body, user);
+  }
+
+  @OnCall('queue.list')
+  listQueues(body: Body<'queue.list'>): Reply<'queue.list'> {
+    return this.scheduler.reads.listQueues(body);
+  }
+
+  @OnCall('node.list')
+  listNodes(body: Body<'node.list'>): Reply<'node.list'> {
+    return this.scheduler.reads.listNodes(body);
+  }
+
+  @OnReport()
+  report(report: Report, node: string): Promise<Success<ReportAnswer>> {
+    return this.scheduler.reports.answer(report, node);
+  }
+
+  @EventPattern(subjects.heartbeatVerdict)
+  hearVerdict(verdict: HeartbeatVerdict): void {
+    this.runtime.refusedHeartbeats.hear(verdict);
+  }
+}

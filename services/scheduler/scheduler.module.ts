@@ -1,0 +1,22 @@
+import { randomBytes } from 'node:crypto';
+import { Module } from '@nestjs/common';
+import { Replica } from '#lib/replica';
+import { Scheduler, Sealer } from '#lib/roles';
+import { FollowerModule, Runtime } from '#lib/service-host';
+import { AppsController } from './apps.controller';
+import { ClusterController } from './cluster.controller';
+
+async function startScheduler(replica: Replica, runtime: Runtime): Promise<Scheduler> {
+  const sealer = new Sealer(
+    await runtime.ports.store.secret(),
+    () => `app-${randomBytes(8).toString('hex')}`,
+  );
+  return new Scheduler(replica, sealer, runtime.refusedHeartbeats);
+}
+
+@Module({
+  imports: [FollowerModule],
+  controllers: [AppsController, ClusterController],
+  providers: [{ provide: Scheduler, inject: [Replica, Runtime], useFactory: startScheduler }],
+})
+export class SchedulerModule {}
