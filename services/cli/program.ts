@@ -1,6 +1,8 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import type { VerifyOptions } from '#lib/roles';
 import { serviceNames } from '#lib/wire';
-import { reportFailure } from './output';
+import { type OutputOptions, reportFailure } from './output';
+import type { UpOptions } from './up';
 
 // Each command's code is loaded when it runs: Nest, TypeORM and zod would slow every start fivefold.
 
@@ -25,7 +27,7 @@ function addServers(program: Command): void {
     .option('--free-ports', 'use any free ports instead of the fixed ones')
     .option('--no-agent', 'run no containers on this machine')
     .option('--servers-only', 'start the two servers and migrate, nothing else')
-    .action(async (options: never) => (await import('./up.js')).up(options));
+    .action(async (options: UpOptions) => (await import('./up.js')).up(options));
   program
     .command('serve')
     .description('run services against existing servers')
@@ -41,7 +43,7 @@ function addOffline(program: Command): void {
     .description('check configuration files, with no cluster')
     .argument('<file...>')
     .option('--json', 'print one JSON reply')
-    .action(async (files: string[], options: never) =>
+    .action(async (files: string[], options: OutputOptions) =>
       (await import('./config-check.js')).checkConfig(files, options),
     );
   program
@@ -52,7 +54,9 @@ function addOffline(program: Command): void {
     .option('--at <seq>', 'stop at this position', position)
     .option('--anchor <seq:hash>', 'require this hash at this position', anchor)
     .option('--json', 'print one JSON reply')
-    .action(async (options: never) => (await import('./audit-verify.js')).verifyLog(options));
+    .action(async (options: VerifyOptions & OutputOptions) =>
+      (await import('./audit-verify.js')).verifyLog(options),
+    );
 }
 
 export async function runProgram(argv: string[]): Promise<void> {
