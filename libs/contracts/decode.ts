@@ -50,7 +50,7 @@ function isEnvelope(body: unknown, subject: string): body is { data?: unknown } 
 }
 
 /** The body of a message, taken out of the envelope if Nest's `ClientProxy` sent it. */
-export function decodeBody(bytes: Uint8Array, subject: string, mostBytes: number): unknown {
+export function readBody(bytes: Uint8Array, subject: string, mostBytes: number): unknown {
   if (bytes.length > mostBytes) {
     throw new Refusal(
       'invalid',
@@ -58,7 +58,12 @@ export function decodeBody(bytes: Uint8Array, subject: string, mostBytes: number
     );
   }
   const parsed = parseJson(bytes);
-  const body = isEnvelope(parsed, subject) ? (parsed.data ?? {}) : parsed;
+  return isEnvelope(parsed, subject) ? (parsed.data ?? {}) : parsed;
+}
+
+/** Reads a body, any part of which may be stored. */
+export function decodeBody(bytes: Uint8Array, subject: string, mostBytes: number): unknown {
+  const body = readBody(bytes, subject, mostBytes);
   checkStorable(body);
   return body;
 }

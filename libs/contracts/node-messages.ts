@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { limits } from '#lib/wire';
 import { duration } from './duration';
-import { attributeValue, attributesOf, exitCode, partition, writtenAmounts } from './fields';
+import { attributeValue, attributesOf, exitCode, partition, text, writtenAmounts } from './fields';
 
 const label = z.string().max(limits.nameLength);
 
@@ -23,10 +23,11 @@ export type Heartbeat = z.output<typeof heartbeat>;
 const finished = z.object({
   id: label,
   exitCode: exitCode.optional(),
-  // Cut rather than refused: a refusal would keep the node from ever reporting the end.
+  // Cut and cleaned rather than refused: a refusal would keep the node from ever reporting the end.
+  // No other text of a report is stored.
   error: z
     .string()
-    .transform((error) => error.slice(0, limits.textLength).toWellFormed())
+    .transform((error) => error.slice(0, limits.textLength).toWellFormed().replaceAll('\0', '\uFFFD'))
     .optional(),
   /** The node stopped it because its `maxRuntime` had passed. */
   timedOut: z.boolean().optional(),
@@ -37,3 +38,7 @@ export const report = z.object({
   finished: z.array(finished).default([]),
 });
 export type Report = z.output<typeof report>;
+
+/** What the registry tells the scheduler of a heartbeat. No message means that the node has since sent a good one. */
+export const heartbeatVerdict = z.object({ node: label, message: text.optional() });
+export type HeartbeatVerdict = z.output<typeof heartbeatVerdict>;

@@ -1,7 +1,9 @@
 import type { z } from 'zod';
 import { Refusal, limits, namePattern, nameRule, quote } from '#lib/wire';
+import { wordingOf } from './wording';
 
 const mostProblemsShown = 5;
+const options = { error: wordingOf };
 
 function fieldOf(path: PropertyKey[]): string {
   const steps = path.map((step) =>
@@ -10,21 +12,24 @@ function fieldOf(path: PropertyKey[]): string {
   return steps.join('').replace(/^\./, '').toWellFormed();
 }
 
+function isSamePlace(one: z.core.$ZodIssue, other: z.core.$ZodIssue | undefined): boolean {
+  return other !== undefined && fieldOf(one.path) === fieldOf(other.path);
+}
+
 function describe(issue: z.core.$ZodIssue): string {
-  const field = fieldOf(issue.path);
-  if (issue.code === 'unrecognized_keys') {
-    const keys = issue.keys.slice(0, mostProblemsShown).map(quote).join(', ');
-    return `unknown field ${keys}${field && ` in ${field}`}: check the spelling`;
-  }
   const inner = issue.code === 'invalid_key' ? issue.issues[0] : undefined;
-  return `${field || 'the body'}: ${(inner ?? issue).message.replace(/^Invalid input: /, '')}`;
+  return `${fieldOf(issue.path) || 'the body'}: ${(inner ?? issue).message}`;
 }
 
 /** Checks a value against its schema. The refusal names each field that is wrong. */
 export function parse<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
-  const result = schema.safeParse(value);
+  const result = schema.safeParse(value, options);
   if (result.success) return result.data;
-  const { issues } = result.error;
+  // A number far out of range also breaks the range of whole numbers, which is not the limit to tell of.
+  const issues = result.error.issues.filter(
+    (issue, place, all) =>
+      !('origin' in issue && issue.origin === 'int' && isSamePlace(issue, all[place + 1])),
+  );
   const problems = issues.slice(0, mostProblemsShown).map(describe);
   if (issues.length > mostProblemsShown) problems.push(`and ${issues.length - mostProblemsShown} more`);
   throw new Refusal('invalid', problems.join('; '));

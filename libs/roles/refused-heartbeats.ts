@@ -1,16 +1,11 @@
 import { LRUCache } from 'lru-cache';
+import type { HeartbeatVerdict } from '#lib/contracts';
 import type { Bus, Clock } from '#lib/replica';
 import { limits, subjects } from '#lib/wire';
 
 const mostKept = 100;
 const keptMs = 10 * 60 * 1000;
 const longestMessage = 1000;
-
-/** No message means that the node has since sent a good heartbeat. */
-export interface HeartbeatVerdict {
-  node: string;
-  message?: string;
-}
 
 /**
  * A node that publishes its heartbeats gets no reply, so `node.list` shows the refusals. They are no facts

@@ -50,6 +50,11 @@ export class Link {
     ).toReply();
   }
 
+  /** No promise rests on an event, so one that cannot be read is only noted. */
+  passOver({ subject }: Msg, error: unknown): void {
+    this.logger.warn({ err: error, subject }, 'Passed over an event that cannot be read');
+  }
+
   /** Sends the outcome to the message's inbox, if it has one. */
   answer({ reply: inbox }: Msg, outcome: Promise<object | undefined>): void {
     const send = (reply: object | undefined): void => {

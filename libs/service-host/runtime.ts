@@ -30,7 +30,11 @@ export class Runtime {
     await migrate(servers.databaseUrl);
     // A process has folded its own commits already, so it need not hear them.
     const bus = new NatsBus(await connectNats(servers.natsUrl, { noEcho: true, ignoreAuthErrorAbort: true }));
-    const store = await PostgresStore.open(servers.databaseUrl);
+    const store = await PostgresStore.open(servers.databaseUrl).catch(async (error: unknown) => {
+      // An open connection would keep alive a process that serves nothing, and nobody would restart it.
+      await bus.connection.close();
+      throw error;
+    });
     const log = new PostgresLog(servers.databaseUrl, logger);
     return new Runtime(servers, { log, store, bus, clock: systemClock, logger });
   }

@@ -1,7 +1,7 @@
 import { type CustomTransportStrategy, Server } from '@nestjs/microservices';
 import type { Msg } from 'nats';
 import { isObservable, lastValueFrom } from 'rxjs';
-import { calls, decodeBody, parseName } from '#lib/contracts';
+import { calls, decodeBody, parseName, readBody } from '#lib/contracts';
 import { Refusal, type ServiceName, limits, quote, serverOf, subjectPrefixes } from '#lib/wire';
 import { type Link, isInbox } from './link';
 
@@ -45,7 +45,9 @@ export class Transport extends Server implements CustomTransportStrategy {
       if (!handler.isEventHandler) continue;
       this.link.subscribe(subject, (message) => {
         // Nobody is answered: an event is no request, whatever inbox it names.
-        (async () => handler(message.json()))().catch((error: unknown) => this.link.failureOf(error));
+        (async (): Promise<unknown> => handler(message.json()))().catch((error: unknown) =>
+          this.link.passOver(message, error),
+        );
       });
     }
     ready();
@@ -94,9 +96,12 @@ export class Transport extends Server implements CustomTransportStrategy {
     caller: string,
     { data, subject }: Msg,
   ): Promise<object | undefined> {
-    parseName(caller, 'The caller in the subject');
+    const isReport = pattern === reportPattern;
+    parseName(caller, `The ${isReport ? 'node' : 'user'} in the subject`);
+    // A report's schema cleans the one text that is stored, which may be a process's own output.
+    const body = (isReport ? readBody : decodeBody)(data, subject, bodyLimitOf(pattern));
     const handler = this.messageHandlers.get(pattern)!;
-    const result: unknown = await handler(decodeBody(data, subject, bodyLimitOf(pattern)), caller);
+    const result: unknown = await handler(body, caller);
     return (isObservable(result) ? await lastValueFrom(result) : result) as object | undefined;
   }
 }

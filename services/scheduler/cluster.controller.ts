@@ -1,7 +1,14 @@
 import { Controller, Inject } from '@nestjs/common';
 import { EventPattern } from '@nestjs/microservices';
-import type { Body, Report, ReportAnswer, Success } from '#lib/contracts';
-import { type HeartbeatVerdict, type Reply, Scheduler } from '#lib/roles';
+import {
+  type Body,
+  type Report,
+  type ReportAnswer,
+  type Success,
+  heartbeatVerdict,
+  parse,
+} from '#lib/contracts';
+import { type Reply, Scheduler } from '#lib/roles';
 import { OnCall, OnReport, Runtime } from '#lib/service-host';
 import { subjects } from '#lib/wire';
 
@@ -33,7 +40,7 @@ export class ClusterController {
   }
 
   @EventPattern(subjects.heartbeatVerdict)
-  hearVerdict(verdict: HeartbeatVerdict): void {
-    this.runtime.refusedHeartbeats.hear(verdict);
+  hearVerdict(verdict: unknown): void {
+    this.runtime.refusedHeartbeats.hear(parse(heartbeatVerdict, verdict));
   }
 }
