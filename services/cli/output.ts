@@ -19,3 +19,9 @@ export function reportFailure(error: unknown, json: boolean): void {
   else process.stderr.write(`error: ${refusal.message}\n`);
   process.exitCode = 1;
 }
+
+/** The parser has already told standard error. A script that reads JSON still gets its one reply. */
+export function reportWrongUsage(message: string, json: boolean): void {
+  if (json) say(JSON.stringify(new Refusal('invalid', message.replace(/^error: /, '')).toReply()));
+  process.exitCode = 2;
+}

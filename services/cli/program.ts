@@ -1,10 +1,17 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import type { VerifyOptions } from '#lib/roles';
 import { serviceNames } from '#lib/wire';
-import { type OutputOptions, reportFailure } from './output';
+import { type OutputOptions, reportFailure, reportWrongUsage } from './output';
 import type { UpOptions } from './up';
 
 // Each command's code is loaded when it runs: Nest, TypeORM and zod would slow every start fivefold.
+
+function version(): string {
+  const manifest = readFileSync(join(__dirname, '../../../package.json'), 'utf8');
+  return (JSON.parse(manifest) as { version: string }).version;
+}
 
 function position(text: string): number {
   if (!/^\d{1,15}$/.test(text))
@@ -60,13 +67,17 @@ function addOffline(program: Command): void {
 }
 
 export async function runProgram(argv: string[]): Promise<void> {
-  const program = new Command('allot').description('Shares CPU and GPU machines among teams.').exitOverride();
+  const program = new Command('allot')
+    .description('Shares CPU and GPU machines among teams.')
+    .version(version())
+    .exitOverride();
   addServers(program);
   addOffline(program);
   try {
     await program.parseAsync(argv);
   } catch (error) {
-    if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
-    else reportFailure(error, argv.includes('--json'));
+    const json = argv.includes('--json');
+    if (!(error instanceof CommanderError)) reportFailure(error, json);
+    else if (error.exitCode !== 0) reportWrongUsage(error.message, json);
   }
 }
