@@ -61,7 +61,7 @@ export class AppWrites {
         const before = transaction.state.seq;
         const said = found.app ? allocate(transaction, found.app, { tasks, release }, user) : [];
         if (transaction.state.seq > before) transaction.keep(payloads);
-        return () => said;
+        return (): string[] => said;
       },
       id,
     );

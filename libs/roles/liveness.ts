@@ -60,7 +60,7 @@ export class Liveness {
     const decision = this.replica.write('node-registry', (transaction) => {
       const node = transaction.state.nodes.get(id);
       if (node && this.isSilent(transaction.state, node, asOfMs)) loseNode(transaction, node);
-      return () => undefined;
+      return (): void => undefined;
     });
     decision.catch(() => {});
   }

@@ -51,7 +51,7 @@ export class Registry {
       const reply = await this.replica.write('node-registry', (transaction) => {
         const { changed } = takeHeartbeat(transaction, id, body);
         const { configVersion } = transaction.state;
-        return (state) => {
+        return (state): Success<object> => {
           Object.assign(known, { changed, configVersion });
           return success(state, {});
         };

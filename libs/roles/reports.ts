@@ -15,7 +15,7 @@ const payloadsPerFetch = 64;
 export class Reports {
   private readonly bodies = new LRUCache<string, string>({
     maxSize: cachedBytes,
-    sizeCalculation: (body) => body.length + 100,
+    sizeCalculation: (body): number => body.length + 100,
   });
 
   constructor(
@@ -27,7 +27,10 @@ export class Reports {
     const { seq, orders } = await this.replica.write('scheduler', (transaction) => {
       takeReport(transaction, node, report);
       if (transaction.state.nodes.has(node)) this.scheduling.reporters.add(node);
-      return (state) => ({ seq: state.seq, orders: ordersFor(state, node, report) });
+      return (state): { seq: number; orders: Orders } => ({
+        seq: state.seq,
+        orders: ordersFor(state, node, report),
+      });
     });
     return success({ seq }, await this.fill(orders));
   }

@@ -19,7 +19,11 @@ class CommitsController {
 @Module({
   controllers: [CommitsController],
   providers: [
-    { provide: Replica, inject: [Runtime], useFactory: (runtime: Runtime) => runtime.startReplica() },
+    {
+      provide: Replica,
+      inject: [Runtime],
+      useFactory: (runtime: Runtime): Promise<Replica> => runtime.startReplica(),
+    },
   ],
   exports: [Replica],
 })

@@ -13,7 +13,8 @@ import { NodesController } from './nodes.controller';
     {
       provide: Registry,
       inject: [Replica, Runtime],
-      useFactory: (replica: Replica, runtime: Runtime) => new Registry(replica, runtime.refusedHeartbeats),
+      useFactory: (replica: Replica, runtime: Runtime): Registry =>
+        new Registry(replica, runtime.refusedHeartbeats),
     },
   ],
 })

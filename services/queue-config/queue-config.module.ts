@@ -13,7 +13,7 @@ import { FilesInWorker } from './files-in-worker';
     {
       provide: Configurator,
       inject: [Replica, FilesInWorker],
-      useFactory: (replica: Replica, files: FilesInWorker) => new Configurator(replica, files),
+      useFactory: (replica: Replica, files: FilesInWorker): Configurator => new Configurator(replica, files),
     },
   ],
 })
