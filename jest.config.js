@@ -9,8 +9,10 @@ module.exports = {
     '^#lib/(.*)$': '<rootDir>/libs/$1/index.ts',
     '^(\\.{1,2}/.*)\\.js$': '$1',
   },
+  // That package is ES modules only, which Node can `require` and Jest cannot.
+  transformIgnorePatterns: ['/node_modules/(?!@exodus/bytes/)'],
   transform: {
-    '\\.ts$': [
+    '\\.ts$|/@exodus/bytes/.*\\.js$': [
       '@swc/jest',
       {
         jsc: {
