@@ -1,0 +1,80 @@
+// A log as format 1 stores it, which every later version must read the same way. To cover a new event type,
+// append lines to the sample, run scripts/seal-sample-log.mjs on it, and add a test at the new position.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Client } from 'pg';
+import { Cluster } from '#lib/cluster';
+import { migrate, readCommits } from '#lib/event-log';
+import { foldCommit } from '#lib/replica';
+import { listApps, listContainers, listNodes, listQueues } from '#lib/views';
+import { allot } from '../allot-process';
+import { freshDatabase } from '../servers';
+
+const lines = readFileSync(join(__dirname, 'format-1.jsonl'), 'utf8').trim().split('\n');
+const everything = { limit: 100 };
+let url: string;
+
+beforeAll(async () => {
+  url = await freshDatabase();
+  await migrate(url);
+  const client = new Client(url);
+  await client.connect();
+  await client
+    .query('INSERT INTO allot.commits SELECT * FROM json_populate_recordset(NULL::allot.commits, $1)', [
+      `[${lines.join()}]`,
+    ])
+    .finally(() => client.end());
+});
+
+async function stateAt(seq: number) {
+  const state = new Cluster();
+  for await (const commit of readCommits(url)) if (commit.lastSeq <= seq) foldCommit(state, commit);
+  expect(state.seq).toBe(seq);
+  return state;
+}
+
+test('the whole sample verifies', async () => {
+  // Written out here, so that sealing the sample again cannot hide a change in how hashes are made.
+  const anchor = '36:da6ccea429e28c85cfe974516f7c868a4f47b8521067e19e34f899d2f2fd5bb1';
+  const { last_seq: seq, hash } = JSON.parse(lines.at(-1)!);
+  const run = await allot(['audit', 'verify', '--anchor', anchor, '--json'], { ALLOT_DATABASE_URL: url });
+  expect(run.json()).toMatchObject({ ok: true, seq, hash });
+});
+
+test('it gives the queues and the nodes', async () => {
+  const state = await stateAt(36);
+  expect(state.configVersion).toBe(2);
+  expect(listQueues(state, everything).queues).toMatchObject([
+    { path: 'root' },
+    { path: 'root.etl', capacity: 0.4, maxCapacity: 0.8, used: { memory: 1536, vcores: 1.5 } },
+    { path: 'root.ml', capacity: 0.6, maxCapacity: 1, used: { memory: 2048, vcores: 2, gpu: 0.5 } },
+  ]);
+  expect(listNodes(state, everything).nodes).toMatchObject([
+    { id: 'cpu-1', state: 'running', total: { memory: 16384 }, containers: 2, attributes: { os: 'linux' } },
+    { id: 'gpu-1', state: 'running', total: { memory: 16384, gpu: 2 }, containers: 1, agent: true },
+    { id: 'edge-1', state: 'lost', partition: 'edge', containers: 0 },
+  ]);
+});
+
+test('it gives the apps, without the retired one', async () => {
+  const { apps } = listApps(await stateAt(36), everything);
+  expect(apps.toSorted((one, other) => one.id.localeCompare(other.id))).toMatchObject([
+    { id: 'crash', user: 'bob', state: 'failed', message: expect.stringContaining('out of memory') },
+    { id: 'nightly', user: 'ann', state: 'running', queue: 'root.etl', priority: 4, askedPriority: 1 },
+    { id: 'stranded', user: 'bob', running: 0, pending: 1, submittedAt: '2026-12-25T19:24:26.130Z' },
+    { id: 'train', user: 'bob', state: 'killed', message: 'wrong data' },
+  ]);
+});
+
+test('it gives the containers, without the retired one', async () => {
+  const { containers } = listContainers(await stateAt(36), everything);
+  expect(containers.toSorted((one, other) => one.id.localeCompare(other.id))).toMatchObject([
+    { id: 'c-1-16', app: 'stranded', node: 'edge-1', state: 'ended', reason: 'node-lost' },
+    { id: 'c-1-21', app: 'nightly', task: 'master', node: 'cpu-1', state: 'running' },
+    { id: 'c-1-23', app: 'nightly', index: 0, state: 'ended', reason: 'released' },
+    { id: 'c-1-25', app: 'nightly', index: 1, attempt: 1, state: 'ended', exitCode: 1 },
+    { id: 'c-1-28', app: 'nightly', task: 'load', index: 1, attempt: 2, state: 'running' },
+    { id: 'c-1-30', app: 'train', node: 'gpu-1', state: 'stopping', resources: { 'gpu[1]': 0.5 } },
+    { id: 'c-1-32', app: 'crash', state: 'ended', exitCode: 3, error: 'out of memory' },
+  ]);
+});
