@@ -49,7 +49,7 @@ const rules = [
     name: 'checker-is-independent',
     comment: 'A checker that shared code with the scheduler would share its faults.',
     from: { path: '^libs/simulator/checker', pathNot: tests },
-    to: { path: libs(['placement', 'cluster', 'commands', 'queues', 'resources']) },
+    to: { path: '^libs/', pathNot: libs(['simulator/checker', 'contracts', 'wire']) },
   },
   {
     name: 'services-simulate-nothing',

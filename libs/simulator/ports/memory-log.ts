@@ -12,6 +12,9 @@ import { copy, type Tables } from './tables';
 
 export type LogStep = 'read' | 'lock' | 'before-commit' | 'after-commit';
 
+/** A failure that a test asked for. */
+export class StagedFailure extends Error {}
+
 /** One process's connection to a MemoryDatabase. */
 export class MemoryLog implements Log {
   /** The most commits in one tail. Lower it to make a reader page. */
@@ -19,6 +22,7 @@ export class MemoryLog implements Log {
   private hold: Hold | undefined;
   private unreachable = false;
   private readonly faults: LogStep[] = [];
+  private lastStep: LogStep | undefined;
 
   constructor(
     private readonly tables: Tables,
@@ -39,6 +43,12 @@ export class MemoryLog implements Log {
   /** Fails one coming call at that step. At `after-commit` the batch has been written. */
   failNext(step: LogStep): void {
     this.faults.push(step);
+  }
+
+  /** Goes down at that step and stays down, as for a process that dies there. */
+  goDownAt(step: LogStep): void {
+    this.lastStep = step;
+    this.failNext(step);
   }
 
   read(from: Position): Promise<Tail> {
@@ -84,7 +94,7 @@ export class MemoryLog implements Log {
     // As over a network, nothing happens before the caller has yielded.
     await Promise.resolve();
     try {
-      if (this.unreachable) throw new Error('The database is down.');
+      if (this.unreachable) throw new StagedFailure('The database is down.');
       if (this.hold?.held === false) throw new Error("The session was ended while it held the log's lock.");
       return work();
     } catch (error) {
@@ -97,7 +107,8 @@ export class MemoryLog implements Log {
     const index = this.faults.indexOf(step);
     if (index < 0) return;
     this.faults.splice(index, 1);
-    throw new Error(`The connection broke at the step "${step}".`);
+    if (step === this.lastStep) [this.down, this.lastStep] = [true, undefined];
+    throw new StagedFailure(`The connection broke at the step "${step}".`);
   }
 
   private release(): void {

@@ -1,0 +1,31 @@
+import type { Body, CallName } from '#lib/contracts';
+import type { Configurator, Registry, Reply, Scheduler } from '#lib/roles';
+
+export interface Roles {
+  scheduler: Scheduler;
+  registry: Registry;
+  configurator: Configurator;
+}
+
+export type Handler<Call extends CallName> = (roles: Roles, body: Body<Call>, user: string) => Reply<Call>;
+
+/** What the services' controllers do. A call that is missing here fails the build. */
+export const callTable: { [Call in CallName]: Handler<Call> } = {
+  'app.submit': ({ scheduler }, body, user) => scheduler.writes.submit(body, user),
+  'app.allocate': ({ scheduler }, body, user) => scheduler.writes.allocate(body, user),
+  'app.finish': ({ scheduler }, body, user) => scheduler.writes.finish(body, user),
+  'app.kill': ({ scheduler }, body, user) => scheduler.writes.kill(body, user),
+  'app.watch': ({ scheduler }, body, user) => scheduler.changes.watch(body, user),
+  'app.get': ({ scheduler }, body) => scheduler.reads.getApp(body),
+  'app.list': ({ scheduler }, body) => scheduler.reads.listApps(body),
+  'app.why': ({ scheduler }, body) => scheduler.reads.why(body),
+  'container.list': ({ scheduler }, body) => scheduler.reads.listContainers(body),
+  'queue.list': ({ scheduler }, body) => scheduler.reads.listQueues(body),
+  'node.list': ({ scheduler }, body) => scheduler.reads.listNodes(body),
+  'cluster.get': ({ scheduler }, body, user) => scheduler.reads.getCluster(body, user),
+  'node.update': ({ registry }, body, user) => registry.update(body, user),
+  'node.remove': ({ registry }, body, user) => registry.remove(body, user),
+  'config.apply': ({ configurator }, body, user) => configurator.apply(body, user),
+  'config.get': ({ configurator }, body) => configurator.get(body),
+  'config.history': ({ configurator }, body) => configurator.history(body),
+};

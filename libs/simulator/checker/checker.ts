@@ -1,0 +1,56 @@
+import { Ledger } from './ledger';
+import { type Row, eventsOf } from './logged-event';
+import type { CommitRule, Rule } from './rule';
+import { knownNames, order, origin, writer } from './rules/history';
+import { leftovers } from './rules/leftovers';
+import { nodeMatch } from './rules/node-match';
+import { deviceBinding, nodeRoom } from './rules/node-room';
+import { queueMax } from './rules/queue-max';
+import { indexOnce, retries, taskMayRun } from './rules/tasks';
+
+const eventRules: Record<string, Rule> = {
+  order,
+  origin,
+  writer,
+  'known-names': knownNames,
+  'node-match': nodeMatch,
+  'node-room': nodeRoom,
+  'device-binding': deviceBinding,
+  'queue-max': queueMax,
+  'index-once': indexOnce,
+  'task-may-run': taskMayRun,
+  retries,
+};
+const commitRules: Record<string, CommitRule> = { leftovers };
+
+export const ruleNames = [...Object.keys(eventRules), ...Object.keys(commitRules)];
+
+export interface Violation {
+  seq: number;
+  rule: string;
+  problem: string;
+}
+
+/** Holds a log to the scheduler's promises. It shares no code with the scheduler, and so none of its faults. */
+export class Checker {
+  private readonly ledger = new Ledger();
+
+  take(commit: Row): Violation[] {
+    const { ledger } = this;
+    const violations: Violation[] = [];
+    const note = (seq: number, rule: string, problem: string | undefined): void => {
+      if (problem !== undefined) violations.push({ seq, rule, problem });
+    };
+    for (const event of eventsOf(commit)) {
+      for (const [name, rule] of Object.entries(eventRules)) note(event.seq, name, rule(ledger, event));
+      ledger.fold(event);
+    }
+    for (const [name, rule] of Object.entries(commitRules)) note(ledger.seq, name, rule(ledger));
+    return violations;
+  }
+}
+
+export function violationsIn(commits: Row[]): Violation[] {
+  const checker = new Checker();
+  return commits.flatMap((commit) => checker.take(commit));
+}

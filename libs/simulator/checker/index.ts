@@ -1,0 +1,2 @@
+export * from './checker';
+export { type LoggedEvent, eventsOf } from './logged-event';

@@ -1,0 +1,126 @@
+import { type NodeDescription, type TaskRecord, builtInConfiguration } from '#lib/contracts';
+import type { LoggedEvent } from './logged-event';
+import { type Tally, takenBy } from './tally';
+
+export interface NodeEntry {
+  description: NodeDescription;
+  lost: boolean;
+  assigned?: string;
+}
+
+export interface AppEntry {
+  queue: string;
+  master?: string;
+  tasks: Map<string, TaskRecord>;
+  ended: boolean;
+}
+
+export interface IndexEntry {
+  attempts: number;
+  retriesUsed: number;
+  /** Whether it may be granted again. */
+  wanted: boolean;
+}
+
+export interface ContainerEntry {
+  app: string;
+  task: string;
+  index: number;
+  node: string;
+  taken: Tally;
+  stopping: boolean;
+  /** Its node has since gone, or been rebooted. */
+  stranded: boolean;
+}
+
+export const isRunning = (node: NodeEntry): boolean => !node.lost && node.description.healthy;
+export const partitionOf = (node: NodeEntry): string => node.assigned ?? node.description.partition ?? '';
+
+/** A container's id ends in the position of its grant. */
+const grantOf = (id: string): number => Number(id.split('-').at(-1));
+
+/** The checker's own reading of the log: plain facts, and no running sums. */
+export class Ledger {
+  seq = 0;
+  atMs = 0;
+  config = builtInConfiguration;
+  readonly nodes = new Map<string, NodeEntry>();
+  readonly apps = new Map<string, AppEntry>();
+  private readonly indexes = new Map<string, IndexEntry>();
+  private readonly live = new Map<number, ContainerEntry>();
+
+  containers(): ContainerEntry[] {
+    return [...this.live.values()];
+  }
+
+  container(id: string): ContainerEntry | undefined {
+    return this.live.get(grantOf(id));
+  }
+
+  task({ app, task }: { app: string; task: string }): TaskRecord | undefined {
+    return this.apps.get(app)?.tasks.get(task);
+  }
+
+  index({ app, task, index }: { app: string; task: string; index: number }): IndexEntry {
+    const key = `${app} ${task} ${index}`;
+    if (!this.indexes.has(key)) this.indexes.set(key, { attempts: 0, retriesUsed: 0, wanted: true });
+    return this.indexes.get(key)!;
+  }
+
+  /** Passes over what makes no sense; the rules have reported it. */
+  fold(event: LoggedEvent): void {
+    [this.seq, this.atMs] = [event.seq, event.atMs];
+    if (event.type === 'config.applied') this.config = event.config;
+    this.foldNode(event);
+    this.foldApp(event);
+    this.foldContainer(event);
+  }
+
+  private foldNode(event: LoggedEvent): void {
+    if (!event.type.startsWith('node.') || !('node' in event)) return;
+    if (event.type === 'node.registered')
+      this.nodes.set(event.node, { description: event.description, lost: false });
+    const node = this.nodes.get(event.node);
+    if (!node) return;
+    if (event.type === 'node.changed') [node.description, node.lost] = [event.description, false];
+    if (event.type === 'node.assigned') node.assigned = event.partition ?? undefined;
+    if (event.type === 'node.lost' || event.type === 'node.removed') node.lost = true;
+    if (event.type === 'node.removed') this.nodes.delete(event.node);
+    if (!isRunning(node) || (event.type === 'node.changed' && event.changes.includes('rebooted'))) {
+      for (const container of this.live.values()) container.stranded ||= container.node === event.node;
+    }
+  }
+
+  private foldApp(event: LoggedEvent): void {
+    if (event.type === 'app.submitted') {
+      const { queue, master } = event;
+      const tasks = new Map([...(master ? [master] : []), ...event.tasks].map((task) => [task.name, task]));
+      this.apps.set(event.app, { queue, master: master?.name, tasks, ended: false });
+    }
+    const app = 'app' in event ? this.apps.get(event.app) : undefined;
+    if (!app) return;
+    if (event.type === 'task.added' || event.type === 'task.changed')
+      app.tasks.set(event.task.name, event.task);
+    if (event.type === 'app.ended') app.ended = true;
+  }
+
+  private foldContainer(event: LoggedEvent): void {
+    if (event.type === 'container.granted') {
+      const { app, task, index, node } = event;
+      const record = this.task(event);
+      if (!record) return;
+      const taken = takenBy(record, event);
+      this.live.set(event.seq, { app, task, index, node, taken, stopping: false, stranded: false });
+      Object.assign(this.index(event), { attempts: event.attempt, wanted: false });
+    }
+    if (event.type !== 'container.stopping' && event.type !== 'container.ended') return;
+    const container = this.container(event.container);
+    if (!container) return;
+    container.stopping = true;
+    if (event.type === 'container.stopping') return;
+    this.live.delete(grantOf(event.container));
+    const index = this.index(container);
+    index.wanted = event.outcome === 'retry' || event.outcome === 'again';
+    if (event.outcome === 'retry') index.retriesUsed++;
+  }
+}

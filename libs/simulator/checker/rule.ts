@@ -1,0 +1,31 @@
+import type { ContainerGranted, TaskRecord } from '#lib/contracts';
+import type { AppEntry, Ledger, NodeEntry } from './ledger';
+import type { LoggedEvent } from './logged-event';
+import { type Tally, takenBy } from './tally';
+
+/** Says what is wrong with an event, given the log before it. */
+export type Rule = (ledger: Ledger, event: LoggedEvent) => string | undefined;
+/** Says what is wrong with the state at a commit's end. */
+export type CommitRule = (ledger: Ledger) => string | undefined;
+
+export interface Grant {
+  event: ContainerGranted;
+  app: AppEntry;
+  task: TaskRecord;
+  node: NodeEntry;
+  taken: Tally;
+}
+
+/** A rule about grants. One that names something unknown is left to `known-names`. */
+export function onGrant(rule: (ledger: Ledger, grant: Grant) => string | undefined): Rule {
+  return (ledger, event) => {
+    if (event.type !== 'container.granted') return undefined;
+    const [app, task, node] = [ledger.apps.get(event.app), ledger.task(event), ledger.nodes.get(event.node)];
+    return app && task && node && rule(ledger, { event, app, task, node, taken: takenBy(task, event) });
+  };
+}
+
+/** The keys of a grant that must fit. */
+export function countedKeys({ config }: Ledger, taken: Tally): string[] {
+  return [...taken.keys()].filter((key) => config.counted === 'all' || key !== 'vcores');
+}

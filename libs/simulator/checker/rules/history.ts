@@ -1,0 +1,31 @@
+import type { Rule } from '../rule';
+
+export const order: Rule = (ledger, { seq, atMs }) => {
+  if (seq !== ledger.seq + 1) return `it follows position ${ledger.seq}`;
+  return atMs < ledger.atMs ? 'time has gone back' : undefined;
+};
+
+/** An event was asked for by someone, or follows from an earlier one. */
+export const origin: Rule = (_, event) => {
+  const { by, cause } = event as { by?: string; cause?: number };
+  if ((by === undefined) === (cause === undefined)) return 'it needs exactly one of by and cause';
+  return cause === undefined || (cause >= 1 && cause < event.seq) ? undefined : `its cause is ${cause}`;
+};
+
+export const writer: Rule = (_, { type, writer: actual }) => {
+  const owners: Record<string, string> = { config: 'queue-config', node: 'node-registry' };
+  const owner = type === 'container.granted' ? 'scheduler' : owners[type.split('.')[0]!];
+  return owner === undefined || owner === actual ? undefined : `${actual} wrote ${type}`;
+};
+
+/** An event makes only what does not exist, and names only what does. */
+export const knownNames: Rule = (ledger, event) => {
+  if ('node' in event && ledger.nodes.has(event.node) === (event.type === 'node.registered'))
+    return `${event.type} cannot name the node ${event.node}`;
+  if ('app' in event && ledger.apps.has(event.app) === (event.type === 'app.submitted'))
+    return `${event.type} cannot name the app ${event.app}`;
+  if (event.type === 'container.granted' && !ledger.task(event)) return `there is no task ${event.task}`;
+  if (event.type === 'app.ended' && ledger.apps.get(event.app)?.ended) return `${event.app} has ended before`;
+  if ('container' in event && !ledger.container(event.container)) return `${event.container} is not live`;
+  return undefined;
+};

@@ -1,0 +1,29 @@
+import { type Rule, onGrant } from '../rule';
+
+/** An index runs once at a time, and again only if its last end said so. */
+export const indexOnce = onGrant((ledger, { event, task }) => {
+  const { wanted, attempts } = ledger.index(event);
+  if (event.index >= task.count) return `index ${event.index} is beyond the count`;
+  if (!wanted) return `index ${event.index} is running or finished`;
+  return event.attempt === attempts + 1 ? undefined : `attempt ${event.attempt} follows ${attempts}`;
+});
+
+export const taskMayRun = onGrant((ledger, { event, app, task }) => {
+  const running = (name: string): number =>
+    ledger.containers().filter((container) => container.app === event.app && container.task === name).length;
+  if (app.ended) return `${event.app} has ended`;
+  if (app.master !== undefined && app.master !== task.name && running(app.master) === 0)
+    return 'the master is not running';
+  return running(task.name) >= (task.maxRunning ?? Infinity)
+    ? `${task.name} passes its maxRunning`
+    : undefined;
+});
+
+export const retries: Rule = (ledger, event) => {
+  if (event.type !== 'container.ended') return undefined;
+  const container = ledger.container(event.container);
+  if (!container) return undefined;
+  const left = (ledger.task(container)?.retries ?? 0) - ledger.index(container).retriesUsed;
+  if (event.outcome === 'retry' && left <= 0) return `index ${container.index} has no retry left`;
+  return event.outcome === 'failed' && left > 0 ? `index ${container.index} had a retry left` : undefined;
+};

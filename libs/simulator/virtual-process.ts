@@ -1,0 +1,77 @@
+import type { CommitMessage } from '#lib/contracts';
+import { type Logger, Replica, Seating } from '#lib/replica';
+import {
+  type ConfigurationFiles,
+  Configurator,
+  RefusedHeartbeats,
+  Registry,
+  Scheduler,
+  Sealer,
+  SnapshotKeeper,
+  writeSnapshot,
+} from '#lib/roles';
+import { type ServiceName, subjectPrefixes, subjects } from '#lib/wire';
+import { printYaml, translate } from '#lib/yarn-config';
+import type { Roles } from './call-table';
+import type { MemoryBus, MemoryDatabase, MemoryLog, VirtualClock } from './ports';
+
+/** What the processes of one cluster share. */
+export interface Surroundings {
+  clock: VirtualClock;
+  database: MemoryDatabase;
+  bus: MemoryBus;
+  logger: Logger;
+  newAppId: () => string;
+}
+
+const filesInThread: ConfigurationFiles = {
+  translate: (files) => Promise.resolve(files).then(translate),
+  print: (config) => Promise.resolve(config).then(printYaml),
+};
+
+export function snapshotIn({ database, logger }: Surroundings): Promise<number> {
+  return writeSnapshot({ log: database.log(), store: database.store(), logger });
+}
+
+/** One `allot serve`, without Nest. It has every role; those whose seat it does not claim stay idle. */
+export class VirtualProcess {
+  private constructor(
+    readonly log: MemoryLog,
+    readonly replica: Replica,
+    readonly roles: Roles,
+    private readonly subscriptions: (() => void)[],
+  ) {}
+
+  static async start(around: Surroundings, services: readonly ServiceName[]): Promise<VirtualProcess> {
+    const { clock, database, bus, logger } = around;
+    const ports = { log: database.log(), store: database.store(), bus, clock, logger };
+    const seating = new Seating(database.seats(), logger);
+    const replica = new Replica(ports, seating);
+    await replica.start();
+
+    const refused = new RefusedHeartbeats(ports);
+    const roles: Roles = {
+      scheduler: new Scheduler(replica, new Sealer(await ports.store.secret(), around.newAppId), refused),
+      registry: new Registry(replica, refused),
+      configurator: new Configurator(replica, filesInThread),
+    };
+    new SnapshotKeeper(ports, seating, () => snapshotIn(around));
+    const subscriptions = [
+      bus.subscribe(subjectPrefixes.events, (_, text) => replica.hear(JSON.parse(text) as CommitMessage)),
+      bus.subscribe(subjects.heartbeatVerdict, (_, text) =>
+        refused.hear(JSON.parse(text) as Parameters<RefusedHeartbeats['hear']>[0]),
+      ),
+    ];
+    for (const service of services) seating.claim(service);
+    return new VirtualProcess(ports.log, replica, roles, subscriptions);
+  }
+
+  /** As `kill -9`: nothing more reaches the log, and its seats fall free. */
+  async kill(): Promise<void> {
+    this.log.down = true;
+    for (const unsubscribe of this.subscriptions) unsubscribe();
+    // Its loop may be asleep until a virtual time that never comes.
+    void this.replica.stop();
+    await this.replica.seating.stop();
+  }
+}
