@@ -1,0 +1,107 @@
+import type { Cluster, Container, Node, Queue, Task } from '#lib/cluster';
+import { type Vector, memoryKind, sumOf, unitsAt, vcoresKind } from '#lib/resources';
+
+// The slow twin of `Placer`, for tests only: the walk of docs/architecture.md, with no index and no running sum.
+
+interface Found {
+  task: Task;
+  node: Node;
+}
+
+function sortedBy<Item>(items: Item[], keyOf: (item: Item) => number[]): Item[] {
+  return items.toSorted((a, b) => {
+    const [left, right] = [keyOf(a), keyOf(b)];
+    return left.map((value, place) => value - right[place]!).find((difference) => difference !== 0) ?? 0;
+  });
+}
+
+function asks({ app, record, pending, running }: Task): boolean {
+  const led = !app.master || app.master.record === record || app.master.running > 0;
+  return pending > 0 && led && running < (record.maxRunning ?? Infinity);
+}
+
+class Walk {
+  private readonly running: Node[];
+  private readonly containers: Container[];
+  private readonly total: Vector;
+  private readonly countedKinds: number[];
+
+  constructor(
+    private readonly state: Cluster,
+    private readonly partition: string,
+  ) {
+    const nodes = [...state.nodes.values()].filter((node) => node.partition.name === partition);
+    this.running = sortedBy(
+      nodes.filter((node) => node.state === 'running'),
+      ({ seq }) => [seq],
+    );
+    this.containers = nodes.flatMap((node) => [...node.containers]);
+    this.total = sumOf(this.running.map(({ room }) => room.total));
+    this.countedKinds = state.config.counted === 'all' ? [...state.kinds.list.keys()] : [memoryKind];
+  }
+
+  firstIn(queue: Queue): Found | undefined {
+    for (const child of sortedBy(queue.children, (child) => this.rankOf(child))) {
+      const found = this.firstIn(child);
+      if (found) return found;
+    }
+    const apps = [...this.state.apps.values()].filter((app) => app.queuePath === queue.path);
+    for (const task of sortedBy(apps, ({ priority, seq }) => [-priority, seq]).flatMap(
+      ({ tasks }) => tasks,
+    )) {
+      if (!asks(task) || (task.record.partition ?? '') !== this.partition || !this.allows(queue, task))
+        continue;
+      const node = this.running.find((node) => this.takes(node, task));
+      if (node) return { task, node };
+    }
+    return undefined;
+  }
+
+  private usedBy({ path }: Queue): Vector {
+    const own = this.containers.filter(({ task }) => `${task.app.queuePath}.`.startsWith(`${path}.`));
+    return sumOf(own.map(({ shape }) => shape.vector));
+  }
+
+  /** Queues with a guarantee first; then by how much of it the dominant kind uses; then the larger; then as written. */
+  private rankOf(queue: Queue): number[] {
+    const { capacity, ordinal } = queue.settings;
+    const used = this.usedBy(queue);
+    const present = this.countedKinds.filter((kind) => unitsAt(this.total, kind) > 0);
+    const [dominant = memoryKind] = sortedBy(present, (kind) => [-unitsAt(used, kind) / this.total[kind]!]);
+    const [total, share] = [this.total[dominant]!, capacity.toNumber()];
+    const load = unitsAt(used, dominant) / Math.max(1, share > 0 ? capacity.partOf(total) : total);
+    return [share > 0 ? 0 : 1, load, -share, ordinal];
+  }
+
+  private allows(queue: Queue, task: Task): boolean {
+    const used = this.usedBy(queue);
+    const fits = this.countedKinds.every((kind) => {
+      const [more, max] = [
+        unitsAt(task.shape.vector, kind),
+        queue.settings.maxCapacity.partOf(unitsAt(this.total, kind)),
+      ];
+      return more === 0 || unitsAt(used, kind) + more <= max;
+    });
+    return fits && (!queue.parent || this.allows(queue.parent, task));
+  }
+
+  private takes({ id, description, room }: Node, { record, shape }: Task): boolean {
+    const counted = this.state.config.counted === 'all' ? shape.vector : shape.vector.with(vcoresKind, 0);
+    return (
+      (description.agent || !record.command) &&
+      !record.avoid?.includes(id) &&
+      Object.entries(record.attributes ?? {}).every(([key, allowed]) =>
+        allowed.some((value) => value === description.attributes?.[key]),
+      ) &&
+      room.fits(shape, counted)
+    );
+  }
+}
+
+export function plainWalk(state: Cluster): Found | undefined {
+  for (const partition of [...state.partitions.keys()].sort()) {
+    const found = new Walk(state, partition).firstIn(state.root);
+    if (found) return found;
+  }
+  return undefined;
+}

@@ -1,0 +1,116 @@
+import fc from 'fast-check';
+import type { CallName, Request } from '#lib/contracts';
+import { Refusal } from '#lib/wire';
+import { apps, configuration, heartbeat, nodes, submission, task, taskNames, users } from './random-requests';
+import type { VirtualCluster } from './virtual-cluster';
+
+/** One thing that a user, a node or time does. It prints as its name and input, so a failure reads as a script. */
+export interface Step {
+  run(cluster: VirtualCluster): Promise<unknown>;
+  toString(): string;
+}
+
+function step<Input>(
+  weight: number,
+  name: string,
+  inputs: fc.Arbitrary<Input>,
+  run: (cluster: VirtualCluster, input: Input) => Promise<unknown>,
+): fc.WeightedArbitrary<Step> {
+  const stepOf = (input: Input): Step => ({
+    run: (cluster) => run(cluster, input),
+    toString: () => `\n${name} ${JSON.stringify(input)}`,
+  });
+  return { weight, arbitrary: inputs.map(stepOf) };
+}
+
+function call<Call extends CallName>(
+  weight: number,
+  name: Call,
+  bodies: fc.Arbitrary<Request<Call>>,
+): fc.WeightedArbitrary<Step> {
+  return step(weight, name, bodies, (cluster, body) => cluster.call(name, body));
+}
+
+/** Steps are drawn before the run, so they name a live container or app by its place among them. */
+const place = fc.nat(20);
+const exitCode = fc.constantFrom(0, 0, 1);
+
+async function liveContainer(
+  cluster: VirtualCluster,
+  at: number,
+): Promise<{ id: string; app: string; node: string } | undefined> {
+  const live = (await cluster.call('container.list')).containers.filter(({ state }) => state !== 'ended');
+  return live[at % live.length];
+}
+
+async function liveApp(cluster: VirtualCluster, at: number): Promise<string> {
+  const live = (await cluster.call('app.list')).apps.filter(({ endedAt }) => endedAt === undefined);
+  return live[at % live.length]?.id ?? 'none';
+}
+
+const heartbeats = step(4, 'heartbeat', fc.tuple(nodes, heartbeat), (cluster, [node, body]) =>
+  cluster.heartbeat(node, body),
+);
+const configurations = step(1, 'configure', configuration, (cluster, text) => cluster.configure(text));
+
+/** A new kind of step is one more entry. */
+const anyStep = fc.oneof(
+  heartbeats,
+  configurations,
+  step(8, 'submit', fc.tuple(submission, users), (cluster, [body, user]) =>
+    cluster.call('app.submit', body, user),
+  ),
+  step(3, 'set task', fc.tuple(place, taskNames, task), async (cluster, [at, name, spec]) =>
+    cluster.call('app.allocate', { id: await liveApp(cluster, at), tasks: [{ ...spec, name }] }),
+  ),
+  step(2, 'set count', fc.tuple(place, fc.nat(6)), async (cluster, [at, count]) =>
+    cluster.call('app.allocate', { id: await liveApp(cluster, at), tasks: [{ name: 'a', count }] }),
+  ),
+  step(4, 'release', fc.tuple(place, exitCode), async (cluster, [at, exitCode]) => {
+    const container = await liveContainer(cluster, at);
+    if (container)
+      await cluster.call('app.allocate', { id: container.app, release: [{ id: container.id, exitCode }] });
+  }),
+  step(4, 'exit', fc.tuple(place, exitCode), async (cluster, [at, exitCode]) => {
+    const container = await liveContainer(cluster, at);
+    if (container) await cluster.report(container.node, { finished: [{ id: container.id, exitCode }] });
+  }),
+  step(1, 'report nothing', nodes, (cluster, node) => cluster.report(node)),
+  step(1, 'kill', place, async (cluster, at) => cluster.call('app.kill', { id: await liveApp(cluster, at) })),
+  call(1, 'app.finish', fc.record({ id: apps })),
+  call(1, 'node.update', fc.record({ id: nodes, partition: fc.constantFrom('fast', '', null) })),
+  step(1, 'remove', nodes, (cluster, id) => {
+    cluster.silence(id);
+    return cluster.call('node.remove', { id });
+  }),
+  step(1, 'lose', nodes, async (cluster, node) => {
+    // It is heard once more first, so that the time of its loss does not depend on a restart just before.
+    await cluster.advance(1500);
+    cluster.silence(node);
+    await cluster.advance(2500);
+  }),
+  step(2, 'advance', fc.constantFrom(250, 1000, 2500), (cluster, ms) => cluster.advance(ms)),
+);
+
+/** A configuration and some nodes, then anything. */
+export const randomSteps: fc.Arbitrary<Step[]> = fc
+  .tuple(
+    configurations.arbitrary,
+    fc.array(heartbeats.arbitrary, { maxLength: 8, size: 'max' }),
+    fc.array(anyStep, { maxLength: 80, size: 'max' }),
+  )
+  .map(([first, start, rest]) => [first, ...start, ...rest]);
+
+/** A refusal is a fair answer to a random request, so long as it writes nothing. */
+export async function perform(cluster: VirtualCluster, steps: Step[]): Promise<void> {
+  for (const step of steps) {
+    const before = cluster.database.commits.length;
+    try {
+      await step.run(cluster);
+    } catch (error) {
+      if (!(error instanceof Refusal) || error.code === 'unavailable') throw error;
+      if (cluster.database.commits.length > before)
+        throw new Error('A refusal wrote to the log.', { cause: error });
+    }
+  }
+}
