@@ -29,7 +29,7 @@ function failureOf(task: Task): Verdict {
   const how = last ? `: index ${last.index} ${howItFailed(last)}` : '';
   return {
     state: 'failed',
-    message: `Task ${quote(task.record.name)} has ${task.failed} out of retries${how}`,
+    message: `Task ${quote(task.record.name)} has ${task.failed} index(es) out of retries${how}`,
   };
 }
 

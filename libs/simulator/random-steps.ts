@@ -6,6 +6,7 @@ import type { VirtualCluster } from './virtual-cluster';
 
 /** One thing that a user, a node or time does. It prints as its name and input, so a failure reads as a script. */
 export interface Step {
+  name: string;
   run(cluster: VirtualCluster): Promise<unknown>;
   toString(): string;
 }
@@ -17,6 +18,7 @@ function step<Input>(
   run: (cluster: VirtualCluster, input: Input) => Promise<unknown>,
 ): fc.WeightedArbitrary<Step> {
   const stepOf = (input: Input): Step => ({
+    name,
     run: (cluster) => run(cluster, input),
     toString: () => `\n${name} ${JSON.stringify(input)}`,
   });
@@ -83,11 +85,9 @@ const anyStep = fc.oneof(
     cluster.silence(id);
     return cluster.call('node.remove', { id });
   }),
-  step(1, 'lose', nodes, async (cluster, node) => {
-    // It is heard once more first, so that the time of its loss does not depend on a restart just before.
-    await cluster.advance(1500);
+  step(1, 'lose', nodes, (cluster, node) => {
     cluster.silence(node);
-    await cluster.advance(2500);
+    return cluster.advance(2500);
   }),
   step(2, 'advance', fc.constantFrom(250, 1000, 2500), (cluster, ms) => cluster.advance(ms)),
 );

@@ -34,7 +34,10 @@ test('a failed index is retried, and then fails the app and stops the rest', asy
   await release(0, 7);
   expect(await live()).toMatchObject([{ index: 1 }, { index: 0, attempt: 2 }]);
   await release(0, 7);
-  expect(await app()).toMatchObject({ state: 'failed', message: expect.stringContaining('exit code 7') });
+  expect(await app()).toMatchObject({
+    state: 'failed',
+    message: 'Task "task" has 1 index(es) out of retries: index 0 ended with exit code 7',
+  });
   expect((await containers())[1]).toMatchObject({ index: 1, reason: 'killed' });
 });
 
