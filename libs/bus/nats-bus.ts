@@ -18,6 +18,13 @@ export class NatsBus implements Bus {
     }
   }
 
+  request(subject: string, text: string, timeoutMs: number): Promise<string | undefined> {
+    return this.connection.request(subject, Buffer.from(text), { timeout: timeoutMs }).then(
+      (reply) => reply.string(),
+      () => undefined,
+    );
+  }
+
   roundTrip(): Promise<void> {
     return this.connection.flush();
   }

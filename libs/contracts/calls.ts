@@ -61,6 +61,7 @@ export const calls = {
     state: z.enum(['running', 'stopping', 'ended']).optional(),
     ...paging,
   }),
+  'container.logs': z.strictObject({ id: name, from: position.optional(), wait: following.wait }),
   'queue.list': z.strictObject(paging),
   'node.list': z.strictObject(paging),
   'node.update': z.strictObject({

@@ -42,3 +42,14 @@ export type Report = z.output<typeof report>;
 /** What the registry tells the scheduler of a heartbeat. No message means that the node has since sent a good one. */
 export const heartbeatVerdict = z.object({ node: label, message: text.optional() });
 export type HeartbeatVerdict = z.output<typeof heartbeatVerdict>;
+
+/** What the scheduler asks an agent, once it has checked that the caller may read the output. */
+export const outputRequest = z.object({
+  id: label,
+  from: z.int().min(0),
+  waitMs: z
+    .number()
+    .min(0)
+    .max(limits.waitSeconds * 1000),
+});
+export type OutputRequest = z.output<typeof outputRequest>;

@@ -145,6 +145,23 @@ export interface ReportAnswer {
   more?: true;
 }
 
+/** A stretch of what a process wrote. Offsets count the bytes of both streams together. */
+export interface Output {
+  /** `data` is base64. */
+  output: { stream: 'stdout' | 'stderr'; data: string }[];
+  /** Send it as the next `from`. */
+  offset: number;
+  /** Bytes between `from` and this stretch that were lost to the agent's bound. */
+  dropped?: number;
+  /** The process has ended, and all that it wrote has been read. */
+  done: boolean;
+}
+
+/** What an agent tells the scheduler of a container's output. It has none if it has no folder for it. */
+export interface OutputAnswer {
+  found?: Output;
+}
+
 interface Page {
   /** The cursor of the next page, while there is one. */
   next?: string;
@@ -172,6 +189,7 @@ export interface Answers {
   'app.list': Page & { apps: AppView[] };
   'app.why': { reasons: Reason[] };
   'container.list': Page & { containers: ContainerView[] };
+  'container.logs': Output;
   'queue.list': Page & { queues: QueueView[] };
   'node.list': Page & { nodes: NodeView[]; refused: { node: string; message: string }[] };
   'node.update': { node: NodeView };

@@ -126,6 +126,8 @@ export interface Bus {
   readonly maxPayload: number;
   /** Never throws: a message may be lost. */
   publish(subject: string, text: string): void;
+  /** Never rejects. Undefined if nobody answers in time. */
+  request(subject: string, text: string, timeoutMs: number): Promise<string | undefined>;
   /** Resolves once the server has answered, and so everything that it sent before has arrived. */
   roundTrip(): Promise<void>;
 }

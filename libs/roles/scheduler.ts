@@ -2,6 +2,7 @@ import type { Replica } from '#lib/replica';
 import { AppChanges } from './app-changes';
 import { SchedulerReads } from './scheduler-reads';
 import { AppWrites } from './app-writes';
+import { ContainerOutput } from './container-output';
 import type { RefusedHeartbeats } from './refused-heartbeats';
 import { Reports } from './reports';
 import { Scheduling } from './scheduling';
@@ -13,12 +14,14 @@ export class Scheduler {
   readonly changes: AppChanges;
   readonly reads: SchedulerReads;
   readonly reports: Reports;
+  readonly output: ContainerOutput;
 
   constructor(replica: Replica, sealer: Sealer, refused: RefusedHeartbeats) {
     const scheduling = new Scheduling(replica);
     this.changes = new AppChanges(replica);
     this.writes = new AppWrites(replica, sealer, this.changes);
     this.reads = new SchedulerReads(replica, scheduling, refused);
+    this.output = new ContainerOutput(replica);
     this.reports = new Reports(replica, scheduling);
   }
 }

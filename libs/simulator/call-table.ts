@@ -20,6 +20,7 @@ export const callTable: { [Call in CallName]: Handler<Call> } = {
   'app.list': ({ scheduler }, body) => scheduler.reads.listApps(body),
   'app.why': ({ scheduler }, body) => scheduler.reads.why(body),
   'container.list': ({ scheduler }, body) => scheduler.reads.listContainers(body),
+  'container.logs': ({ scheduler }, body, user) => scheduler.output.read(body, user),
   'queue.list': ({ scheduler }, body) => scheduler.reads.listQueues(body),
   'node.list': ({ scheduler }, body) => scheduler.reads.listNodes(body),
   'cluster.get': ({ scheduler }, body, user) => scheduler.reads.getCluster(body, user),

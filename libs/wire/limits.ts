@@ -11,6 +11,9 @@ export const limits = {
   configurationFiles: 16,
   /** Lists end early at this size, so that a reply fits the 1 MiB that a NATS server allows by default. */
   pageBytes: 768 * KiB,
+  /** Of a process's output in one reply, and the pieces that it comes in. */
+  outputBytes: 256 * KiB,
+  outputPieces: 4096,
   pageItems: 10_000,
   /** Of JSON, YAML and XML. */
   nesting: 64,

@@ -9,6 +9,7 @@ export const subjectPrefixes = {
   heartbeat: 'allot.v1.heartbeat.',
   report: 'allot.v1.report.',
   wake: 'allot.v1.wake.',
+  output: 'allot.v1.output.',
   events: 'allot.v1.events.',
 } as const;
 
@@ -17,6 +18,7 @@ export const subjects = {
   heartbeat: (node: string): string => subjectPrefixes.heartbeat + node,
   report: (node: string): string => subjectPrefixes.report + node,
   wake: (node: string): string => subjectPrefixes.wake + node,
+  output: (node: string): string => subjectPrefixes.output + node,
   events: (writer: Writer): string => subjectPrefixes.events + writer,
   /** Between services only. */
   heartbeatVerdict: 'allot.v1.internal.heartbeat-verdict',

@@ -47,6 +47,11 @@ export class AppsController {
     return this.scheduler.reads.why(body);
   }
 
+  @OnCall('container.logs')
+  readOutput(body: Body<'container.logs'>, user: string): Reply<'container.logs'> {
+    return this.scheduler.output.read(body, user);
+  }
+
   @OnCall('container.list')
   listContainers(body: Body<'container.list'>): Reply<'container.list'> {
     return this.scheduler.reads.listContainers(body);

@@ -30,6 +30,12 @@ export class MemoryBus implements Bus {
     }
   }
 
+  /** Subscribers of this bus only listen. */
+  request(subject: string, text: string): Promise<undefined> {
+    this.publish(subject, text);
+    return Promise.resolve(undefined);
+  }
+
   roundTrip(): Promise<void> {
     return new Promise((resolve) => queueMicrotask(resolve));
   }
