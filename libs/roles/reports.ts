@@ -46,7 +46,9 @@ export class Reports {
 
     if (!orders.stop.every((id) => add(answer.stop, id))) return cut;
     for await (const [{ container, env, maxRuntime }, payload] of this.withPayloads(orders.start)) {
-      const { command = [], data } = payload;
+      const { command, data } = payload;
+      // Payloads are erased only once their app has ended, so the next answer stops this container.
+      if (!command) continue;
       const order: StartOrder = { ...container, command, env: { ...payload.env, ...env }, data, maxRuntime };
       if (!add(answer.start, order)) return cut;
     }
@@ -59,18 +61,27 @@ export class Reports {
   private async *withPayloads<Item extends Order>(orders: Item[]): AsyncGenerator<[Item, Payload]> {
     for (let start = 0; start < orders.length; start += payloadsPerFetch) {
       const some = orders.slice(start, start + payloadsPerFetch);
-      const missing = new Set(
-        some.flatMap(({ payload }) => (payload === undefined || this.bodies.has(payload) ? [] : payload)),
-      );
-      if (missing.size > 0) {
-        for (const [hash, body] of await this.replica.ports.store.payloads([...missing]))
-          this.bodies.set(hash, body);
+      const bodies = await this.bodiesOf(new Set(some.flatMap(({ payload }) => payload ?? [])));
+      for (const order of some) {
+        const body = order.payload === undefined ? undefined : bodies.get(order.payload);
+        yield [order, JSON.parse(body ?? '{}') as Payload];
       }
-      const bodies = some.map(({ payload }) =>
-        payload === undefined ? undefined : this.bodies.get(payload),
-      );
-      for (const [place, order] of some.entries())
-        yield [order, JSON.parse(bodies[place] ?? '{}') as Payload];
     }
+  }
+
+  /** Gives its own map, since any fetch, this one too, may push bodies out of the cache. */
+  private async bodiesOf(hashes: Set<string>): Promise<Map<string, string>> {
+    const found = new Map<string, string>();
+    for (const hash of hashes) {
+      const body = this.bodies.get(hash);
+      if (body !== undefined) found.set(hash, body);
+    }
+    const missing = [...hashes].filter((hash) => !found.has(hash));
+    if (missing.length === 0) return found;
+    for (const [hash, body] of await this.replica.ports.store.payloads(missing)) {
+      found.set(hash, body);
+      this.bodies.set(hash, body);
+    }
+    return found;
   }
 }
