@@ -40,7 +40,10 @@ test('up --config serves that configuration, here on servers that it is given', 
   const rig = await ServiceRig.start();
   try {
     const { ALLOT_NATS_URL: natsUrl, ALLOT_DATABASE_URL: databaseUrl } = rig.variables;
-    expect(await up(['--config', file(twoQueues)], rig.variables)).toEqual({ natsUrl, databaseUrl });
+    expect(await up(['--no-agent', '--config', file(twoQueues)], rig.variables)).toEqual({
+      natsUrl,
+      databaseUrl,
+    });
     expect((await rig.call('queue.list')).queues).toMatchObject([
       {},
       { path: 'root.etl' },

@@ -46,6 +46,7 @@ export type HeartbeatVerdict = z.output<typeof heartbeatVerdict>;
 /** What the scheduler asks an agent, once it has checked that the caller may read the output. */
 export const outputRequest = z.object({
   id: label,
+  startedAt: label,
   from: z.int().min(0),
   waitMs: z
     .number()

@@ -3,22 +3,32 @@ import { join } from 'node:path';
 import { isRoot } from './postgres-account';
 import { identify, isRunning } from './process-identity';
 
+/** Creates the home if need be, takes its lock, and gives the function that releases it. */
+export function lockHome(home: string): () => void {
+  createHome(home);
+  return lockFolder(
+    home,
+    (pid) =>
+      `"allot up" is already running in ${home} (pid ${pid}). ` +
+      'Stop it first, or set ALLOT_HOME to another folder and add --free-ports.',
+  );
+}
+
 /**
- * Creates the home if need be, takes its lock, and gives the function that releases it.
+ * Takes a folder's lock, or throws what `refusal` says of the process that has it.
  *
  * The lock is a folder with one file, named for its holder. A rename replaces only an empty folder, and a dead
  * holder's file is removed by its own name, so of several who find a stale lock exactly one wins.
  */
-export function lockHome(home: string): () => void {
-  createHome(home);
+export function lockFolder(folder: string, refusal: (pid: number) => string): () => void {
   const self = identify(process.pid);
   if (!self) throw new Error('Cannot tell which processes are running. Is /proc mounted?');
-  const lock = join(home, 'lock');
+  const lock = join(folder, 'lock');
   const ownName = `${self.pid}@${self.started}`;
   const claim = mkdtempSync(`${lock}-`);
   try {
     writeFileSync(join(claim, ownName), '');
-    while (!tryRename(claim, lock)) removeDeadHolder(lock, home);
+    while (!tryRename(claim, lock)) removeDeadHolder(lock, refusal);
   } finally {
     rmSync(claim, { recursive: true, force: true });
   }
@@ -49,15 +59,10 @@ function tryRename(claim: string, lock: string): boolean {
   }
 }
 
-function removeDeadHolder(lock: string, home: string): void {
+function removeDeadHolder(lock: string, refusal: (pid: number) => string): void {
   for (const name of readdirSync(lock)) {
     const [pid, started = ''] = name.split('@');
-    if (isRunning({ pid: Number(pid), started })) {
-      throw new Error(
-        `"allot up" is already running in ${home} (pid ${pid}). ` +
-          'Stop it first, or set ALLOT_HOME to another folder and add --free-ports.',
-      );
-    }
+    if (isRunning({ pid: Number(pid), started })) throw new Error(refusal(Number(pid)));
     rmSync(join(lock, name), { force: true });
   }
 }

@@ -22,7 +22,7 @@ export class ContainerOutput {
       const { seq, container } = await this.findReadable(id, user);
       const ended = container.state === 'ended';
       const waitMs = ended ? 0 : Math.max(0, Math.min(sliceMs, deadlineMs - clock.now()));
-      const found = await this.ask(container.node, { id, from, waitMs });
+      const found = await this.ask(container.node, { id, startedAt: container.startedAt, from, waitMs });
       if (!found && ended && !isKilledUnstarted(container)) throw noOutput(container);
       const answer = found ?? { output: [], offset: from, done: ended };
       if (answer.done || answer.offset > from || clock.now() >= deadlineMs) return success({ seq }, answer);

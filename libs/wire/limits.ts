@@ -14,6 +14,9 @@ export const limits = {
   /** Of a process's output in one reply, and the pieces that it comes in. */
   outputBytes: 256 * KiB,
   outputPieces: 4096,
+  /** What an agent can be told to keep: of one container's output, and of ended containers' folders. */
+  keptOutputBytes: 1024 * MiB,
+  keptFolders: 1_000_000,
   pageItems: 10_000,
   /** Of JSON, YAML and XML. */
   nesting: 64,

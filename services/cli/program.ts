@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import type { VerifyOptions } from '#lib/roles';
 import { serviceNames } from '#lib/wire';
+import { addAgentCommand } from './agent';
 import { type OutputOptions, reportFailure, reportWrongUsage } from './output';
 import type { UpOptions } from './up';
 
@@ -72,6 +73,7 @@ export async function runProgram(argv: string[]): Promise<void> {
     .version(version())
     .exitOverride();
   addServers(program);
+  addAgentCommand(program);
   addOffline(program);
   try {
     await program.parseAsync(argv);

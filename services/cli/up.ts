@@ -8,6 +8,8 @@ import { type Connection, connectionFile, homeFolder } from '#lib/home';
 import { type ChildSpec, startStack } from '#lib/local-stack';
 import { type Failure, Refusal, serviceNames, subjects } from '#lib/wire';
 import { translate } from '#lib/yarn-config';
+import { agentAnswers } from '../agent/cluster-link';
+import { defaultNodeId } from '../agent/settings';
 import { readConfigFiles } from './config-files';
 import { say, warn } from './output';
 import { stopSignal, untilStopped } from './signals';
@@ -39,9 +41,21 @@ async function untilAnswered(
   }
 }
 
+async function configure(
+  nats: NatsConnection,
+  files: ConfigurationFile[],
+  signal: AbortSignal,
+): Promise<void> {
+  const reply = await untilAnswered(nats, 'config.apply', { files }, 30_000, signal);
+  if (!reply.ok) throw new Refusal(reply.error.code, reply.error.message);
+  warn(reply.warnings);
+  say(`The configuration is at version ${(reply as Success<Answers['config.apply']>).version}.`);
+}
+
 async function getReady(
   { natsUrl }: Connection,
   files: ConfigurationFile[] | undefined,
+  node: string | undefined,
   signal: AbortSignal,
 ): Promise<void> {
   const nats = await connectNats(natsUrl);
@@ -49,11 +63,9 @@ async function getReady(
     await Promise.all(
       Object.entries(probes).map(([call, body]) => untilAnswered(nats, call, body, 500, signal)),
     );
-    if (!files) return;
-    const reply = await untilAnswered(nats, 'config.apply', { files }, 30_000, signal);
-    if (!reply.ok) throw new Refusal(reply.error.code, reply.error.message);
-    warn(reply.warnings);
-    say(`The configuration is at version ${(reply as Success<Answers['config.apply']>).version}.`);
+    if (files) await configure(nats, files, signal);
+    // The node's state would not do: after a crash it is still `running` from the last time.
+    while (node && !(await agentAnswers(nats, node))) await sleep(50, undefined, { signal });
   } finally {
     await nats.close();
   }
@@ -67,6 +79,8 @@ export async function up(options: UpOptions): Promise<void> {
   const children: ChildSpec[] = options.serversOnly
     ? []
     : serviceNames.map((name) => ({ name, args: [main, 'serve', name] }));
+  const node = options.agent && !options.serversOnly ? defaultNodeId() : undefined;
+  if (node) children.push({ name: 'agent', args: [main, 'agent', `--node=${node}`] });
   const [home, signal] = [homeFolder(), stopSignal()];
   try {
     const stack = await startStack({
@@ -75,7 +89,7 @@ export async function up(options: UpOptions): Promise<void> {
       children,
       migrate,
       whenServing: async (connection, givenUp) =>
-        options.serversOnly ? undefined : getReady(connection, files, givenUp),
+        options.serversOnly ? undefined : getReady(connection, files, node, givenUp),
       say,
       signal,
     });

@@ -1,0 +1,71 @@
+import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
+import { closeSync, constants, openSync, rmSync } from 'node:fs';
+import { Socket } from 'node:net';
+import { join } from 'node:path';
+import type { StartOrder } from '#lib/contracts';
+import { quote } from '#lib/wire';
+import { streams } from './output-files';
+import { folderVariable } from './work-folder';
+
+export interface Launched {
+  child: ChildProcess;
+  /** In the order of `streams`. */
+  pipes: Socket[];
+}
+
+/** Built from nothing, since the agent's own variables hold its credentials. */
+function environmentOf({ env }: StartOrder, folder: string): NodeJS.ProcessEnv {
+  return {
+    PATH: process.env.PATH ?? '/usr/local/bin:/usr/bin:/bin',
+    LANG: process.env.LANG ?? 'C.UTF-8',
+    HOME: join(folder, 'work'),
+    TMPDIR: join(folder, 'tmp'),
+    // Makes CUDA number the devices as nvidia-smi does.
+    CUDA_DEVICE_ORDER: 'PCI_BUS_ID',
+    ...env,
+    [folderVariable]: folder,
+  };
+}
+
+/** Starts a command as the leader of a new process group. Some failures throw; the rest come as its `error`. */
+export function launch(order: StartOrder, folder: string): Launched {
+  const [program = '', ...args] = order.command;
+  // Node's own pipes are sockets, on which a script's `echo > /dev/stderr` fails.
+  const paths = streams.map((stream) => join(folder, stream));
+  const [pipes, writeEnds]: [Socket[], number[]] = [[], []];
+  try {
+    execFileSync('mkfifo', paths, { stdio: 'ignore' });
+    for (const path of paths) {
+      const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+      pipes.push(new Socket({ fd, readable: true, writable: false }));
+      writeEnds.push(openSync(path, constants.O_WRONLY));
+      rmSync(path);
+    }
+    const child = spawn(program, args, {
+      cwd: join(folder, 'work'),
+      env: environmentOf(order, folder),
+      detached: true,
+      stdio: ['ignore', ...writeEnds],
+    });
+    return { child, pipes };
+  } catch (error) {
+    for (const pipe of pipes) pipe.destroy();
+    throw error;
+  } finally {
+    for (const fd of writeEnds) closeSync(fd);
+  }
+}
+
+const causes: Record<string, string> = {
+  ENOENT:
+    'there is no such program, or no such interpreter as its first line names. Install it on the node, or give its full path',
+  EACCES: 'it is not a file that the agent may execute. Check its mode',
+  E2BIG: 'its arguments and variables are too long for the system. Pass them in a file',
+};
+
+export function launchFailure({ command: [program = ''], node }: StartOrder, error: unknown): string {
+  const { code = '', syscall, message } = error as NodeJS.ErrnoException;
+  const isOfCommand = syscall === 'spawn' || syscall === `spawn ${program}`;
+  const cause = (isOfCommand && causes[code]) || message.slice(0, 300);
+  return `Cannot start ${quote(program)} on node ${quote(node)}: ${cause}.`;
+}

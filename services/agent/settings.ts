@@ -1,0 +1,97 @@
+import { hostname } from 'node:os';
+import { join, resolve } from 'node:path';
+import { z } from 'zod';
+import { type WrittenAmounts, duration, name, parse, partition } from '#lib/contracts';
+import { homeFolder } from '#lib/home';
+import { readAmounts } from '#lib/resources';
+import { Refusal, limits, quote } from '#lib/wire';
+
+/** As typed on the command line. */
+export interface AgentFlags {
+  node?: string;
+  resources?: string[];
+  reserved?: string[];
+  attributes?: string[];
+  rack?: string;
+  partition?: string;
+  address?: string;
+  folder?: string;
+  killGrace: string;
+  maxOutput: string;
+  keep: string;
+  keepCount: string;
+}
+
+export interface Settings {
+  node: string;
+  resources: WrittenAmounts;
+  reserved: WrittenAmounts;
+  attributes: Record<string, string>;
+  rack: string | undefined;
+  partition: string | undefined;
+  address: string;
+  folder: string;
+  killGraceMs: number;
+  maxOutputBytes: number;
+  keepMs: number;
+  keepCount: number;
+}
+
+const MiB = 1024 * 1024;
+
+const checked = z.object({
+  '--node': name,
+  '--partition': partition.optional(),
+  '--kill-grace': duration(0, limits.durationSeconds),
+  '--keep': duration(0, limits.durationSeconds),
+  '--keep-count': z.coerce.number('must be a whole number').int().min(0).max(limits.keptFolders),
+});
+
+/** The host's name, with whatever an id may not hold replaced. */
+export function defaultNodeId(): string {
+  const parts = hostname().split('.').filter(Boolean);
+  return parts.map((part) => part.replace(/[^\w:@-]/g, '-')).join('.') || 'localhost';
+}
+
+function pairsOf(lists: string[] = [], flag: string): Record<string, string> {
+  const pairs = new Map<string, string>();
+  for (const item of lists.flatMap((list) => list.split(',')).filter((item) => item.trim())) {
+    const [, key, value] = /^\s*([^=]*?)\s*=\s*(.*?)\s*$/.exec(item) ?? [];
+    if (!key || !value)
+      throw new Refusal('invalid', `${flag}: ${quote(item)} is not KEY=VALUE; put commas between the pairs`);
+    if (pairs.has(key)) throw new Refusal('invalid', `${flag}: ${quote(key)} is given twice; keep one`);
+    pairs.set(key, value);
+  }
+  return Object.fromEntries(pairs);
+}
+
+function outputBytesOf(size: string): number {
+  const { memory: mebibytes = 0 } = readAmounts({ memory: size }, [], '--max-output');
+  if (mebibytes >= 1 && mebibytes * MiB <= limits.keptOutputBytes) return mebibytes * MiB;
+  throw new Refusal('invalid', `--max-output: must be from 1Mi to ${limits.keptOutputBytes / MiB}Mi`);
+}
+
+/** Amounts stay as written: only the registry knows the configuration's devices. */
+export function readSettings(flags: AgentFlags): Settings {
+  const values = parse(checked, {
+    '--node': flags.node ?? defaultNodeId(),
+    '--partition': flags.partition,
+    '--kill-grace': flags.killGrace,
+    '--keep': flags.keep,
+    '--keep-count': flags.keepCount,
+  });
+  return {
+    node: values['--node'],
+    resources: pairsOf(flags.resources, '--resources'),
+    reserved: pairsOf(flags.reserved, '--reserved'),
+    attributes: pairsOf(flags.attributes, '--attributes'),
+    rack: flags.rack,
+    partition: values['--partition'],
+    address: flags.address ?? hostname(),
+    folder: resolve(flags.folder ?? join(homeFolder(), 'agent', values['--node'])),
+    killGraceMs: values['--kill-grace'] * 1000,
+    maxOutputBytes: outputBytesOf(flags.maxOutput),
+    keepMs: values['--keep'] * 1000,
+    keepCount: values['--keep-count'],
+  };
+}

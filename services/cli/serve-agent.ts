@@ -1,0 +1,16 @@
+import type { Command } from 'commander';
+import { pino } from 'pino';
+import { requireNatsUrl } from '#lib/home';
+import { runAgent } from '../agent/agent';
+import { type AgentFlags, type Settings, readSettings } from '../agent/settings';
+import { stopSignal } from './signals';
+
+export async function serveAgent(flags: AgentFlags, command: Command): Promise<void> {
+  let settings: Settings;
+  try {
+    settings = readSettings(flags);
+  } catch (error) {
+    command.error(`error: ${(error as Error).message}`);
+  }
+  await runAgent(requireNatsUrl(), settings, pino({ name: 'agent' }), stopSignal());
+}
