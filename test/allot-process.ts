@@ -33,6 +33,10 @@ export class AllotProcess {
     this.status = new Promise((resolve) => this.child.on('close', resolve));
   }
 
+  get pid(): number {
+    return this.child.pid!;
+  }
+
   get alive(): boolean {
     return this.child.exitCode === null && this.child.signalCode === null;
   }

@@ -1,0 +1,43 @@
+import { readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { connectNats } from '#lib/bus';
+import { identify } from '#lib/local-stack';
+import { subjects } from '#lib/wire';
+import { AllotProcess, until } from '../../test/allot-process';
+import { scratchFolder } from '../../test/scratch-home';
+
+test('up has a running agent, whose work outlives NATS and ends with up', async () => {
+  const home = scratchFolder();
+  const saved = (name: string) => JSON.parse(readFileSync(join(home, name), 'utf8'));
+  const up = new AllotProcess(['up', '--free-ports'], { ALLOT_HOME: home });
+  let nats: Awaited<ReturnType<typeof connectNats>> | undefined;
+  const call = (name: string, body = {}) =>
+    until(async () => {
+      const sent = nats!.request(subjects.call(name, 'admin'), JSON.stringify(body), { timeout: 1000 });
+      const reply = (await sent.catch(() => undefined))?.json<any>();
+      return reply?.error?.code !== 'unavailable' && reply;
+    });
+  try {
+    await up.until(() => up.stdout.includes('Allot is up'));
+    nats = await connectNats(saved('connection.json').natsUrl);
+    expect((await call('node.list')).nodes).toMatchObject([{ state: 'running', agent: true }]);
+    await call('app.submit', { id: 'long', tasks: [{ command: ['sh', '-c', 'echo $$; exec sleep 600'] }] });
+    const { id } = await until(async () => (await call('container.list')).containers[0]);
+    const pid = Number(atob((await call('container.logs', { id, wait: 30 })).output[0].data));
+
+    process.kill(saved('processes.json').find(({ name }: any) => name === 'nats').pid, 'SIGKILL');
+    await call('app.submit', { id: 'short', tasks: [{ command: ['true'] }] });
+    await until(async () => (await call('app.get', { id: 'short' })).app.state === 'succeeded');
+    expect((await call('container.list', { app: 'long' })).containers).toMatchObject([
+      { id, state: 'running' },
+    ]);
+    expect(identify(pid)).toBeDefined();
+
+    expect(await up.end()).toBe(0);
+    expect(identify(pid)).toBeUndefined();
+  } finally {
+    await nats?.close();
+    await up.end();
+    rmSync(home, { recursive: true, force: true });
+  }
+});
