@@ -3,6 +3,7 @@ import type { QueueView } from '#lib/contracts';
 import { listQueues } from '#lib/views';
 import { translate } from '#lib/yarn-config';
 import { readConfigFiles } from './config-files';
+import { percent } from './figures';
 import { type OutputOptions, say, warn } from './output';
 
 function allQueues(state: Cluster): QueueView[] {
@@ -24,7 +25,6 @@ export function checkConfig(files: string[], { json }: OutputOptions): void {
   if (json) return say(JSON.stringify({ ok: true, seq: 0, warnings, queues }));
 
   warn(warnings);
-  const percent = (fraction: number): string => `${Number((fraction * 100).toFixed(2))}%`;
   for (const { path, capacity, maxCapacity } of queues)
     say(`${path}: ${percent(capacity)}, at most ${percent(maxCapacity)}`);
 }

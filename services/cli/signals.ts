@@ -10,3 +10,10 @@ export function stopSignal(): AbortSignal {
 export async function untilStopped(signal: AbortSignal): Promise<void> {
   if (!signal.aborted) await once(signal, 'abort');
 }
+
+/** Aborts once the reader of standard output has gone, as `head` does. */
+export function outputClosed(): AbortSignal {
+  const controller = new AbortController();
+  process.stdout.on('error', () => controller.abort());
+  return controller.signal;
+}

@@ -1,0 +1,17 @@
+export type {
+  Amounts,
+  Answers,
+  AppView,
+  CallName,
+  ContainerView,
+  NodeView,
+  QueueView,
+  Reason,
+  Request,
+  Success,
+} from '#lib/contracts';
+export { type ErrorCode, Refusal } from '#lib/wire';
+export type { Client, LogsOptions, Reply, WatchOptions } from './client';
+export { type ConnectOptions, connect } from './connect';
+export type { HeartbeatBody, HeartbeatOptions, Heartbeats } from './heartbeats';
+export type { CallOptions } from './request';

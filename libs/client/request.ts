@@ -1,0 +1,83 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Msg, NatsConnection } from 'nats';
+import type { Success } from '#lib/contracts';
+import { type Failure, Refusal, limits } from '#lib/wire';
+
+export interface CallOptions {
+  /** How long to repeat the request while its outcome is unknown, beyond the body's own `wait`. */
+  deadlineMs?: number;
+  /** Gives up waiting. The request may still take effect. */
+  signal?: AbortSignal;
+}
+
+/** A standby has taken over by then. */
+const firstPatienceMs = 5000;
+const longestPatienceMs = 60_000;
+const firstPauseMs = 25;
+const longestPauseMs = 1000;
+
+/** How long the service may rightly hold the reply back. It alone reads text such as `2m`. */
+function waitMsOf({ wait }: { wait?: unknown }): number {
+  if (wait === undefined) return 0;
+  return (
+    1000 * (typeof wait === 'number' && wait >= 0 ? Math.min(wait, limits.waitSeconds) : limits.waitSeconds)
+  );
+}
+
+function unlessAborted(reply: Promise<Msg>, signal: AbortSignal | undefined): Promise<Msg> {
+  if (!signal) return reply;
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason as Error);
+    signal.addEventListener('abort', abort, { once: true });
+    void reply.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  });
+}
+
+/** Says why the outcome is unknown, or throws if sending again cannot help. */
+function causeOf(error: unknown, nats: NatsConnection): string {
+  if (nats.isClosed()) throw new Refusal('unavailable', 'The connection is closed; connect again.');
+  const { code, message } = error as { code?: string; message: string };
+  if (code === 'MAX_PAYLOAD_EXCEEDED') {
+    const most = nats.info?.max_payload;
+    throw new Refusal('invalid', `The request is over the NATS server's ${most} bytes; send less at once.`);
+  }
+  if (code === 'PERMISSIONS_VIOLATION')
+    throw new Refusal(
+      'forbidden',
+      `${message}. Speak as the user of this credential, with its inbox prefix.`,
+    );
+  if (code === '503') return 'No service is listening. Start them with "allot up" or "allot serve all".';
+  return code === 'TIMEOUT' ? 'No reply came. Check that the cluster is running.' : `${message}.`;
+}
+
+/** Sends the same bytes until the outcome is known or the deadline passes. A refusal is thrown. */
+export async function request(
+  nats: NatsConnection,
+  subject: string,
+  body: object,
+  { deadlineMs, signal }: CallOptions & { deadlineMs: number },
+): Promise<Success> {
+  const bytes = Buffer.from(JSON.stringify(body));
+  const waitMs = waitMsOf(body);
+  const endMs = performance.now() + deadlineMs;
+  for (let patienceMs = firstPatienceMs, pauseMs = firstPauseMs; ;) {
+    signal?.throwIfAborted();
+    const timeout = waitMs + Math.ceil(Math.min(patienceMs, Math.max(endMs - performance.now(), 250)));
+    let reply: Success | Failure;
+    try {
+      reply = (await unlessAborted(nats.request(subject, bytes, { timeout }), signal)).json();
+    } catch (error) {
+      signal?.throwIfAborted();
+      reply = new Refusal('unavailable', causeOf(error, nats)).toReply();
+      // A call that is merely slow must get the time that it needs.
+      if ((error as { code?: string }).code === 'TIMEOUT')
+        patienceMs = Math.min(2 * patienceMs, longestPatienceMs);
+    }
+    if (reply.ok) return reply;
+    if (reply.error.code !== 'unavailable' || performance.now() + pauseMs > endMs)
+      throw new Refusal(reply.error.code, reply.error.message);
+    // The jitter keeps clients that lost a service together from returning together.
+    await sleep(pauseMs * (0.5 + Math.random() / 2), undefined, { signal });
+    pauseMs = Math.min(2 * pauseMs, longestPauseMs);
+  }
+}

@@ -1,0 +1,50 @@
+import { type Document, isMap, isPair, isScalar, parseAllDocuments, visit } from 'yaml';
+import type { Request } from '#lib/client';
+import { Refusal, limits } from '#lib/wire';
+import { readTextFile } from './config-files';
+
+const textFields = new Set<unknown>([
+  'id',
+  'name',
+  'queue',
+  'tags',
+  'command',
+  'env',
+  'partition',
+  'attributes',
+  'avoid',
+]);
+
+/** In `[sleep, 5]` or `VERSION: 3.10` people mean the text that they typed, not YAML's number. */
+function keepTextAsTyped(document: Document): void {
+  visit(document, {
+    Scalar(_, node, path) {
+      const keys = path.filter(isPair).map(({ key }) => (isScalar(key) ? key.value : undefined));
+      const field = keys[0] === 'tasks' || keys[0] === 'master' ? keys[1] : keys[0];
+      const isAbsent = node.value === null && field !== 'command';
+      if (textFields.has(field) && !isAbsent && typeof node.value !== 'string') node.value = node.source;
+    },
+  });
+}
+
+/** Reads an app from YAML or JSON. The scheduler checks its fields. */
+export function readAppFile(name: string): Request<'app.submit'> {
+  const text = readTextFile(name, limits.requestBytes).text.replace(/\r\n?/g, '\n');
+  const refuse = (problem: string): Refusal => new Refusal('invalid', `${name}: ${problem}`);
+  const documents = parseAllDocuments(text, { merge: true, logLevel: 'silent' });
+  const [error] = documents.flatMap(({ errors }) => errors);
+  if (error) throw refuse(`is not valid YAML or JSON: ${error.message.trimEnd()}`);
+  const filled = documents.filter(
+    ({ contents }) => contents && !(isScalar(contents) && contents.value === null),
+  );
+  if (filled.length > 1) throw refuse('holds several YAML documents; put one app in each file.');
+  const [document] = filled;
+  if (!document || !isMap(document.contents))
+    throw refuse('must hold the fields of an app, such as "tasks: [{command: [echo, hello]}]".');
+  keepTextAsTyped(document);
+  try {
+    return document.toJS() as Request<'app.submit'>;
+  } catch (cause) {
+    throw refuse((cause as Error).message);
+  }
+}

@@ -1,0 +1,26 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import type { VerifyOptions } from '#lib/roles';
+import type { OutputOptions } from '../output';
+import { replying, wholeNumber } from './arguments';
+
+function anchor(text: string): { seq: number; hash: string } {
+  const [, seq, hash] = /^([1-9]\d{0,14}):([0-9a-f]{64})$/.exec(text.trim().toLowerCase()) ?? [];
+  if (!seq || !hash)
+    throw new InvalidArgumentError('It must be SEQ:HASH, as "allot audit verify" prints it.');
+  return { seq: Number(seq), hash };
+}
+
+export function addAuditCommands(program: Command): void {
+  const audit = program.command('audit').description('work with the event log');
+  replying(
+    audit,
+    'verify',
+    'replay the log from its first event, and check its hashes',
+    'allot audit verify --at 1200',
+  )
+    .option('--at <seq>', 'stop at this position', wholeNumber(0))
+    .option('--anchor <seq:hash>', 'require this hash at this position', anchor)
+    .action(async (options: VerifyOptions & OutputOptions) =>
+      (await import('../audit-verify.js')).verifyLog(options),
+    );
+}

@@ -1,0 +1,33 @@
+import type { NodeView } from '#lib/client';
+import { amounts, dominantShare } from './figures';
+import { type OutputOptions, show, warn } from './output';
+import { bar, table } from './table';
+import { whole, withClient } from './with-client';
+
+function row({ id, state, partition, agent, containers, used, total }: NodeView): (string | number)[] {
+  const usage = bar(dominantShare(used, total));
+  return [
+    id,
+    state,
+    partition || '-',
+    agent ? 'yes' : 'no',
+    containers,
+    usage,
+    amounts(used),
+    amounts(total),
+  ];
+}
+
+export function listNodes(options: OutputOptions): Promise<void> {
+  return withClient(async (client) => {
+    const reply = await whole(client.pages('node.list'), 'nodes');
+    const head = ['NODE', 'STATE', 'PARTITION', 'AGENT', 'CONTAINERS', 'USAGE', 'USED', 'TOTAL'];
+    show(reply, options, () =>
+      reply.nodes.length > 0
+        ? table(head, reply.nodes.map(row))
+        : ['No nodes. Add this machine with "allot agent --node NAME".'],
+    );
+    if (!options.json)
+      warn(reply.refused.map(({ node, message }) => `a heartbeat of ${node} was refused: ${message}`));
+  });
+}

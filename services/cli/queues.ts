@@ -1,0 +1,64 @@
+import type { QueueView } from '#lib/client';
+import { Refusal, quote } from '#lib/wire';
+import { amounts, dominantShare, percent } from './figures';
+import { type OutputOptions, show } from './output';
+import { bar, table } from './table';
+import { whole, withClient } from './with-client';
+
+const parentOf = (path: string): string => path.slice(0, Math.max(0, path.lastIndexOf('.')));
+
+/** Each queue under its parent, with the branches that lead to it. */
+function branches(queues: QueueView[]): [label: string, queue: QueueView][] {
+  const children = new Map<string, QueueView[]>([['', []]]);
+  for (const queue of queues) {
+    children.set(queue.path, []);
+    children.get(parentOf(queue.path))?.push(queue);
+  }
+  const under = (parent: string, indent: string): [string, QueueView][] =>
+    children.get(parent)!.flatMap((queue, place, siblings): [string, QueueView][] => {
+      const [twig, trunk] = !parent
+        ? ['', '']
+        : place === siblings.length - 1
+          ? ['└─ ', '   ']
+          : ['├─ ', '│  '];
+      const label = indent + twig + queue.path.slice(queue.path.lastIndexOf('.') + 1);
+      const state = queue.state === 'running' ? '' : ` (${queue.state})`;
+      return [[label + state, queue], ...under(queue.path, indent + trunk)];
+    });
+  return under('', '');
+}
+
+export function queueTree(queues: QueueView[], partition = ''): string[] {
+  const root = queues[0]!;
+  const total = (partition ? root.partitions[partition] : root)?.max;
+  if (!total) {
+    const known = Object.keys(root.partitions).filter(Boolean).join(', ') || 'none but the default one';
+    throw new Refusal(
+      'not-found',
+      `There is no partition ${quote(partition)}. The partitions are: ${known}.`,
+    );
+  }
+  const rows = branches(queues).map(([label, queue]) => {
+    const figures = partition ? queue.partitions[partition] : queue;
+    if (!figures) return [label, '-', '-', '-', queue.apps, '-', '-'];
+    const { capacity, maxCapacity, used, pending } = figures;
+    const usage = bar(dominantShare(used, total));
+    return [
+      label,
+      usage,
+      percent(capacity),
+      percent(maxCapacity),
+      queue.apps,
+      amounts(used),
+      amounts(pending),
+    ];
+  });
+  return table(['QUEUE', 'USAGE', 'GUARANTEED', 'MAX', 'APPS', 'USED', 'WAITING'], rows);
+}
+
+export function listQueues(options: { partition?: string } & OutputOptions): Promise<void> {
+  return withClient(async (client) => {
+    const reply = await whole(client.pages('queue.list'), 'queues');
+    show(reply, options, () => queueTree(reply.queues, options.partition));
+  });
+}
