@@ -1,0 +1,38 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { readAppFile } from './app-file';
+
+const folder = mkdtempSync(join(tmpdir(), 'allot-app-'));
+afterAll(() => rmSync(folder, { recursive: true }));
+
+function read(content: string | Buffer) {
+  writeFileSync(join(folder, 'app.yaml'), content);
+  return readAppFile(join(folder, 'app.yaml'));
+}
+
+const yaml =
+  'name: café\ntasks:\n  - count: 2\n    command: [sleep, 05, true]\n    env: { V: 3.10 }\n    data: { name: 1 }\n';
+const app = {
+  name: 'café',
+  tasks: [{ count: 2, command: ['sleep', '05', 'true'], env: { V: '3.10' }, data: { name: 1 } }],
+};
+
+test.each([
+  ['YAML', yaml],
+  ['a BOM and CRLF', `\uFEFF${yaml.replaceAll('\n', '\r\n')}`],
+  ['UTF-16', Buffer.from(`\uFEFF${yaml}`, 'utf16le')],
+  ['document markers', `---\n${yaml}---\n`],
+  ['JSON with tabs', JSON.stringify(app, null, '\t')],
+])('reads %s, and keeps text as it was typed', (_, content) => {
+  expect(read(content)).toEqual(app);
+});
+
+test.each([
+  ['', /must hold the fields of an app/],
+  ['name: a\nname: b', /unique at line 2/],
+  ['name: a\n---\nname: b', /several YAML documents/],
+  ['name: *a', /app.yaml: Unresolved alias/],
+])('refuses %j', (content, message) => {
+  expect(() => read(content)).toThrow(message);
+});
