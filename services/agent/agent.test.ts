@@ -117,6 +117,13 @@ test('maxRuntime ends a process', async () => {
   expect(await run(['sleep', '600'], { maxRuntime: 1 })).toMatchObject({ reason: 'timeout', exitCode: 143 });
 });
 
+test('a process that floods its output is still stopped, and the reader is told what was dropped', async () => {
+  const container = await submit(['yes']);
+  await until(async () => (await logs({ id: container.id })).dropped > 0);
+  await rig.call('app.kill', { id: container.app });
+  expect(await ended(container)).toMatchObject({ reason: 'killed', exitCode: 143 });
+});
+
 test('output is refused to other users, for a lease and for an unknown id', async () => {
   const [{ id }, lease] = [await run(['true']), await submit(undefined)];
   expect((await logs({ id }, 'bob')).error.code).toBe('forbidden');
