@@ -13,12 +13,14 @@ import { defaultNodeId } from '../agent/settings';
 import { readConfigFiles } from './config-files';
 import { say, warn } from './output';
 import { stopSignal, untilStopped } from './signals';
+import { welcome } from './welcome';
 
 export interface UpOptions {
   config?: string[];
   freePorts?: boolean;
   agent: boolean;
   serversOnly?: boolean;
+  welcome?: boolean;
 }
 
 /** One harmless call for each service that takes calls. Any answer but `unavailable` shows that it serves. */
@@ -94,6 +96,7 @@ export async function up(options: UpOptions): Promise<void> {
       signal,
     });
     say(`Allot is up. Its addresses are in ${connectionFile(home)}. Ctrl-C stops it.`);
+    if (options.welcome && node) await welcome(stack.connection, signal);
     await untilStopped(signal);
     await stack.stop();
   } catch (error) {
