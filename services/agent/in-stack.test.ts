@@ -41,3 +41,15 @@ test('up has a running agent, whose work outlives NATS and ends with up', async 
     rmSync(home, { recursive: true, force: true });
   }
 });
+
+test('up --welcome runs a first job on that agent', async () => {
+  const home = scratchFolder();
+  const up = new AllotProcess(['up', '--free-ports', '--welcome'], { ALLOT_HOME: home });
+  try {
+    await up.until(() => up.stdout.includes('Try these') || up.stderr !== '');
+    expect([up.stdout, up.stderr]).toEqual([expect.stringMatching(/Allot is up[^]*Hello from/), '']);
+  } finally {
+    await up.end();
+    rmSync(home, { recursive: true, force: true });
+  }
+});
