@@ -32,6 +32,10 @@ test.each([
   ['', /must hold the fields of an app/],
   ['name: a\nname: b', /unique at line 2/],
   ['name: a\n---\nname: b', /several YAML documents/],
+  ['```yaml\nname: a\n```', /line 1 is a Markdown fence/],
+  ['name:\u00A0a\nqueue: b', /line 1 has a no-break space/],
+  ['// mine\n{\n"name": "a"\n}', /line 1 is a comment/],
+  ['tasks:\n\t- count: 1', /Tabs are not allowed.*line 2/],
   ['name: *a', /app.yaml: Unresolved alias/],
 ])('refuses %j', (content, message) => {
   expect(() => read(content)).toThrow(message);

@@ -27,13 +27,32 @@ function keepTextAsTyped(document: Document): void {
   });
 }
 
+/** The parser reports these as something else, and often on a later line. */
+const slips: [pattern: RegExp, cause: string][] = [
+  [/^```/, 'is a Markdown fence; remove it.'],
+  [/^\s*\/[/*]/, 'is a comment that neither JSON nor YAML knows; start it with # or remove it.'],
+  [/^[^#]*\u00A0/, 'has a no-break space, as pasted text often does; type an ordinary one.'],
+];
+
+function slipIn(text: string): string | undefined {
+  const lines = text.split('\n');
+  for (const [pattern, cause] of slips) {
+    const place = lines.findIndex((line) => pattern.test(line));
+    if (place >= 0) return `line ${place + 1} ${cause}`;
+  }
+  return undefined;
+}
+
 /** Reads an app from YAML or JSON. The scheduler checks its fields. */
 export function readAppFile(name: string): Request<'app.submit'> {
   const text = readTextFile(name, limits.requestBytes).text.replace(/\r\n?/g, '\n');
   const refuse = (problem: string): Refusal => new Refusal('invalid', `${name}: ${problem}`);
   const documents = parseAllDocuments(text, { merge: true, logLevel: 'silent' });
   const [error] = documents.flatMap(({ errors }) => errors);
-  if (error) throw refuse(`is not valid YAML or JSON: ${error.message.trimEnd()}`);
+  if (error)
+    throw refuse(
+      [slipIn(text), `Not valid YAML or JSON: ${error.message.trimEnd()}`].filter(Boolean).join('\n'),
+    );
   const filled = documents.filter(
     ({ contents }) => contents && !(isScalar(contents) && contents.value === null),
   );
