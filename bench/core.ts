@@ -1,7 +1,7 @@
 import { Cluster, type Draft, evolve } from '#lib/cluster';
-import { applyConfiguration, grant, submit, takeHeartbeat } from '#lib/commands';
+import { applyConfiguration, submit, takeHeartbeat, takeStep } from '#lib/commands';
 import type { Event } from '#lib/contracts';
-import { Placer } from '#lib/placement';
+import { Planner } from '#lib/placement';
 import { Sealer } from '#lib/roles';
 import { translate } from '#lib/yarn-config';
 import { type Workload, configFiles, rateOf } from './workloads';
@@ -17,15 +17,15 @@ export function runCore(workload: Workload): number {
       return state.seq;
     },
   };
-  const placer = new Placer(state);
-  state.watchers = [placer];
+  const planner = new Planner(state);
+  state.watchers = planner.watchers;
   applyConfiguration(draft, translate(configFiles(workload)), {}, 'admin');
   for (const { id, heartbeat } of workload.nodes) takeHeartbeat(draft, id, heartbeat);
   const sealer = new Sealer('bench', () => 'unnamed');
 
   const startMs = performance.now();
   for (const { user, spec } of workload.apps) submit(draft, sealer.sealApp(spec).spec, user);
-  for (let placement = placer.next(); placement; placement = placer.next()) grant(draft, placement);
+  for (let step = planner.next(); step; step = planner.next()) takeStep(draft, step);
   const elapsedMs = performance.now() - startMs;
   return rateOf(
     workload,

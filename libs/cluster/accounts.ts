@@ -1,20 +1,15 @@
 import { type ReadonlyVector, addTo, zeroVector } from '#lib/resources';
 import type { Cluster } from './cluster';
-import type { Account, Partition, Queue, UserAccount } from './entities';
+import type { Account, Member, Partition, Queue, UserAccount } from './entities';
+import { rememberUse } from './past-usage';
+
+export function emptyPartition(name: string): Partition {
+  return { name, nodes: new Set(), total: zeroVector(), accounts: new Map(), references: 0, stale: true };
+}
 
 export function partitionNamed(state: Cluster, name: string): Partition {
   let partition = state.partitions.get(name);
-  if (!partition) {
-    partition = {
-      name,
-      nodes: new Set(),
-      total: zeroVector(),
-      accounts: new Map(),
-      references: 0,
-      stale: true,
-    };
-    state.partitions.set(name, partition);
-  }
+  if (!partition) state.partitions.set(name, (partition = emptyPartition(name)));
   return partition;
 }
 
@@ -31,32 +26,44 @@ export function accountOf(partition: Partition, queue: Queue): Account {
       partition,
       parent: queue.parent && accountOf(partition, queue.parent),
       used: zeroVector(),
+      countedHolds: zeroVector(),
+      held: zeroVector(),
       pending: zeroVector(),
       users: new Map(),
+      activeUsed: zeroVector(),
+      admittedMasters: zeroVector(),
+      runningMasters: zeroVector(),
+      past: undefined,
+      pastByUser: undefined,
       guaranteed: zeroVector(),
+      min: [],
       max: zeroVector(),
+      capacity: 0,
+      maxCapacity: 0,
+      weight: 0,
+      fairShare: [],
+      fairShareVersion: -1,
     };
     partition.accounts.set(queue, account);
   }
   return account;
 }
 
-/** Brings `guaranteed` and `max` of every queue in the partition up to date. */
-export function entitle(state: Cluster, partition: Partition): void {
-  if (!partition.stale) return;
-  partition.stale = false;
-  for (const queue of state.queues.values()) {
-    const account = accountOf(partition, queue);
-    account.guaranteed = partition.total.map((total) => queue.settings.capacity.partOf(total));
-    account.max = partition.total.map((total) => queue.settings.maxCapacity.partOf(total));
-  }
-}
-
-export function holdUserAccount(partition: Partition, queue: Queue, user: string): UserAccount {
+export function holdUserAccount(partition: Partition, member: Member): UserAccount {
+  const { user, queue } = member;
   const leaf = accountOf(partition, queue);
   let account = leaf.users.get(user);
   if (!account) {
-    account = { user, leaf, used: zeroVector(), pending: zeroVector(), references: 0 };
+    account = {
+      user,
+      member,
+      leaf,
+      used: zeroVector(),
+      countedHolds: zeroVector(),
+      pending: zeroVector(),
+      admittedMasters: zeroVector(),
+      references: 0,
+    };
     leaf.users.set(user, account);
     partition.references++;
   }
@@ -70,7 +77,14 @@ export function releaseUserAccount(state: Cluster, account: UserAccount): void {
   releasePartition(state, account.leaf.partition);
 }
 
-export function addUsed(account: UserAccount, vector: ReadonlyVector, times: number): void {
+export function addUsed(state: Cluster, account: UserAccount, vector: ReadonlyVector, times: number): void {
+  if (state.remembers) rememberUse(account, state.atMs);
+  countUsed(account, vector, times);
+}
+
+/** The sums alone. Outside `evolve` it serves to try something out, and must be undone at once. */
+export function countUsed(account: UserAccount, vector: ReadonlyVector, times: number): void {
+  if (account.member.asking > 0) addTo(account.leaf.activeUsed, vector, times);
   addTo(account.used, vector, times);
   for (let above: Account | undefined = account.leaf; above; above = above.parent)
     addTo(above.used, vector, times);

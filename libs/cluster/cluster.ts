@@ -1,10 +1,12 @@
 import Denque from 'denque';
 import { type Amounts, type Configuration, type SourceKind, builtInConfiguration } from '#lib/contracts';
+import type { Division } from '#lib/queues';
 import { Kinds, type Shape, type Vector, compileShape, shapeKey } from '#lib/resources';
 import { partitionNamed } from './accounts';
-import type { App, Container, Node, Owner, Partition, Queue, Watcher } from './entities';
+import type { App, Container, Hold, Made, Node, Owner, Partition, Queue, Watcher } from './entities';
 import { configure } from './evolve/configuration';
 import { byCreation } from './journal';
+import type { Measure } from './measure';
 
 const mostShapesCached = 10_000;
 
@@ -23,6 +25,15 @@ export class Cluster {
   /** Parents first. */
   queues = new Map<string, Queue>();
   queuesByName = new Map<string, Queue[]>();
+  /** The queues that submissions made, oldest first. */
+  readonly made = new Map<string, Made>();
+  /** These three follow from the configuration. */
+  measure!: Measure;
+  division!: Division;
+  /** Whether any queue has a `halfLife`. */
+  remembers = false;
+  /** Raised whenever fair shares may have changed. */
+  sharesVersion = 0;
 
   readonly partitions = new Map<string, Partition>();
   /** Oldest first. */
@@ -31,6 +42,8 @@ export class Cluster {
   largestNode: Vector | undefined;
 
   readonly apps = new Map<string, App>();
+  /** By position, oldest first. */
+  readonly holds = new Map<number, Hold>();
   readonly owners = new Map<string, Owner>();
   readonly appsByAge = byCreation<App>();
   readonly containersByAge = byCreation<Container>();

@@ -3,14 +3,16 @@ import type {
   AppSubmitted,
   ContainerState,
   EndReason,
+  Gate,
   NodeDescription,
   NodeState,
   TaskRecord,
   WhyCode,
 } from '#lib/contracts';
-import type { QueueSettings } from '#lib/queues';
+import type { MadeQueue, QueueSettings } from '#lib/queues';
 import type { Binding, Room, Shape, Vector } from '#lib/resources';
 import type { Journal } from './journal';
+import type { PastUsage } from './past-usage';
 
 // Throughout, `seq` is the position of the event that made a thing, and `changed` that of its last change.
 
@@ -21,6 +23,31 @@ export interface Queue {
   settings: QueueSettings;
   /** Apps in or under it that have not closed. */
   apps: number;
+  /** Those that have had their turn, and have not ended. */
+  runnableApps: number;
+  /** The same, in a leaf, in no order. */
+  readonly runnable: Set<App>;
+  /** The users with apps in a leaf. */
+  readonly members: Map<string, Member>;
+  /** Members that are asking, and the sum of their weights in thousandths. */
+  activeUsers: number;
+  activeWeight: number;
+}
+
+export interface Made extends MadeQueue {
+  readonly seq: number;
+  emptySinceMs: number;
+}
+
+/** One user in one leaf. It counts their apps there. */
+export interface Member {
+  readonly user: string;
+  readonly queue: Queue;
+  apps: number;
+  awaitingMaster: number;
+  admitted: number;
+  /** Admitted, with something pending. Merely holding containers does not make a user active. */
+  asking: number;
 }
 
 export interface Partition {
@@ -40,22 +67,49 @@ export interface Account {
   readonly queue: Queue;
   readonly partition: Partition;
   readonly parent: Account | undefined;
+  /** By containers, and by the holds that count. */
   readonly used: Vector;
+  readonly countedHolds: Vector;
+  readonly held: Vector;
   readonly pending: Vector;
   readonly users: Map<string, UserAccount>;
-  /** Valid after `entitle`. */
+  /** In a leaf: what its active users use, and the masters of its admitted apps and those that run. */
+  readonly activeUsed: Vector;
+  readonly admittedMasters: Vector;
+  readonly runningMasters: Vector;
+  /** Kept where a `halfLife` asks for them. */
+  past: PastUsage | undefined;
+  pastByUser: Map<string, PastUsage> | undefined;
+  /** These are valid after `entitle`. The last three are as in `Part`. */
   guaranteed: Vector;
+  min: Vector;
   max: Vector;
+  capacity: number;
+  maxCapacity: number;
+  weight: number;
+  /** Kept by `fairShareOf`. */
+  fairShare: Vector;
+  fairShareVersion: number;
 }
 
 /** What one user has in one leaf and partition. */
 export interface UserAccount {
   readonly user: string;
+  readonly member: Member;
   readonly leaf: Account;
   readonly used: Vector;
+  readonly countedHolds: Vector;
   readonly pending: Vector;
-  /** Tasks and live containers. */
+  readonly admittedMasters: Vector;
+  /** Tasks, holds and live containers. */
   references: number;
+}
+
+export interface Drain {
+  seq: number;
+  sinceMs: number;
+  untilMs?: number;
+  done: boolean;
 }
 
 export interface Node {
@@ -66,8 +120,13 @@ export interface Node {
   description: NodeDescription;
   /** An admin's choice, which wins over the heartbeat's. */
   assignedPartition: string | undefined;
+  /** It outlasts heartbeats and loss. */
+  drain: Drain | undefined;
   partition: Partition;
+  /** Taken by containers and by holds. */
   readonly room: Room;
+  /** Oldest first. */
+  readonly holds: Hold[];
   /** The live ones, oldest first. */
   readonly containers: Set<Container>;
 }
@@ -77,6 +136,7 @@ export interface Owner {
   readonly apps: Journal<App>;
   readonly containers: Journal<Container>;
   appCount: number;
+  runnableApps: number;
 }
 
 export type Submission = Omit<AppSubmitted, 'type' | 'tasks' | 'master'>;
@@ -89,10 +149,15 @@ export interface App {
   readonly submission: Submission;
   readonly user: string;
   readonly owner: Owner;
-  readonly queuePath: string;
-  /** Undefined once it has closed, since the queue may then be removed. */
+  queuePath: string;
+  /** Both undefined once it has closed, since the queue may then be removed. */
   queue: Queue | undefined;
-  readonly priority: number;
+  member: Member | undefined;
+  priority: number;
+  gate: Gate | undefined;
+  /** Whether it counts among its member's `asking`. */
+  asking: boolean;
+  holds: number;
   state: AppState;
   message: string | undefined;
   readonly submittedAtMs: number;
@@ -137,6 +202,23 @@ export interface Task {
   failed: number;
   waitingSinceMs: number | undefined;
   waitingReason: WhyCode | undefined;
+  /** Oldest first, and never more than are pending. */
+  readonly holds: Hold[];
+  noHoldUntilMs: number | undefined;
+}
+
+/** Room kept on a node for one container of a task. */
+export interface Hold {
+  readonly seq: number;
+  readonly task: Task;
+  readonly node: Node;
+  readonly account: UserAccount;
+  readonly shape: Shape;
+  readonly binding: Binding | undefined;
+  readonly counted: boolean;
+  readonly sinceMs: number;
+  /** When its node last gained room. */
+  gainedAtMs: number;
 }
 
 export interface Container extends Readonly<Repeat> {
@@ -168,8 +250,13 @@ export interface Watcher {
   nodeChanged?(node: Node, partition: Partition): void;
   /** Whether, or what, the task asks for may have changed. */
   taskChanged?(task: Task): void;
-  /** A container's resources were taken (1) or given back (-1). */
-  charged?(container: Container, node: Node, account: UserAccount, sign: 1 | -1): void;
+  /** An app was submitted, admitted, moved, given a priority, ended or closed. `from` is its queue until now. */
+  appChanged?(app: App, from: Queue): void;
+  /** The users who are asking in a leaf have changed. */
+  activityChanged?(leaf: Queue): void;
+  /** Resources were taken (1) or given back (-1), for a container or a hold. */
+  charged?(app: App, node: Node, account: UserAccount, sign: 1 | -1): void;
+  holdChanged?(hold: Hold, sign: 1 | -1): void;
   /** A container was granted, told to stop, or ended. */
   containerChanged?(container: Container): void;
 }

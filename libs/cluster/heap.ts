@@ -18,6 +18,11 @@ export class Heap<Item extends HeapItem> {
     return this.items.length > 0 ? this.items[0] : undefined;
   }
 
+  /** In no order. */
+  values(): readonly Item[] {
+    return this.items;
+  }
+
   /** Adds an item, or moves it after its key has changed. Only one item's key may change at a time. */
   put(item: Item): void {
     if (item.heapPlace < 0) item.heapPlace = this.items.push(item) - 1;

@@ -1,12 +1,18 @@
 export * from './accounts';
+export * from './calendar';
 export * from './cluster';
 export * from './draft';
 export type * from './entities';
+export * from './entitlement';
 export * from './evolve';
+export * from './fair-share';
 export * from './heap';
 export * from './journal';
 export * from './lookup';
+export * from './measure';
+export { averageAt } from './past-usage';
 export * from './restore';
+export { userWeightOf } from './evolve/standing';
 export * from './snapshot';
 export * from './tasks';
 export * from './totals';

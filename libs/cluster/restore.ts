@@ -1,16 +1,20 @@
 import { Kinds } from '#lib/resources';
+import { accountOf } from './accounts';
 import { Cluster } from './cluster';
 import { addApp } from './evolve/apps';
 import { charge } from './evolve/charges';
 import { configure } from './evolve/configuration';
 import { newContainer } from './evolve/containers';
+import { addHold } from './evolve/holds';
 import { addNode } from './evolve/nodes';
+import { countStanding } from './evolve/standing';
 import { addTask, recount } from './evolve/tasks';
-import type { AppFacts, ClusterFacts, ContainerFacts, Part } from './snapshot';
+import type { AppFacts, ClusterFacts, ContainerFacts, HoldFacts, Part, PastFacts } from './snapshot';
 
-function restoreCluster({ kinds, config, versions, ...facts }: ClusterFacts): Cluster {
+function restoreCluster({ kinds, config, versions, made, ...facts }: ClusterFacts): Cluster {
   const state = Object.assign(new Cluster(new Kinds(kinds)), facts);
   for (const seq of versions) state.versions.push(seq);
+  for (const queue of made) state.made.set(queue.path, queue);
   configure(state, config);
   return state;
 }
@@ -19,12 +23,15 @@ function restoreApp(
   state: Cluster,
   { submission, seq, submittedAtMs, hasMaster, tasks, ...facts }: AppFacts,
 ): void {
-  const queue = facts.closedAtMs === undefined ? state.queues.get(submission.queue) : undefined;
-  const app = Object.assign(addApp(state, submission, seq, submittedAtMs, queue), facts);
+  const queue = facts.closedAtMs === undefined ? state.queues.get(facts.queuePath) : undefined;
+  const app = Object.assign(addApp(state, submission, seq, submittedAtMs, queue), facts, {
+    gate: facts.gate,
+  });
   for (const { record, setAt, ...progress } of tasks) {
     recount(state, Object.assign(addTask(state, app, record, setAt), progress));
   }
   if (hasMaster) app.master = app.tasks[0];
+  countStanding(state, app, 1);
 }
 
 function restoreContainer(state: Cluster, facts: ContainerFacts): void {
@@ -43,6 +50,16 @@ function restoreContainer(state: Cluster, facts: ContainerFacts): void {
   Object.assign(container, ending);
   state.containersByAge.append(seq, container);
   if (container.state !== 'ended') charge(state, container, state.nodes.get(nodeId)!);
+}
+
+function restoreHold(state: Cluster, { app, task, node, ...facts }: HoldFacts): void {
+  addHold(state, { ...facts, task: state.apps.get(app)!.tasks[task]!, node: state.nodes.get(node)! });
+}
+
+function restorePast(state: Cluster, [partition, queue, user, past]: PastFacts): void {
+  const account = accountOf(state.partitions.get(partition)!, state.queues.get(queue)!);
+  if (user === null) account.past = past;
+  else (account.pastByUser ??= new Map()).set(user, past);
 }
 
 function restoreOrderOfChanges(state: Cluster): void {
@@ -68,6 +85,8 @@ export class Restoration {
     if ('cluster' in part) this.state = restoreCluster(part.cluster);
     else if ('nodes' in part) for (const facts of part.nodes) addNode(this.state, facts);
     else if ('apps' in part) for (const facts of part.apps) restoreApp(this.state, facts);
+    else if ('holds' in part) for (const facts of part.holds) restoreHold(this.state, facts);
+    else if ('pasts' in part) for (const facts of part.pasts) restorePast(this.state, facts);
     else for (const facts of part.containers) restoreContainer(this.state, facts);
   }
 

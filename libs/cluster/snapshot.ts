@@ -2,22 +2,31 @@ import { createHash } from 'node:crypto';
 import type { Amounts, TaskRecord } from '#lib/contracts';
 import type { Kind } from '#lib/resources';
 import type { Cluster } from './cluster';
-import type { App, Container, Node, Task } from './entities';
+import type { App, Container, Hold, Made, Node, Task } from './entities';
 import type { NodeFacts } from './evolve/nodes';
+import type { PastUsage } from './past-usage';
 
 /** Raised with any change to the facts below. Snapshots of another format are passed over, never read. */
-export const snapshotFormat = 1;
+export const snapshotFormat = 2;
 
 const factsPerPart = 5000;
 
 export type ClusterFacts = Pick<
   Cluster,
   'seq' | 'atMs' | 'epoch' | 'config' | 'configSources' | 'versions' | 'retiredThrough'
-> & { kinds: Kind[] };
+> & { kinds: Kind[]; made: Made[] };
 
 type TaskFacts = Pick<
   Task,
-  'record' | 'setAt' | 'nextIndex' | 'repeats' | 'done' | 'failed' | 'waitingSinceMs' | 'waitingReason'
+  | 'record'
+  | 'setAt'
+  | 'nextIndex'
+  | 'repeats'
+  | 'done'
+  | 'failed'
+  | 'waitingSinceMs'
+  | 'waitingReason'
+  | 'noHoldUntilMs'
 >;
 
 export type AppFacts = Pick<
@@ -25,6 +34,9 @@ export type AppFacts = Pick<
   | 'seq'
   | 'changed'
   | 'submission'
+  | 'queuePath'
+  | 'priority'
+  | 'gate'
   | 'state'
   | 'message'
   | 'submittedAtMs'
@@ -54,19 +66,31 @@ export type ContainerFacts = [
   rare: RareFacts,
 ];
 
+export type HoldFacts = Pick<Hold, 'seq' | 'binding' | 'counted' | 'sinceMs' | 'gainedAtMs'> & {
+  app: string;
+  task: number;
+  node: string;
+};
+
+/** Of a queue, or of a user in it. */
+export type PastFacts = [partition: string, queue: string, user: string | null, past: PastUsage];
+
 export type Part =
   | { cluster: ClusterFacts }
   | { nodes: NodeFacts[] }
   | { apps: AppFacts[] }
-  | { containers: ContainerFacts[] };
+  | { containers: ContainerFacts[] }
+  | { holds: HoldFacts[] }
+  | { pasts: PastFacts[] };
 
-function nodeFacts({ id, seq, changed, state, description, assignedPartition }: Node): NodeFacts {
-  return { id, seq, changed, state, description, assignedPartition };
+function nodeFacts({ id, seq, changed, state, description, assignedPartition, drain }: Node): NodeFacts {
+  return { id, seq, changed, state, description, assignedPartition, drain };
 }
 
 function taskFacts(task: Task): TaskFacts {
-  const { record, setAt, nextIndex, repeats, done, failed, waitingSinceMs, waitingReason } = task;
-  return { record, setAt, nextIndex, repeats, done, failed, waitingSinceMs, waitingReason };
+  const { record, setAt, nextIndex, repeats, done, failed, waitingSinceMs, waitingReason, noHoldUntilMs } =
+    task;
+  return { record, setAt, nextIndex, repeats, done, failed, waitingSinceMs, waitingReason, noHoldUntilMs };
 }
 
 function appFacts(app: App): AppFacts {
@@ -76,6 +100,9 @@ function appFacts(app: App): AppFacts {
     seq,
     changed,
     submission,
+    queuePath: app.queuePath,
+    priority: app.priority,
+    gate: app.gate,
     state,
     message,
     submittedAtMs,
@@ -101,6 +128,22 @@ function containerFacts(container: Container): ContainerFacts {
   return [seq, epoch, task.app.id, task.ordinal, nodeId, index, attempt, failures, startedAtMs, rare];
 }
 
+function holdFacts({ seq, task, node, binding, counted, sinceMs, gainedAtMs }: Hold): HoldFacts {
+  return { seq, app: task.app.id, task: task.ordinal, node: node.id, binding, counted, sinceMs, gainedAtMs };
+}
+
+const byName = <Value>([a]: [string, Value], [b]: [string, Value]): number => (a < b ? -1 : 1);
+
+function* pastsOf(state: Cluster): Generator<PastFacts> {
+  for (const [name, { accounts }] of [...state.partitions].sort(byName)) {
+    for (const queue of state.queues.values()) {
+      const { past, pastByUser = [] } = accounts.get(queue) ?? {};
+      if (past) yield [name, queue.path, null, past];
+      for (const [user, own] of [...pastByUser].sort(byName)) yield [name, queue.path, user, own];
+    }
+  }
+}
+
 function* inChunks<Item, Facts>(items: Iterable<Item>, factsOf: (item: Item) => Facts): Generator<Facts[]> {
   let chunk: Facts[] = [];
   for (const item of items) {
@@ -113,12 +156,13 @@ function* inChunks<Item, Facts>(items: Iterable<Item>, factsOf: (item: Item) => 
 
 function* partsOf(state: Cluster): Generator<Part> {
   const { seq, atMs, epoch, config, configSources, versions, retiredThrough } = state;
-  yield {
-    cluster: { seq, atMs, epoch, config, configSources, versions, retiredThrough, kinds: state.kinds.list },
-  };
+  const [kinds, made] = [state.kinds.list, [...state.made.values()]];
+  yield { cluster: { seq, atMs, epoch, config, configSources, versions, retiredThrough, kinds, made } };
   for (const nodes of inChunks(state.nodes.values(), nodeFacts)) yield { nodes };
   for (const apps of inChunks(state.apps.values(), appFacts)) yield { apps };
   for (const containers of inChunks(state.containersByAge.after(0), containerFacts)) yield { containers };
+  for (const holds of inChunks(state.holds.values(), holdFacts)) yield { holds };
+  for (const pasts of inChunks(pastsOf(state), (facts) => facts)) yield { pasts };
 }
 
 /** The recorded facts in a canonical order, with no index or sum. Take it at the end of a commit. */

@@ -29,3 +29,8 @@ export function nextAttempt(task: Task): Repeat {
 export function taskNamed(app: App, name: string): Task | undefined {
   return app.tasks.find(({ record }) => record.name === name);
 }
+
+/** Waiting counts toward a lifetime. */
+export function expiresAtMs({ submittedAtMs, submission: { lifetime } }: App): number | undefined {
+  return lifetime === undefined ? undefined : submittedAtMs + lifetime * 1000;
+}

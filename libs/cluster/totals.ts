@@ -1,4 +1,4 @@
-import { type ReadonlyVector, type Vector, unitsAt, sumOf, zeroVector } from '#lib/resources';
+import { type ReadonlyVector, type Vector, leftOf, unitsAt, sumOf, zeroVector } from '#lib/resources';
 import { accountOf } from './accounts';
 import type { Cluster } from './cluster';
 
@@ -7,7 +7,8 @@ export function clusterTotal(state: Cluster): Vector {
 }
 
 export function clusterUsed(state: Cluster): Vector {
-  return sumOf([...state.partitions.values()].map((partition) => accountOf(partition, state.root).used));
+  const roots = [...state.partitions.values()].map((partition) => accountOf(partition, state.root));
+  return sumOf(roots.map(({ used, countedHolds }) => leftOf(used, countedHolds)));
 }
 
 /** Per kind, the most that any running node has. */

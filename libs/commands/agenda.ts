@@ -1,72 +1,56 @@
 import {
+  type App,
+  Calendar,
   type Cluster,
   type Container,
   type Draft,
-  Heap,
-  type HeapItem,
+  type Made,
+  type Queue,
   type Task,
   type Watcher,
+  expiresAtMs,
+  hasEnded,
 } from '#lib/cluster';
 import type { Diagnosis } from '#lib/placement';
-import { endAppIfDone } from './end-app';
+import { endApp, endAppIfDone } from './end-app';
 import { stopContainer } from './end-container';
-
-interface Entry<Item> extends HeapItem {
-  item: Item;
-  atMs: number;
-  /** Breaks ties by position in the log. */
-  rank: [number, number];
-}
-
-function precedes<Item>(a: Entry<Item>, b: Entry<Item>): boolean {
-  return (a.atMs - b.atMs || a.rank[0] - b.rank[0] || a.rank[1] - b.rank[1]) < 0;
-}
-
-class Calendar<Item> {
-  private readonly heap = new Heap<Entry<Item>>(precedes);
-  private readonly entries = new Map<Item, Entry<Item>>();
-
-  get nextAtMs(): number {
-    return this.heap.first?.atMs ?? Infinity;
-  }
-
-  has(item: Item): boolean {
-    return this.entries.has(item);
-  }
-
-  add(item: Item, atMs: number, rank: [number, number]): void {
-    const entry = { item, atMs, rank, heapPlace: -1 };
-    this.entries.set(item, entry);
-    this.heap.put(entry);
-  }
-
-  remove(item: Item): void {
-    const entry = this.entries.get(item);
-    if (!entry) return;
-    this.entries.delete(item);
-    this.heap.remove(entry);
-  }
-
-  takeDue(nowMs: number): Item | undefined {
-    const item = this.nextAtMs <= nowMs ? this.heap.first?.item : undefined;
-    if (item !== undefined) this.remove(item);
-    return item;
-  }
-}
 
 /** What the scheduler must do at a set time. Add it to the state's watchers. */
 export class Agenda implements Watcher {
   private readonly runtimes = new Calendar<Container>();
   private readonly looks = new Calendar<Task>();
+  private readonly lifetimes = new Calendar<App>();
+  private emptyQueues = new Calendar<Made>();
 
   constructor(private readonly state: Cluster) {
-    for (const app of state.apps.values()) for (const task of app.tasks) this.taskChanged(task);
+    this.configured();
+    for (const app of state.apps.values()) {
+      if (app.queue) this.appChanged(app, app.queue);
+      for (const task of app.tasks) this.taskChanged(task);
+    }
     for (const node of state.nodes.values())
       for (const container of node.containers) this.containerChanged(container);
   }
 
   get nextAtMs(): number {
-    return Math.min(this.runtimes.nextAtMs, this.looks.nextAtMs);
+    return Math.min(
+      this.runtimes.nextAtMs,
+      this.looks.nextAtMs,
+      this.lifetimes.nextAtMs,
+      this.emptyQueues.nextAtMs,
+    );
+  }
+
+  configured(): void {
+    this.emptyQueues = new Calendar();
+    for (const path of this.state.made.keys()) this.planRemoval(this.state.queues.get(path)!);
+  }
+
+  appChanged(app: App, from: Queue): void {
+    const atMs = expiresAtMs(app);
+    if (hasEnded(app)) this.lifetimes.remove(app);
+    else if (atMs !== undefined) this.lifetimes.set(app, atMs, [app.seq, 0]);
+    for (const queue of [from, app.queue]) if (queue?.settings.made) this.planRemoval(queue);
   }
 
   taskChanged(task: Task): void {
@@ -78,12 +62,37 @@ export class Agenda implements Watcher {
     const { maxRuntime, startedAtMs, seq } = container;
     if (maxRuntime === undefined) return;
     if (container.state === 'running')
-      this.runtimes.add(container, startedAtMs + maxRuntime * 1000, [seq, 0]);
+      this.runtimes.set(container, startedAtMs + maxRuntime * 1000, [seq, 0]);
     else this.runtimes.remove(container);
   }
 
-  /** Stops one container that has run past its `maxRuntime`. False if there is none. */
-  stopOverdue(draft: Draft): boolean {
+  /** Ends one thing whose time is up. False if there is none. */
+  endOverdue(draft: Draft): boolean {
+    return this.endApp(draft) || this.stopContainer(draft) || this.removeQueue(draft);
+  }
+
+  private endApp(draft: Draft): boolean {
+    const app = this.lifetimes.takeDue(draft.nowMs);
+    if (!app) return false;
+    const message = `The app passed its lifetime of ${app.submission.lifetime} s.`;
+    endApp(draft, app, { state: 'killed', message }, { cause: app.seq });
+    return true;
+  }
+
+  private removeQueue(draft: Draft): boolean {
+    const made = this.emptyQueues.takeDue(draft.nowMs);
+    if (made) draft.emit({ type: 'queue.removed', cause: made.seq, queue: made.path });
+    return made !== undefined;
+  }
+
+  private planRemoval({ path, apps, children, parent }: Queue): void {
+    const made = this.state.made.get(path)!;
+    const { expiry } = parent!.settings.written.autoCreate!;
+    if (apps > 0 || children.length > 0 || expiry === 0) this.emptyQueues.remove(made);
+    else this.emptyQueues.set(made, made.emptySinceMs + expiry * 1000, [made.seq, 0]);
+  }
+
+  private stopContainer(draft: Draft): boolean {
     const container = this.runtimes.takeDue(draft.nowMs);
     if (!container) return false;
     stopContainer(draft, container, { reason: 'timeout' }, { cause: container.seq });
@@ -114,6 +123,6 @@ export class Agenda implements Watcher {
     const sinceMs = task.waitingSinceMs!;
     let ageMs = 1000;
     while (sinceMs + ageMs <= afterMs) ageMs *= 2;
-    this.looks.add(task, sinceMs + ageMs, [task.app.seq, task.ordinal]);
+    this.looks.set(task, sinceMs + ageMs, [task.app.seq, task.ordinal]);
   }
 }

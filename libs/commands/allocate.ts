@@ -29,6 +29,8 @@ export function appHasEnded(app: { id: string; state: string }): Refusal {
 }
 
 function changedTasks(state: Cluster, app: App, specs: SealedTask[]): AskedTask[] {
+  // An app that has closed has no queue, and only a repeat of its tasks is not refused.
+  const leaf = (app.queue ?? state.root).settings;
   const asked = specs.map((spec, place): AskedTask => {
     const [name, field] = [nameOf(spec, place), `tasks[${place}]`];
     const before = taskNamed(app, name);
@@ -38,7 +40,7 @@ function changedTasks(state: Cluster, app: App, specs: SealedTask[]): AskedTask[
         `${field}.name: ${quote(name)} is the master, which cannot change; choose another name.`,
       );
     }
-    return { field, record: taskRecord(state, spec, name, field, before?.record) };
+    return { field, record: taskRecord(state, leaf, spec, name, field, before?.record) };
   });
   requireDistinctNames(asked);
   const changed = asked.filter(({ record }) => !isSameJson(record, taskNamed(app, record.name)?.record));

@@ -31,7 +31,7 @@ function problemsOf(state: Cluster, next: QueueSettings[], allowMove: boolean): 
   const problems: string[] = [];
   for (const { path, apps, settings } of state.queues.values()) {
     const after = byPath.get(path);
-    const movedTo = after ? undefined : addedByName.get(settings.written.name);
+    const movedTo = after || settings.made ? undefined : addedByName.get(settings.written.name);
     if (apps > 0 && settings.leaf && !after?.leaf) {
       const what = after ? 'become a parent' : 'be removed';
       problems.push(`${path} holds ${apps} app(s) and cannot ${what}; let them end, or kill them`);
@@ -69,7 +69,7 @@ export function applyConfiguration(
     const message = `expectVersion: the configuration is at version ${state.configVersion}, not ${expectVersion}; read it again with config.get.`;
     throw new Refusal('conflict', message);
   }
-  const problems = problemsOf(state, resolveQueues(config), allowMove);
+  const problems = problemsOf(state, resolveQueues(config, [...state.made.values()]), allowMove);
   if (problems.length > 0)
     throw new Refusal('conflict', `${problems.slice(0, mostProblemsShown).join('. ')}.`);
 

@@ -45,8 +45,9 @@ function changesOf(node: Node, now: NodeDescription): NodeChange[] {
 /** Registers a node or records what has changed about it. An unchanged heartbeat writes nothing. */
 export function takeHeartbeat(draft: Draft, id: string, heartbeat: Heartbeat): Node {
   const { state } = draft;
-  const description = describe(state, heartbeat);
   const node = state.nodes.get(id);
+  // A heartbeat that leaves `boot` out must not hide the next reboot.
+  const description = describe(state, { ...heartbeat, boot: heartbeat.boot ?? node?.description.boot });
   checkPartition(state, node?.assignedPartition ?? description.partition ?? '');
   if (!node) {
     if (state.nodes.size >= limits.nodes) {

@@ -36,11 +36,28 @@ export function removeNode(draft: Draft, id: string, user: string): void {
   vacate(draft, node, draft.emit({ type: 'node.removed', by: user, node: id }));
 }
 
-export function updateNode(draft: Draft, { id, partition }: Body<'node.update'>, user: string): Node {
+function drainNode(draft: Draft, node: Node, asked: number | undefined, user: string): void {
+  const { drain } = node;
+  const timeout = asked ?? (draft.state.config.drainTimeout || undefined);
+  const unchanged =
+    drain && (drain.done || asked === undefined || drain.untilMs === drain.sinceMs + asked * 1000);
+  if (!unchanged) draft.emit({ type: 'node.draining', by: user, node: node.id, timeout });
+}
+
+export function updateNode(
+  draft: Draft,
+  { id, partition, drain, timeout }: Body<'node.update'>,
+  user: string,
+): Node {
   requireAdmin(draft.state, user, 'change nodes');
   const node = requireNode(draft.state, id);
-  if (partition === undefined || (partition ?? undefined) === node.assignedPartition) return node;
-  checkPartition(draft.state, partition ?? node.description.partition ?? '');
-  draft.emit({ type: 'node.assigned', by: user, node: id, partition });
+  if (timeout !== undefined && !drain)
+    throw new Refusal('invalid', 'timeout: only a drain has one; add drain: true.');
+  if (partition !== undefined && (partition ?? undefined) !== node.assignedPartition) {
+    checkPartition(draft.state, partition ?? node.description.partition ?? '');
+    draft.emit({ type: 'node.assigned', by: user, node: id, partition });
+  }
+  if (drain) drainNode(draft, node, timeout, user);
+  else if (drain === false && node.drain) draft.emit({ type: 'node.revived', by: user, node: id });
   return node;
 }

@@ -1,5 +1,8 @@
-import type { Cluster, Queue } from '#lib/cluster';
-import type { Configuration, PriorityRule, WorkflowPriority } from '#lib/contracts';
+import type { Cluster } from '#lib/cluster';
+import type { Configuration, PriorityGrant, PriorityRule, WorkflowPriority } from '#lib/contracts';
+import type { QueueSettings } from '#lib/queues';
+import { Refusal, quote } from '#lib/wire';
+import { isAdmin, isListed } from './access';
 
 /** Tags are matched in any letter case, and the last one that names a workflow wins. */
 export function workflowOf({ workflowTagPrefix }: Configuration, tags: string[] = []): string | undefined {
@@ -9,7 +12,11 @@ export function workflowOf({ workflowTagPrefix }: Configuration, tags: string[] 
 }
 
 /** The mapping on the nearest queue. The root is never consulted. */
-function nearestMapping(config: Configuration, leaf: Queue, workflow: string): WorkflowPriority | undefined {
+function nearestMapping(
+  config: Configuration,
+  leaf: QueueSettings,
+  workflow: string,
+): WorkflowPriority | undefined {
   const mappings = config.workflowPriorities.filter((mapping) => mapping.workflow === workflow);
   for (let queue = leaf; queue.parent; queue = queue.parent) {
     const mapping = mappings.findLast((candidate) => candidate.queue === queue.path);
@@ -18,18 +25,39 @@ function nearestMapping(config: Configuration, leaf: Queue, workflow: string): W
   return undefined;
 }
 
+/** Of the leaf's grants that list the user, the one with the highest maximum. */
+function grantFor({ config }: Cluster, leaf: QueueSettings, user: string): PriorityGrant | undefined {
+  const grants = leaf.written.priorityAcl?.filter(({ who }) => isListed(config, who, user));
+  return grants?.reduce<PriorityGrant | undefined>(
+    (best, grant) => (best && best.max >= grant.max ? best : grant),
+    undefined,
+  );
+}
+
+export function requirePriority(state: Cluster, leaf: QueueSettings, user: string, priority: number): void {
+  if (!leaf.written.priorityAcl?.length || isAdmin(state, user)) return;
+  const most = grantFor(state, leaf, user)?.max;
+  if (most !== undefined && priority <= most) return;
+  const allowed = most === undefined ? 'none' : `at most ${most}`;
+  throw new Refusal(
+    'forbidden',
+    `priority: the priorityAcl of ${leaf.path} allows ${quote(user)} ${allowed}, and the app would have ${priority}; ask for less, or choose another queue.`,
+  );
+}
+
 /** A workflow's mapping replaces even a priority that was asked for, up or down. */
 export function choosePriority(
-  { config }: Cluster,
-  leaf: Queue,
-  asked: number | undefined,
-  workflow: string | undefined,
+  state: Cluster,
+  leaf: QueueSettings,
+  { user, asked, workflow }: { user: string; asked: number | undefined; workflow?: string },
 ): { priority: number; rule: PriorityRule } {
+  const { config } = state;
   const mapping = workflow === undefined ? undefined : nearestMapping(config, leaf, workflow);
-  const priority = mapping?.priority ?? asked ?? leaf.settings.written.defaultPriority ?? 0;
-  const rule: PriorityRule = mapping
-    ? { rule: 'workflow', queue: mapping.queue }
-    : { rule: asked === undefined ? 'queue-default' : 'asked' };
-  if (priority <= config.maxPriority) return { priority, rule };
-  return { priority: config.maxPriority, rule: { ...rule, capped: true } };
+  const ofUser = grantFor(state, leaf, user)?.default;
+  const wanted = mapping?.priority ?? asked ?? ofUser ?? leaf.written.defaultPriority ?? 0;
+  const unmapped = asked !== undefined ? 'asked' : ofUser !== undefined ? 'acl-default' : 'queue-default';
+  const rule: PriorityRule = mapping ? { rule: 'workflow', queue: mapping.queue } : { rule: unmapped };
+  const priority = Math.min(wanted, config.maxPriority);
+  requirePriority(state, leaf, user, priority);
+  return { priority, rule: priority < wanted ? { ...rule, capped: true } : rule };
 }

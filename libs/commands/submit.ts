@@ -1,9 +1,15 @@
-import { type App, type Cluster, type Draft, type Queue, listPaths, requireQueue } from '#lib/cluster';
+import type { App, Cluster, Draft } from '#lib/cluster';
 import type { AppSpec } from '#lib/contracts';
+import { hasParallelLimit } from '#lib/placement';
+import type { QueueSettings } from '#lib/queues';
 import { Refusal, quote } from '#lib/wire';
 import { admitTasks } from './admit-tasks';
+import { lifetimeIn, requireWelcome } from './app-limits';
 import { endAppIfDone } from './end-app';
+import { chooseQueue } from './mappings';
 import { choosePriority, workflowOf } from './priority';
+import { makeQueues } from './queue-target';
+import { masterGate } from './take-step';
 import { type AskedTask, type SealedTask, nameOf, requireDistinctNames, taskRecord } from './task-record';
 
 export interface SealedApp extends Omit<AppSpec, 'master' | 'tasks'> {
@@ -25,19 +31,10 @@ export function requireRepeat(
   throw new Refusal('conflict', `id: app ${quote(spec.id)} was submitted before, ${how}; choose another id.`);
 }
 
-function chooseQueue(state: Cluster, asked: string | undefined): Queue {
-  const queue = requireQueue(state, asked ?? 'root.default');
-  if (queue.settings.leaf) return queue;
-  throw new Refusal(
-    'invalid',
-    `queue: ${queue.path} is a parent and holds no apps; choose among ${listPaths(queue.children)}.`,
-  );
-}
-
-function askedMaster(state: Cluster, spec: SealedTask): AskedTask {
+function askedMaster(state: Cluster, leaf: QueueSettings, spec: SealedTask): AskedTask {
   if ((spec.count ?? 1) !== 1)
     throw new Refusal('invalid', 'master.count: an app has one master; leave the count out.');
-  return { field: 'master', record: taskRecord(state, spec, spec.name ?? 'master', 'master') };
+  return { field: 'master', record: taskRecord(state, leaf, spec, spec.name ?? 'master', 'master') };
 }
 
 export function submit(draft: Draft, spec: SealedApp, user: string): { app: App; warnings: string[] } {
@@ -54,26 +51,39 @@ export function submit(draft: Draft, spec: SealedApp, user: string): { app: App;
     );
   }
 
-  const master = spec.master && askedMaster(state, spec.master);
+  const target = chooseQueue(state, { user, appName: spec.name, askedQueue: spec.queue });
+  const leaf = target.settings;
+  const master = spec.master && askedMaster(state, leaf, spec.master);
   const tasks = spec.tasks.map((task, place): AskedTask => {
     const field = `tasks[${place}]`;
-    return { field, record: taskRecord(state, task, nameOf(task, place), field) };
+    return { field, record: taskRecord(state, leaf, task, nameOf(task, place), field) };
   });
   const all = master ? [master, ...tasks] : tasks;
   requireDistinctNames(all);
   const warnings = admitTasks(state, all);
-  const queue = chooseQueue(state, spec.queue);
+  requireWelcome(state, target, user, user);
   const workflow = workflowOf(state.config, spec.tags);
-  const { priority, rule } = choosePriority(state, queue, spec.priority, workflow);
+  const { priority, rule } = choosePriority(state, leaf, { user, asked: spec.priority, workflow });
   if (rule.capped) warnings.push(`priority: lowered to the configuration's maxPriority, ${priority}.`);
+  const lifetime = lifetimeIn(leaf, spec.lifetime);
+  if (spec.lifetime !== undefined && lifetime !== spec.lifetime) {
+    warnings.push(`lifetime: lowered to the maxLifetime of ${leaf.path}, ${lifetime} s.`);
+  }
 
+  makeQueues(draft, target, user);
   const seq = draft.emit({
     type: 'app.submitted',
     by: user,
     app: spec.id,
     name: spec.name,
     askedQueue: spec.queue,
-    queue: queue.path,
+    queue: leaf.path,
+    mapping: target.mapping,
+    gate: hasParallelLimit(state.config, leaf, user)
+      ? 'app-limit'
+      : masterGate(state, leaf, master !== undefined),
+    askedLifetime: spec.lifetime,
+    lifetime,
     askedPriority: spec.priority,
     priority,
     priorityRule: rule,

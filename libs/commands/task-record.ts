@@ -1,8 +1,10 @@
 import type { Cluster } from '#lib/cluster';
-import type { TaskRecord, TaskSpec, WrittenAmounts } from '#lib/contracts';
+import type { Configuration, TaskRecord, TaskSpec, WrittenAmounts } from '#lib/contracts';
+import type { QueueSettings } from '#lib/queues';
 import { checkMaximum, devicesIn, readAsk, roundAsk } from '#lib/resources';
-import { isSameJson } from './same-json';
 import { Refusal, quote } from '#lib/wire';
+import { requirePartition } from './app-limits';
+import { isSameJson } from './same-json';
 
 /** A task as asked, with `command`, `env` and `data` replaced by their hash. The core never sees those. */
 export type SealedTask = Omit<TaskSpec, 'command' | 'env' | 'data'> & Pick<TaskRecord, 'command' | 'payload'>;
@@ -15,11 +17,18 @@ export interface AskedTask {
 
 type Size = Pick<TaskRecord, 'asked' | 'resources' | 'devices'>;
 
+export function maximumSettingOf({ allocation }: Configuration, leaf: QueueSettings): string {
+  return leaf.maxAllocation === allocation.maximum
+    ? 'allocation.maximum'
+    : `the maxAllocation of ${leaf.path}`;
+}
+
 /** Validation sees the ask as written; rounding comes after it, and never refuses. */
-function sizeOf({ config }: Cluster, written: WrittenAmounts, field: string): Size {
+function sizeOf({ config }: Cluster, leaf: QueueSettings, written: WrittenAmounts, field: string): Size {
   const asked = readAsk(written, config.devices, field);
-  checkMaximum(asked, config.allocation.maximum, field);
-  const resources = roundAsk(asked, config.allocation);
+  const maximum = leaf.maxAllocation;
+  checkMaximum(asked, maximum, field, maximumSettingOf(config, leaf));
+  const resources = roundAsk(asked, { ...config.allocation, maximum });
   const devices = devicesIn(resources, config.devices);
   return {
     asked: isSameJson(asked, resources) ? undefined : asked,
@@ -31,6 +40,7 @@ function sizeOf({ config }: Cluster, written: WrittenAmounts, field: string): Si
 /** A new task, or `before` with the fields that the spec names changed. */
 export function taskRecord(
   state: Cluster,
+  leaf: QueueSettings,
   spec: SealedTask,
   name: string,
   field: string,
@@ -40,8 +50,10 @@ export function taskRecord(
     const message = `${field}: the command, env and data of task ${quote(name)} cannot change; add a task under another name.`;
     throw new Refusal('conflict', message);
   }
-  const size = before && !spec.resources ? before : sizeOf(state, spec.resources ?? {}, `${field}.resources`);
-  return {
+  const size =
+    before && !spec.resources ? before : sizeOf(state, leaf, spec.resources ?? {}, `${field}.resources`);
+  const byDefault = !before && spec.partition === undefined && leaf.defaultPartition !== '';
+  const record: TaskRecord = {
     name,
     count: spec.count ?? before?.count ?? 1,
     asked: size.asked,
@@ -49,7 +61,11 @@ export function taskRecord(
     devices: size.devices,
     command: spec.command ?? before?.command,
     payload: spec.payload ?? before?.payload,
-    partition: spec.partition ?? before?.partition,
+    partition: byDefault ? leaf.defaultPartition : (spec.partition ?? before?.partition),
+    partitionByDefault: byDefault || (spec.partition === undefined ? before?.partitionByDefault : undefined),
+    nodes: spec.nodes ?? before?.nodes,
+    racks: spec.racks ?? before?.racks,
+    relaxLocality: spec.relaxLocality ?? before?.relaxLocality,
     attributes: spec.attributes ?? before?.attributes,
     avoid: spec.avoid ?? before?.avoid,
     retries: spec.retries ?? before?.retries,
@@ -57,6 +73,8 @@ export function taskRecord(
     maxRunning: spec.maxRunning ?? before?.maxRunning,
     maxRuntime: spec.maxRuntime ?? before?.maxRuntime,
   };
+  if (record.partition !== before?.partition) requirePartition(leaf, record, field);
+  return record;
 }
 
 export function nameOf(spec: SealedTask, place: number): string {

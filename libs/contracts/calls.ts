@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { limits } from '#lib/wire';
 import { duration } from './duration';
-import { exitCode, name, partition, position, text, unsupported } from './fields';
+import { exitCode, name, partition, position, priority, text } from './fields';
 import { appSpec, taskSpecs } from './specs';
 
 const paging = {
@@ -39,6 +39,7 @@ export const calls = {
     ...following,
   }),
   'app.watch': z.strictObject({ tag: text.optional(), ...following }),
+  'app.update': z.strictObject({ id: name, priority: priority.optional(), queue: text.min(1).optional() }),
   'app.finish': z.strictObject({
     id: name,
     state: z.enum(['succeeded', 'failed']).optional(),
@@ -68,8 +69,9 @@ export const calls = {
     id: name,
     /** Null hands the choice back to the node's heartbeat. */
     partition: partition.nullable().optional(),
-    drain: unsupported('draining a node'),
-    timeout: unsupported('draining a node'),
+    drain: z.boolean().optional(),
+    /** Counted from the start of the drain. */
+    timeout: duration(0, limits.durationSeconds).optional(),
   }),
   'node.remove': z.strictObject({ id: name }),
   'config.apply': z.strictObject({

@@ -1,17 +1,5 @@
 import type { Amounts } from './fields';
-
-/** A queue's part of its parent's guarantee. Percents are served first, and weights split the rest. */
-export type Share = { percent: number } | { weight: number };
-
-export interface QueueConfiguration {
-  name: string;
-  capacity: Share;
-  /** A part of the parent's maximum. */
-  max: { percent: number };
-  defaultPriority?: number;
-  /** In the order written, which breaks ties. Empty for a leaf. */
-  queues: QueueConfiguration[];
-}
+import type { Percent, QueueConfiguration } from './queue-configuration';
 
 export interface WorkflowPriority {
   /** In lower case. */
@@ -21,9 +9,44 @@ export interface WorkflowPriority {
   priority: number;
 }
 
+/** One step in the choice of an app's queue. The first that matches and finds a leaf decides. */
+export interface QueueMapping {
+  /** Each that is given must match. */
+  user?: string;
+  group?: string;
+  appName?: string;
+  /**
+   * A full path or a unique last segment. It may hold `%user`, `%primary_group`, `%secondary_group`,
+   * `%application` and `%specified`, the queue that was asked for. Absent: the app is refused.
+   */
+  queue?: string;
+  /** Whether a missing queue may be made, where its parent has `autoCreate`. Absent: it may. */
+  create?: false;
+  /** Whether the target's parent must exist already, though the leaf may be made. */
+  createParent?: false;
+  /** What follows when the target is missing, ambiguous or a parent. Absent: the next mapping. */
+  otherwise?: 'default' | 'reject';
+}
+
+/** How room is kept on a node for an ask that does not fit yet. */
+export interface HoldRules {
+  /** The wait before an ask may hold. */
+  after: number;
+  /** A hold that gains no room for this long ends, and its task holds nothing for as long again. */
+  lapse: number;
+  /** The most nodes that one app holds: a count, or a part of the partition's. Zero turns holds off. */
+  perApp: number | Percent;
+  /** Smaller asks hold nothing: an ask must reach one of these amounts. Empty: any ask may hold. */
+  least: Amounts;
+  /** Whether held room counts as used, for the order and the limits of queues and users. */
+  counted: boolean;
+  /** Whether only an app below its fair share may hold. */
+  belowShareOnly: boolean;
+}
+
 /**
  * The one native model, whatever files it came from. It is stored in the log as it stands here, so a field
- * never changes its meaning, and a new one is optional. Durations are seconds.
+ * never changes its meaning, and a new one has a default that `upcastConfiguration` fills in. Durations are seconds.
  */
 export interface Configuration {
   maxPriority: number;
@@ -36,6 +59,41 @@ export interface Configuration {
   admins: string[];
   auditors: string[];
   groups: Record<string, string[]>;
+  /** By user. Without an entry, a user's primary group is the first of `groups` that lists them. */
+  primaryGroups: Record<string, string>;
+  mappings: QueueMapping[];
+  /** Whether mappings also apply to an app that names a queue other than the default one. */
+  mappingsOverride: boolean;
+  /** Partitions that lend idle room to asks for the default partition. The others are exclusive. */
+  sharedPartitions: string[];
+  /** What a queue has in a partition that its `partitions` do not list: as in the default one, or no guarantee. */
+  partitionCapacity: 'same' | 'zero';
+  /** Apps of one user that may run at once, in all queues. The user `*` stands for anyone not listed. */
+  maxParallelAppsByUser: Record<string, number>;
+  /**
+   * When a leaf's next ask is more than the queue may still take. `skip` tries the asks behind it; `wait` ends
+   * the leaf's turn, and keeps its unused room from the queues that come after it.
+   */
+  atLimit: 'skip' | 'wait';
+  /**
+   * When an app's task waits, may its later tasks go first? `any`: yes. `strict`: no. `possible`: only if the
+   * earlier one is over a maximum or too large for the nodes.
+   */
+  taskOrder: 'any' | 'strict' | 'possible';
+  /**
+   * What `masterLimit` is a part of. `reach`: what the queue could grow to now, charged when an app is
+   * admitted. `fair-share`: the queue's present share, charged when the master is placed.
+   */
+  masterLimitOf: 'reach' | 'fair-share';
+  /** What `app.allocate` reports: the room under the user's and queues' limits, or under the fair share. */
+  headroom: 'limits' | 'fair-share';
+  /** How long a task with `nodes` or `racks` waits for those nodes, and then for their racks. */
+  locality: { nodeWait: number; rackWait: number };
+  holds: HoldRules;
+  /** An app that holds leases and is silent for this long fails. Zero: never. */
+  appExpiry: number;
+  /** How long a drain lets containers run, unless its request says. Zero: until they end. */
+  drainTimeout: number;
   workflowTagPrefix: string;
   workflowPriorities: WorkflowPriority[];
   /** How long, and how many, finished apps and ended containers stay in memory before they are archived. */
@@ -68,6 +126,20 @@ export const builtInConfiguration: Configuration = {
   admins: [],
   auditors: [],
   groups: {},
+  primaryGroups: {},
+  mappings: [],
+  mappingsOverride: false,
+  sharedPartitions: [],
+  partitionCapacity: 'same',
+  maxParallelAppsByUser: {},
+  atLimit: 'skip',
+  taskOrder: 'any',
+  masterLimitOf: 'reach',
+  headroom: 'limits',
+  locality: { nodeWait: 0, rackWait: 0 },
+  holds: { after: 30, lapse: 600, perApp: 32, least: {}, counted: false, belowShareOnly: false },
+  appExpiry: 0,
+  drainTimeout: 0,
   workflowTagPrefix: 'workflowid:',
   workflowPriorities: [],
   retention: { age: 86_400, apps: 10_000, containers: 100_000 },
@@ -78,3 +150,8 @@ export const builtInConfiguration: Configuration = {
     queues: [{ name: 'default', capacity: { weight: 1 }, max: { percent: 100 }, queues: [] }],
   },
 };
+
+/** A stored configuration, with the default of every setting that came after it was written. */
+export function upcastConfiguration(stored: Configuration): Configuration {
+  return { ...builtInConfiguration, ...stored };
+}

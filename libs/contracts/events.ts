@@ -56,6 +56,40 @@ export interface NodeAssigned {
   partition: string | null;
 }
 
+export interface NodeDraining {
+  type: 'node.draining';
+  by: string;
+  node: string;
+  /** Seconds from the start of the drain until what still runs is ended. Absent: no limit. */
+  timeout?: number;
+}
+
+export interface NodeDrained {
+  type: 'node.drained';
+  cause: number;
+  node: string;
+}
+
+/** A drain is called off, or undone. */
+export interface NodeRevived {
+  type: 'node.revived';
+  by: string;
+  node: string;
+}
+
+export interface QueueCreated {
+  type: 'queue.created';
+  by: string;
+  queue: string;
+  leaf: boolean;
+}
+
+export interface QueueRemoved {
+  type: 'queue.removed';
+  cause: number;
+  queue: string;
+}
+
 export interface NodeLost {
   type: 'node.lost';
   cause: number;
@@ -83,6 +117,11 @@ export interface TaskRecord {
   /** The keyed hash of `command`, `env` and `data`. */
   payload?: string;
   partition?: string;
+  /** The task named no partition, and got its queue's default. */
+  partitionByDefault?: true;
+  nodes?: string[];
+  racks?: string[];
+  relaxLocality?: boolean;
   attributes?: Record<string, string[]>;
   avoid?: string[];
   retries?: number;
@@ -92,7 +131,11 @@ export interface TaskRecord {
 }
 
 export type PriorityRule =
-  { rule: 'asked' | 'queue-default'; capped?: true } | { rule: 'workflow'; queue: string; capped?: true };
+  | { rule: 'asked' | 'acl-default' | 'queue-default'; capped?: true }
+  | { rule: 'workflow'; queue: string; capped?: true };
+
+/** What an app waits at before it may ask for anything: its turn among parallel apps, then room for its master. */
+export type Gate = 'app-limit' | 'master-limit';
 
 export interface AppSubmitted {
   type: 'app.submitted';
@@ -101,6 +144,12 @@ export interface AppSubmitted {
   name?: string;
   askedQueue?: string;
   queue: string;
+  /** The place, in the configuration's `mappings`, of the one that chose the queue. */
+  mapping?: number;
+  gate?: Gate;
+  askedLifetime?: number;
+  /** Seconds from this event until the app is killed. */
+  lifetime?: number;
   askedPriority?: number;
   priority: number;
   priorityRule: PriorityRule;
@@ -112,6 +161,55 @@ export interface AppSubmitted {
   fingerprint: string;
   master?: TaskRecord;
   tasks: TaskRecord[];
+}
+
+/** The app has passed one gate. */
+export interface AppAdmitted {
+  type: 'app.admitted';
+  cause: number;
+  app: string;
+  /** The next one, if there is one. */
+  gate?: Gate;
+}
+
+export interface AppUpdated {
+  type: 'app.updated';
+  by: string;
+  app: string;
+  askedQueue?: string;
+  queue: string;
+  askedPriority?: number;
+  priority: number;
+  configVersion: number;
+}
+
+/**
+ * Room is kept on a node for one container of a task. Besides `hold.ended` and the grant that names it, a hold
+ * ends with any event that moves or ends its app, changes what its task asks for, or changes its node.
+ */
+export interface HoldPlaced {
+  type: 'hold.placed';
+  cause: number;
+  app: string;
+  task: string;
+  node: string;
+  devices?: Record<string, number[]>;
+  /** The room counts as used by its queue and user. */
+  counted?: true;
+}
+
+export type HoldEnding = 'yielded' | 'stalled' | 'barred';
+
+export interface HoldEnded {
+  type: 'hold.ended';
+  /** The position of the hold. */
+  cause: number;
+  app: string;
+  task: string;
+  node: string;
+  reason: HoldEnding;
+  /** Seconds for which the task may not hold again. */
+  pause?: number;
 }
 
 export interface TaskSet {
@@ -140,6 +238,8 @@ export interface ContainerGranted {
   node: string;
   /** The instances that it got, by device. */
   devices?: Record<string, number[]>;
+  /** The position of the task's hold that this grant ends, on this node or another. */
+  hold?: number;
 }
 
 export type ContainerStopping = Origin & {
@@ -184,6 +284,15 @@ export type Event =
   | NodeRegistered
   | NodeChanged
   | NodeAssigned
+  | NodeDraining
+  | NodeDrained
+  | NodeRevived
+  | QueueCreated
+  | QueueRemoved
+  | AppAdmitted
+  | AppUpdated
+  | HoldPlaced
+  | HoldEnded
   | NodeLost
   | NodeRemoved
   | AppSubmitted

@@ -6,5 +6,6 @@ export type * from './events';
 export * from './fields';
 export * from './node-messages';
 export * from './parse';
+export type * from './queue-configuration';
 export type * from './replies';
 export * from './specs';

@@ -7,6 +7,11 @@ export type EndReason = 'exited' | 'released' | 'killed' | 'preempted' | 'node-l
 export type NodeState = 'running' | 'unhealthy' | 'draining' | 'drained' | 'lost';
 
 export type WhyCode =
+  | 'app-limit'
+  | 'master-limit'
+  | 'user-limit'
+  | 'locality'
+  | 'task-order'
   | 'master-not-running'
   | 'max-running'
   | 'no-matching-node'
@@ -28,6 +33,8 @@ export interface AppView {
   submittedAt: string;
   startedAt?: string;
   endedAt?: string;
+  /** When its lifetime ends. */
+  expiresAt?: string;
   used: Amounts;
   held: Amounts;
   running: number;
@@ -74,8 +81,13 @@ export interface QueueFigures {
   used: Amounts;
   pending: Amounts;
   fairShare: Amounts;
+  /** What `fairShare` would be if every queue had apps. */
+  steadyShare: Amounts;
+  held: Amounts;
   /** What each user has in a leaf. */
-  users?: Record<string, { used: Amounts; pending: Amounts }>;
+  users?: Record<string, { used: Amounts; pending: Amounts; limit?: Amounts }>;
+  /** What the masters in a leaf take, and may take. */
+  masters?: { used: Amounts; limit?: Amounts };
 }
 
 export interface QueueView extends QueueFigures {
@@ -94,7 +106,9 @@ export interface NodeView {
   total: Amounts;
   used: Amounts;
   free: Amounts;
-  holds: never[];
+  holds: { app: string; task: string; resources: Amounts; since: string }[];
+  /** When a drain ends what still runs. */
+  drainUntil?: string;
   containers: number;
   agent: boolean;
   attributes: Record<string, string>;
@@ -183,6 +197,7 @@ export interface Answers {
     preemptTotal: Amounts;
   };
   'app.watch': Changes & { apps: AppView[] };
+  'app.update': { app: AppView };
   'app.finish': { app: AppView };
   'app.kill': { app: AppView };
   'app.get': { app: AppView; tasks?: TaskView[] };

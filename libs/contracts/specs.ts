@@ -40,9 +40,9 @@ export const taskSpec = z.strictObject({
   maxRunning: z.int().min(1).max(limits.count).optional(),
   maxRuntime: duration(0.001, limits.durationSeconds).optional(),
   gang: unsupported('gang scheduling'),
-  nodes: unsupported('locality'),
-  racks: unsupported('locality'),
-  relaxLocality: unsupported('locality'),
+  nodes: z.array(name).max(limits.avoidedNodes).optional(),
+  racks: z.array(z.string().min(1).max(limits.nameLength)).max(limits.avoidedNodes).optional(),
+  relaxLocality: z.boolean().optional(),
 });
 export type TaskSpec = z.output<typeof taskSpec>;
 
@@ -55,6 +55,7 @@ export const appSpec = z.strictObject({
   priority: priority.optional(),
   tags: z.array(z.string().min(1).max(limits.nameLength)).max(limits.tags).optional(),
   master: taskSpec.optional(),
+  lifetime: duration(0.001, limits.durationSeconds).optional(),
   open: z.boolean().optional(),
   tasks: taskSpecs.optional(),
   reservation: unsupported('running in a reservation'),

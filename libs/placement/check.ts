@@ -1,14 +1,30 @@
-import { type Account, type Cluster, type Task, entitle } from '#lib/cluster';
-import { unitsAt } from '#lib/resources';
-import { kindOverMax } from './queue-max';
-import { matches, requirementsKey, requirementsOf } from './requirements';
+import { type Account, type Cluster, type Queue, type Task, accountOf, entitle } from '#lib/cluster';
+import { mayUsePartition } from '#lib/queues';
+import type { ReadonlyVector } from '#lib/resources';
+import { hasRoom, isLargeEnough, matches, requirementsKey, requirementsOf } from './requirements';
+import { type Range, placesOf, rangeOf } from './rules/locality';
+import { type OverMasterLimit, barToAdmission, barToPlacement } from './rules/master-limit';
+import { queueAtParallelLimit } from './rules/parallel-limit';
+import { type OverMax, overMax } from './rules/queue-max';
+import { overUserLimit, userLimitsIn } from './rules/user-limit';
+
+export type Limit =
+  | ({ code: 'queue-max' } & OverMax)
+  | { code: 'user-limit'; leaf: Account; limit: ReadonlyVector }
+  | { code: 'master-limit'; over: OverMasterLimit | undefined };
 
 export type Obstacle =
-  | { code: 'master-not-running' | 'max-running' | 'no-matching-node' | 'no-node-large-enough' | 'no-room' }
-  | { code: 'queue-max'; account: Account; kind: number };
+  | Limit
+  | { code: 'master-not-running' | 'max-running' | 'no-matching-node' | 'no-node-large-enough' }
+  /** Without a queue, the limit is the user's. */
+  | { code: 'app-limit'; queue: Queue | undefined }
+  | { code: 'locality'; range: Range; untilMs: number }
+  | { code: 'task-order'; earlier: Task }
+  /** `kept`: a node has room, but an ask that comes earlier waits for it. */
+  | { code: 'no-room'; kept: boolean };
 
-/** What keeps a task with pending containers from asking at all. */
-export function ownObstacle({
+/** What keeps a task of an admitted app from asking at all. */
+function ownObstacle({
   app,
   record,
   running,
@@ -18,45 +34,94 @@ export function ownObstacle({
   return record.maxRunning !== undefined && running >= record.maxRunning ? 'max-running' : undefined;
 }
 
+/** A new configuration may close a partition to a queue whose apps still ask for it. */
+function isAllowed({ app, record }: Task): boolean {
+  return mayUsePartition(app.queue!.settings, record.partition ?? '');
+}
+
 export function isAsking(task: Task): boolean {
-  return task.pending > 0 && ownObstacle(task) === undefined;
+  return (
+    task.pending > 0 && task.app.gate === undefined && ownObstacle(task) === undefined && isAllowed(task)
+  );
 }
 
-function nodeObstacle(state: Cluster, task: Task): Obstacle | undefined {
-  const requirements = requirementsOf(state, task);
-  let code: Obstacle['code'] = 'no-matching-node';
-  for (const node of task.account!.leaf.partition.nodes) {
-    if (!matches(requirements, node)) continue;
-    if (node.room.emptied().fits(requirements.shape, requirements.counted)) return undefined;
-    code = 'no-node-large-enough';
-  }
-  return { code };
-}
-
-/** A maximum that is the whole partition is no setting to point at: there, the cluster is simply full. */
-function maxObstacle(state: Cluster, task: Task): Obstacle | undefined {
-  const { leaf } = task.account!;
+/** The limit, if any, that forbids a task's next container in a partition where its leaf has this account. */
+export function limitOn(state: Cluster, task: Task, leaf: Account): Limit | undefined {
   entitle(state, leaf.partition);
-  for (let account: Account | undefined = leaf; account; account = account.parent) {
-    const kind = kindOverMax(state, account, task.shape.vector);
-    if (kind >= 0 && unitsAt(account.max, kind) < unitsAt(leaf.partition.total, kind)) {
-      return { code: 'queue-max', account, kind };
-    }
-  }
-  return undefined;
+  const borrowing = leaf !== task.account!.leaf;
+  const over = barToPlacement(state, task);
+  if (over) return { code: 'master-limit', over };
+  const atMax = borrowing ? undefined : overMax(state, leaf, task.shape.vector);
+  if (atMax) return { code: 'queue-max', ...atMax };
+  const limit = userLimitsIn(state, leaf, borrowing)?.(task.app.member!);
+  return limit && overUserLimit(state, leaf, task.app.member!, limit)
+    ? { code: 'user-limit', leaf, limit }
+    : undefined;
 }
 
-/** Says what binds waiting tasks, once nothing more can be placed. It holds while the nodes stay the same. */
-export class Diagnosis {
-  private readonly nodeObstacles = new Map<string, Obstacle | undefined>();
+/** The best that the nodes of a partition can do for a task. */
+const prospects = [
+  'no-matching-node',
+  'no-node-large-enough',
+  'no-room',
+  'room-out-of-range',
+  'room',
+] as const;
+type Prospect = (typeof prospects)[number];
 
-  constructor(private readonly state: Cluster) {}
+function prospectOf(state: Cluster, task: Task, range: Range): Prospect {
+  const requirements = requirementsOf(state, task);
+  const { nodes } = task.account!.leaf.partition;
+  const now = placesOf(task, range, state.nodes.values());
+  const ever = placesOf(task, rangeOf(state.config, task, Number.MAX_VALUE).range, state.nodes.values());
+  let best = 0;
+  for (const node of nodes) {
+    if (!matches(requirements, node) || !ever.some((isThere) => isThere(node))) continue;
+    if (hasRoom(requirements, node)) best = Math.max(best, now.some((isThere) => isThere(node)) ? 4 : 3);
+    else if (best < 2) best = isLargeEnough(requirements, node) ? 2 : 1;
+    if (best === 4) break;
+  }
+  return prospects[best]!;
+}
+
+/** Says what binds waiting tasks, once nothing more can be placed. It holds while the state stays the same. */
+export class Diagnosis {
+  private readonly prospects = new Map<string, Prospect>();
+
+  constructor(
+    private readonly state: Cluster,
+    private readonly nowMs: number,
+  ) {}
 
   obstacleOf(task: Task): Obstacle {
+    const { state } = this;
+    const { app } = task;
+    if (app.gate === 'app-limit') return { code: 'app-limit', queue: queueAtParallelLimit(app.queue!) };
     const code = ownObstacle(task);
     if (code) return { code };
-    const key = `${task.record.partition ?? ''} ${requirementsKey(task)}`;
-    if (!this.nodeObstacles.has(key)) this.nodeObstacles.set(key, nodeObstacle(this.state, task));
-    return this.nodeObstacles.get(key) ?? maxObstacle(this.state, task) ?? { code: 'no-room' };
+    if (app.gate) return { code: 'master-limit', over: barToAdmission(state, app) };
+    if (!isAllowed(task)) return { code: 'no-matching-node' };
+
+    const { range, untilMs } = rangeOf(state.config, task, this.nowMs);
+    const key = `${task.record.partition ?? ''} ${range} ${requirementsKey(task)}`;
+    if (!this.prospects.has(key)) this.prospects.set(key, prospectOf(state, task, range));
+    const prospect = this.prospects.get(key)!;
+    if (prospect === 'no-matching-node' || prospect === 'no-node-large-enough') return { code: prospect };
+    const limit = this.bindingLimit(task, prospect);
+    if (limit) return limit;
+    if (prospect === 'room-out-of-range') return { code: 'locality', range, untilMs };
+    const earlier = prospect === 'room' ? this.earlierTask(task) : undefined;
+    return earlier ? { code: 'task-order', earlier } : { code: 'no-room', kept: prospect === 'room' };
+  }
+
+  /** A limit that only the task's own hold reaches is not what it waits for. */
+  private bindingLimit(task: Task, prospect: Prospect): Limit | undefined {
+    if (prospect === 'no-room' && task.holds.length > 0) return undefined;
+    return limitOn(this.state, task, accountOf(task.account!.leaf.partition, task.app.queue!));
+  }
+
+  private earlierTask({ app, ordinal, account }: Task): Task | undefined {
+    if (this.state.config.taskOrder === 'any') return undefined;
+    return app.tasks.slice(0, ordinal).find((earlier) => earlier.account === account && isAsking(earlier));
   }
 }

@@ -1,5 +1,13 @@
+export * from './admission';
 export * from './check';
-export * from './order';
+export { withoutHolds } from './hold-keeper';
 export * from './placer';
-export * from './queue-max';
+export * from './planner';
 export * from './requirements';
+export * from './rules/headroom';
+export * from './rules/master-limit';
+export * from './rules/max-apps';
+export * from './rules/parallel-limit';
+export * from './rules/queue-max';
+export * from './rules/user-limit';
+export type * from './step';

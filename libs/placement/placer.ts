@@ -1,29 +1,78 @@
-import type { Cluster, Container, Node, Partition, Task, UserAccount, Watcher } from '#lib/cluster';
-import { Board, type Placement } from './board';
+import {
+  type App,
+  Calendar,
+  type Cluster,
+  type Hold,
+  type Node,
+  type Partition,
+  type Queue,
+  type Task,
+  type UserAccount,
+  type Watcher,
+  accountOf,
+} from '#lib/cluster';
+import { Board } from './board/board';
+import { Walk } from './board/walk';
 import { isAsking } from './check';
-import type { Ask } from './lanes';
+import { HoldKeeper } from './hold-keeper';
+import { holdsFromMs, mayHoldMore } from './rules/holding';
+import { rangeOf } from './rules/locality';
+import type { Step } from './step';
 
-export type { Placement };
+/** How a task was when it was put on its boards. */
+interface Entry {
+  boards: Board[];
+  setAt: number;
+  account: UserAccount;
+  priority: number;
+}
 
 /**
- * Says which ask goes next, and where. It is only an index: the answer follows from the state's facts,
- * however they came about. Add it to the state's watchers.
+ * Says which ask goes next, and where. It is only an index: the answer follows from the state's facts and the
+ * time, however they came about. Add it to the state's watchers.
  */
 export class Placer implements Watcher {
-  /** In the order of their partitions' names. */
-  private boards = new Map<Partition, Board>();
-  private readonly asks = new Map<Task, { ask: Ask; board: Board }>();
+  nowMs: number;
+  /** Each partition's own asks in the order of their names, and then those that borrow. */
+  private walks: Walk[] = [];
+  private readonly own = new Map<Partition, Board>();
+  private readonly lending = new Map<Partition, Board>();
+  private readonly entries = new Map<Task, Entry>();
+  /** When a task's range widens, or it may begin to hold. */
+  private stages = new Calendar<Task>();
+  private keeper: HoldKeeper;
   private stale = true;
+  private nodesChanged = false;
+  /** Set while nothing has happened since the last search found nothing. */
+  private settled: { seq: number; untilMs: number } | undefined;
 
-  constructor(private readonly state: Cluster) {}
+  /** Only the nodes that are `offered` are given anything. */
+  constructor(
+    private readonly state: Cluster,
+    private readonly offered: (node: Node) => boolean = () => true,
+  ) {
+    this.nowMs = state.atMs;
+    this.keeper = new HoldKeeper(state, offered);
+  }
 
-  next(): Placement | undefined {
-    if (this.stale) this.rebuild();
-    for (const board of this.boards.values()) {
-      const placement = board.nextAsk();
-      if (placement) return placement;
+  /** When time alone next changes the answer. Valid once `next` has given nothing. */
+  get nextAtMs(): number {
+    return this.settled?.untilMs ?? 0;
+  }
+
+  next(nowMs = this.nowMs): Step | undefined {
+    const { state, settled } = this;
+    this.nowMs = Math.max(nowMs, state.atMs);
+    if (settled?.seq === state.seq && this.nowMs < settled.untilMs) return undefined;
+    this.settled = undefined;
+    this.catchUp();
+    const met = state.holds.size > 0 ? this.keeper.nextMet() : undefined;
+    if (met) return met;
+    for (const walk of this.walks) {
+      const step = walk.next(this.nowMs);
+      if (step) return step;
     }
-    return undefined;
+    return this.lastResort();
   }
 
   configured(): void {
@@ -31,42 +80,139 @@ export class Placer implements Watcher {
   }
 
   nodeChanged(node: Node, partition: Partition): void {
-    this.boards.get(partition)?.nodeChanged(node);
+    this.nodesChanged = true;
+    this.own.get(partition)?.nodeChanged(node);
+    const lending = this.lending.get(partition);
+    if (lending) lending.nodeChanged(node);
+    else if (this.state.config.sharedPartitions.includes(partition.name)) this.stale = true;
   }
 
-  charged(_container: Container, node: Node, { leaf }: UserAccount, sign: 1 | -1): void {
-    if (!this.stale) this.boards.get(leaf.partition)?.charged(node, leaf, sign);
+  charged(app: App, node: Node, { leaf }: UserAccount, sign: 1 | -1): void {
+    if (this.stale) return;
+    this.own.get(leaf.partition)?.charged(node, leaf, sign);
+    if (this.lending.size > 0) this.lending.get(leaf.partition)?.charged(node, leaf, sign);
+    if (sign < 0) this.keeper.roomGained(node);
+    if (leaf.queue.settings.order !== 'fifo') this.rerank(app);
+  }
+
+  activityChanged(leaf: Queue): void {
+    if (!this.stale && leaf.settings.userLimit) this.touch(leaf);
+  }
+
+  appChanged(_app: App, from: Queue): void {
+    if (!this.stale && from.settings.underMinimum) this.touch(from);
+  }
+
+  holdChanged(hold: Hold, sign: 1 | -1): void {
+    if (this.stale) return;
+    if (sign > 0) this.keeper.roomGained(hold.node);
+    for (const task of hold.task.app.tasks) this.enter(task);
   }
 
   taskChanged(task: Task): void {
     if (this.stale) return;
-    const [entry, asking] = [this.asks.get(task), isAsking(task)];
-    if (entry) {
-      if (asking && entry.ask.setAt === task.setAt) return;
-      entry.board.remove(entry.ask);
-      this.asks.delete(task);
+    const { app } = task;
+    const settings = app.queue?.settings;
+    if (settings?.underMinimum) this.touch(app.queue!);
+    if (settings?.sizeBasedWeight) this.rerank(app);
+    const entry = this.entries.get(task);
+    const same =
+      entry?.setAt === task.setAt && entry.account === task.account && entry.priority === app.priority;
+    if (!same || task.holds.length > 0 || !isAsking(task)) this.enter(task);
+  }
+
+  /** Holds give way only where nothing else can be placed, so that the search for that is seldom made. */
+  private lastResort(): Step | undefined {
+    const { state, keeper } = this;
+    let untilMs = this.stages.nextAtMs;
+    if (state.holds.size > 0) {
+      const lapsed = keeper.nextLapsed(this.nowMs);
+      if (lapsed) return lapsed;
+      for (const { board } of this.walks) {
+        const grant = board.borrowing ? undefined : keeper.nextYielded(board);
+        if (grant) return grant;
+      }
+      for (const hold of state.holds.values()) untilMs = Math.min(untilMs, keeper.stallsAtMs(hold));
     }
-    if (!asking) return;
-    const board = this.boardOf(task.account!.leaf.partition);
-    this.asks.set(task, { ask: board.add(task), board });
+    this.settled = { seq: state.seq, untilMs };
+    return undefined;
+  }
+
+  private catchUp(): void {
+    const { state, stages } = this;
+    if (this.stale) this.rebuild();
+    for (let task = stages.takeDue(this.nowMs); task; task = stages.takeDue(this.nowMs)) this.enter(task);
+    if (!this.nodesChanged) return;
+    this.nodesChanged = false;
+    // The number of nodes decides how many an app may hold.
+    if (typeof state.config.holds.perApp !== 'number')
+      for (const task of [...this.entries.keys()]) this.enter(task);
+  }
+
+  /** Takes a task off its boards, and puts it on those where it now asks. */
+  private enter(task: Task): void {
+    const { state, nowMs } = this;
+    const entry = this.entries.get(task);
+    if (entry) {
+      for (const board of entry.boards) board.remove(task);
+      this.entries.delete(task);
+      this.stages.remove(task);
+    }
+    if (!isAsking(task)) return;
+    const { app, setAt } = task;
+    const account = task.account!;
+    const boards = [this.boardOf(account.leaf.partition)];
+    if (account.leaf.partition.name === '' && task !== app.master) boards.push(...this.lending.values());
+    const { range, untilMs } = rangeOf(state.config, task, nowMs);
+    const ripeAtMs = holdsFromMs(state, task);
+    for (const board of boards) {
+      board.add(task, { range, mayHold: ripeAtMs <= nowMs && mayHoldMore(state, task, board.partition) });
+    }
+    this.entries.set(task, { boards, setAt, account, priority: app.priority });
+    const changesAtMs = Math.min(untilMs, ripeAtMs > nowMs ? ripeAtMs : Infinity);
+    if (changesAtMs < Infinity) this.stages.set(task, changesAtMs, [app.seq, task.ordinal]);
+  }
+
+  private rerank({ tasks }: App): void {
+    for (const task of tasks) for (const board of this.entries.get(task)?.boards ?? []) board.rerank(task);
+  }
+
+  private touch(leaf: Queue): void {
+    for (const { board } of this.walks) board.touch(accountOf(board.partition, leaf));
   }
 
   private rebuild(): void {
-    this.stale = false;
-    this.boards.clear();
-    this.asks.clear();
-    for (const app of this.state.apps.values()) {
-      if (app.pending > 0) for (const task of app.tasks) this.taskChanged(task);
+    const { state } = this;
+    this.stale = this.nodesChanged = false;
+    for (const index of [this.own, this.lending, this.entries]) index.clear();
+    this.walks = [];
+    this.stages = new Calendar();
+    this.keeper = new HoldKeeper(state, this.offered);
+    for (const name of state.config.sharedPartitions) {
+      const partition = state.partitions.get(name);
+      if (partition && name !== '') this.open(this.lending, partition);
     }
+    for (const app of state.apps.values())
+      if (app.pending > 0) for (const task of app.tasks) this.enter(task);
   }
 
   private boardOf(partition: Partition): Board {
-    let board = this.boards.get(partition);
-    if (!board) {
-      board = new Board(this.state, partition);
-      const kept = [...this.boards.set(partition, board)].filter(([{ references }]) => references > 0);
-      this.boards = new Map(kept.sort(([a], [b]) => (a.name < b.name ? -1 : 1)));
-    }
+    return this.own.get(partition) ?? this.open(this.own, partition);
+  }
+
+  private open(boards: Map<Partition, Board>, partition: Partition): Board {
+    const board = new Board(this.state, partition, boards === this.lending, this.offered);
+    boards.set(partition, board);
+    for (const known of this.own.keys()) if (known.references === 0) this.own.delete(known);
+    const keyOf = ({
+      board: {
+        borrowing,
+        partition: { name },
+      },
+    }: Walk): string => `${Number(borrowing)}${name}`;
+    this.walks = [...this.walks, new Walk(board)]
+      .filter((walk) => walk.board.partition.references > 0)
+      .sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
     return board;
   }
 }

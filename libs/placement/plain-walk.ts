@@ -1,4 +1,13 @@
-import type { Cluster, Container, Node, Queue, Task } from '#lib/cluster';
+import {
+  type Account,
+  type Cluster,
+  type Container,
+  type Node,
+  type Queue,
+  type Task,
+  accountOf,
+  entitle,
+} from '#lib/cluster';
 import { type Vector, memoryKind, sumOf, unitsAt, vcoresKind } from '#lib/resources';
 
 // The slow twin of `Placer`, for tests only: the walk of docs/architecture.md, with no index and no running sum.
@@ -64,22 +73,28 @@ class Walk {
 
   /** Queues with a guarantee first; then by how much of it the dominant kind uses; then the larger; then as written. */
   private rankOf(queue: Queue): number[] {
-    const { capacity, ordinal } = queue.settings;
+    const { capacity, guaranteed } = this.accountOf(queue);
     const used = this.usedBy(queue);
     const present = this.countedKinds.filter((kind) => unitsAt(this.total, kind) > 0);
-    const [dominant = memoryKind] = sortedBy(present, (kind) => [-unitsAt(used, kind) / this.total[kind]!]);
-    const [total, share] = [this.total[dominant]!, capacity.toNumber()];
-    const load = unitsAt(used, dominant) / Math.max(1, share > 0 ? capacity.partOf(total) : total);
-    return [share > 0 ? 0 : 1, load, -share, ordinal];
+    const dominantOf = (vector: Vector): number =>
+      sortedBy(present, (kind) => [-unitsAt(vector, kind) / this.total[kind]!])[0] ?? memoryKind;
+    const whole = capacity > 0 ? guaranteed : this.total;
+    const [kind, ofWhole] = [dominantOf(used), dominantOf(whole)];
+    const load =
+      (unitsAt(used, kind) * this.total[ofWhole]!) / Math.max(1, whole[ofWhole]! * this.total[kind]!);
+    return [capacity > 0 ? 0 : 1, load, -capacity, queue.settings.ordinal];
+  }
+
+  private accountOf(queue: Queue): Account {
+    const partition = this.state.partitions.get(this.partition)!;
+    entitle(this.state, partition);
+    return accountOf(partition, queue);
   }
 
   private allows(queue: Queue, task: Task): boolean {
     const used = this.usedBy(queue);
     const fits = this.countedKinds.every((kind) => {
-      const [more, max] = [
-        unitsAt(task.shape.vector, kind),
-        queue.settings.maxCapacity.partOf(unitsAt(this.total, kind)),
-      ];
+      const [more, max] = [unitsAt(task.shape.vector, kind), unitsAt(this.accountOf(queue).max, kind)];
       return more === 0 || unitsAt(used, kind) + more <= max;
     });
     return fits && (!queue.parent || this.allows(queue.parent, task));

@@ -12,9 +12,9 @@ export interface Requirements {
 }
 
 export function requirementsKey({ shape, record }: Task): string {
-  const { command, attributes, avoid } = record;
-  return (command ?? attributes ?? avoid)
-    ? shape.key + JSON.stringify([command, attributes, avoid])
+  const { command, attributes, avoid, nodes, racks, relaxLocality } = record;
+  return (command ?? attributes ?? avoid ?? nodes ?? racks)
+    ? shape.key + JSON.stringify([command, attributes, avoid, nodes, racks, relaxLocality])
     : shape.key;
 }
 
@@ -41,4 +41,9 @@ export function matches({ agent, attributes, avoid }: Requirements, node: Node):
 
 export function hasRoom(requirements: Requirements, node: Node): boolean {
   return node.room.fits(requirements.shape, requirements.counted) && matches(requirements, node);
+}
+
+/** Whether the node could run such a task once everything on it has ended. */
+export function isLargeEnough(requirements: Requirements, node: Node): boolean {
+  return matches(requirements, node) && node.room.emptied().fits(requirements.shape, requirements.counted);
 }

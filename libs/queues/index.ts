@@ -1,3 +1,5 @@
 export * from './diff';
 export * from './fraction';
+export * from './parts';
+export * from './split';
 export * from './tree';

@@ -71,6 +71,23 @@ export class Room {
     return binding;
   }
 
+  /** Picks instances for a shape that will fit once enough has ended: the emptiest first. */
+  bindWhenFree(shape: Shape): Binding | undefined {
+    if (shape.devices.length === 0) return undefined;
+    const binding: Binding = {};
+    for (const ask of shape.devices) {
+      const kind = ask.needs[0]?.kind ?? 0;
+      const emptiestFirst = this.emptied()
+        .candidates(ask)
+        .sort((a, b) => this.freeOn(kind, b) - this.freeOn(kind, a) || a - b);
+      binding[ask.device] = [
+        ...ask.pinned.map(({ instance }) => instance),
+        ...emptiestFirst.slice(0, ask.loose),
+      ];
+    }
+    return binding;
+  }
+
   /** Takes (1) or gives back (-1) a container's resources. */
   charge(shape: Shape, binding: Binding | undefined, sign: 1 | -1): void {
     addTo(this.used, shape.vector, sign);

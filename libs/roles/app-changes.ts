@@ -1,6 +1,7 @@
 import type { App, Cluster } from '#lib/cluster';
-import { requireOwner } from '#lib/commands';
+import { mayChange, requireOwner } from '#lib/commands';
 import type { Body, ContainerView } from '#lib/contracts';
+import { headroomOf } from '#lib/placement';
 import type { Replica } from '#lib/replica';
 import {
   type Run,
@@ -9,11 +10,11 @@ import {
   defaultLimit,
   firstChanges,
   hasTag,
-  headroomOf,
   mergeChanges,
   runOf,
 } from '#lib/views';
 import { Refusal } from '#lib/wire';
+import type { AppExpiry } from './app-expiry';
 import { findApp } from './find-app';
 import { type Reply, success } from './success';
 
@@ -30,17 +31,32 @@ export function requirePosition(state: Cluster, after: number | undefined): void
  * older than the last retirement, from the archive afterwards. So a cursor of any age misses nothing.
  */
 export class AppChanges {
-  constructor(private readonly replica: Replica) {}
+  constructor(
+    private readonly replica: Replica,
+    private readonly expiry: AppExpiry,
+  ) {}
 
   /** The reply of `app.allocate`. */
-  async ofApp(body: Body<'app.allocate'>, user: string, warnings: string[] = []): Reply<'app.allocate'> {
+  ofApp(body: Body<'app.allocate'>, user: string, warnings: string[] = []): Reply<'app.allocate'> {
+    return this.expiry.during('app', body.id, () => this.followApp(body, user, warnings));
+  }
+
+  watch(body: Body<'app.watch'>, user: string): Reply<'app.watch'> {
+    return this.expiry.during('user', user, () => this.followUser(body, user));
+  }
+
+  private async followApp(
+    body: Body<'app.allocate'>,
+    user: string,
+    warnings: string[],
+  ): Reply<'app.allocate'> {
     const { id, after, wait = 0, limit = 10 * defaultLimit } = body;
     // Without `after`, the wait is for the first change from now on.
     let since = after;
     const changed = (state: Cluster): boolean => {
       const app = state.apps.get(id);
       since ??= state.seq;
-      if (!app || since > state.seq) return true;
+      if (!app || since > state.seq || !mayChange(state, user, app.user, app.queuePath)) return true;
       return (
         app.changed > since || (after === undefined && (app.running > 0 || app.closedAtMs !== undefined))
       );
@@ -53,7 +69,7 @@ export class AppChanges {
         const run = firstChanges(found.app?.containers.after(after ?? 0) ?? [], limit, (container) =>
           after === undefined && container.state === 'ended' ? undefined : containerView(state, container),
         );
-        const headroom = found.app ? headroomOf(state, found.app) : {};
+        const headroom = found.app ? state.kinds.toAmounts(headroomOf(state, found.app)) : {};
         return { seq: state.seq, retiredThrough: state.retiredThrough, app: found.view(), headroom, run };
       },
       { appIds: [id], until: changed, waitMs: wait * 1000 },
@@ -68,7 +84,7 @@ export class AppChanges {
     return success({ seq }, { app, containers, more, headroom, preempt: [], preemptTotal: {} }, warnings);
   }
 
-  async watch(
+  private async followUser(
     { after, tag, wait = 0, limit = defaultLimit }: Body<'app.watch'>,
     user: string,
   ): Reply<'app.watch'> {

@@ -2,10 +2,12 @@ import {
   type Verdict,
   allocate,
   appHasEnded,
+  cannotUpdate,
   endApp,
   requireOwner,
   requireRepeat,
   submit,
+  updateApp,
 } from '#lib/commands';
 import type { Body } from '#lib/contracts';
 import type { Replica, Transaction } from '#lib/replica';
@@ -66,6 +68,19 @@ export class AppWrites {
       id,
     );
     return this.changes.ofApp(body, user, warnings);
+  }
+
+  update(body: Body<'app.update'>, user: string): Reply<'app.update'> {
+    return this.replica.write(
+      'scheduler',
+      (transaction) => {
+        const found = ownApp(transaction, body.id, user);
+        if (!found.app) throw cannotUpdate(found.view());
+        const warnings = updateApp(transaction, found.app, body, user);
+        return (state) => success(state, { app: found.view() }, warnings);
+      },
+      body.id,
+    );
   }
 
   finish({ id, state = 'succeeded', message }: Body<'app.finish'>, user: string): Reply<'app.finish'> {

@@ -8,6 +8,7 @@ import {
   type Event,
   type VersionView,
   builtInConfiguration,
+  upcastConfiguration,
 } from '#lib/contracts';
 import type { Replica } from '#lib/replica';
 import { bytesOf, defaultLimit, fitting, rankAfter, timeOf } from '#lib/views';
@@ -53,7 +54,7 @@ export class Configurator {
     }
     const config =
       version === 0 ? builtInConfiguration : (await this.appliedAt(versions[version - 1]!)).event.config;
-    return success({ seq }, { version, yaml: await this.files.print(config) });
+    return success({ seq }, { version, yaml: await this.files.print(upcastConfiguration(config)) });
   }
 
   async history(body: Body<'config.history'>): Reply<'config.history'> {

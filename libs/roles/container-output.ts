@@ -4,6 +4,7 @@ import type { Body, ContainerView, Output, OutputAnswer, OutputRequest } from '#
 import type { Replica } from '#lib/replica';
 import { containerView } from '#lib/views';
 import { type Failure, Refusal, quote, subjects } from '#lib/wire';
+import { findApp } from './find-app';
 import { type Reply, success } from './success';
 
 /** A long wait is cut up, so that a container that ends unstarted, or an agent that dies, is soon noticed. */
@@ -41,10 +42,13 @@ export class ContainerOutput {
     const container = kept?.container ?? (await this.findArchived(id));
     if (!container)
       throw new Refusal('not-found', `There is no container ${quote(id)}; container.list shows them.`);
-    const seq = await this.replica.read((state) => {
-      requireOwner(state, user, { id: container.app, user: container.user });
-      return state.seq;
-    });
+    const seq = await this.replica.read(
+      (state, archived) => {
+        requireOwner(state, user, findApp(state, archived, container.app));
+        return state.seq;
+      },
+      { appIds: [container.app] },
+    );
     if (kept?.lease ?? container.reason === 'released') {
       throw new Refusal(
         'conflict',

@@ -6,6 +6,7 @@ import { appView } from '#lib/views';
 export interface FoundApp {
   id: string;
   user: string;
+  queue: string;
   /** Undefined once it has been retired to the archive. */
   app: App | undefined;
   view(): AppView;
@@ -13,8 +14,8 @@ export interface FoundApp {
 
 export function findApp(state: Cluster, archived: Archived, id: string): FoundApp {
   const app = state.apps.get(id);
-  if (app) return { id, user: app.user, app, view: () => appView(state, app) };
+  if (app) return { id, user: app.user, queue: app.queuePath, app, view: () => appView(state, app) };
   const retired = archived.get(id)?.app;
   if (!retired) throw noSuchApp(id);
-  return { id, user: retired.user, app: undefined, view: () => retired };
+  return { id, user: retired.user, queue: retired.queue, app: undefined, view: () => retired };
 }

@@ -1,7 +1,7 @@
 import type { Cluster } from '#lib/cluster';
-import { removeNode, takeHeartbeat, updateNode } from '#lib/commands';
+import { Drains, removeNode, takeHeartbeat, updateNode } from '#lib/commands';
 import { type Body, type Success, decodeBody, heartbeat, parse, parseName } from '#lib/contracts';
-import type { Replica } from '#lib/replica';
+import type { Duty, Replica } from '#lib/replica';
 import { nodeView } from '#lib/views';
 import { Refusal, limits, subjects } from '#lib/wire';
 import { Liveness } from './liveness';
@@ -15,6 +15,18 @@ interface Known {
   configVersion?: number;
 }
 
+function draining(state: Cluster): Duty {
+  const drains = new Drains(state);
+  return {
+    watchers: [drains],
+    dueAtMs: () => drains.nextAtMs,
+    work(transaction): void {
+      while (drains.finishOne(transaction) && !transaction.full);
+    },
+    betweenCommits(): void {},
+  };
+}
+
 /** The node registry. Heartbeats live in its memory, and only changes reach the log. */
 export class Registry {
   private readonly known = new Map<string, Known>();
@@ -25,6 +37,7 @@ export class Registry {
     private readonly refused: RefusedHeartbeats,
   ) {
     this.liveness = new Liveness(replica);
+    replica.assign('node-registry', draining);
   }
 
   /** The usual case, cheap enough for every node every second: the same bytes as before, and nobody to answer. */

@@ -42,7 +42,7 @@ export class SchedulerReads {
       (state, archived) => {
         const { app } = findApp(state, archived, id);
         if (app && app.pending > 0) this.requireSettled();
-        return success(state, { reasons: app ? reasonsOf(state, app) : [] });
+        return success(state, { reasons: app ? reasonsOf(state, app, this.scheduling.nowMs) : [] });
       },
       { appIds: [id], ...this.onceSettled() },
     );

@@ -1,5 +1,6 @@
 import type { Replica } from '#lib/replica';
 import { AppChanges } from './app-changes';
+import { AppExpiry } from './app-expiry';
 import { SchedulerReads } from './scheduler-reads';
 import { AppWrites } from './app-writes';
 import { ContainerOutput } from './container-output';
@@ -18,7 +19,7 @@ export class Scheduler {
 
   constructor(replica: Replica, sealer: Sealer, refused: RefusedHeartbeats) {
     const scheduling = new Scheduling(replica);
-    this.changes = new AppChanges(replica);
+    this.changes = new AppChanges(replica, new AppExpiry(replica));
     this.writes = new AppWrites(replica, sealer, this.changes);
     this.reads = new SchedulerReads(replica, scheduling, refused);
     this.output = new ContainerOutput(replica);

@@ -1,6 +1,6 @@
 import { type Cluster, type Container, type Watcher, retiring } from '#lib/cluster';
-import { Agenda, grant, retirementDueAtMs, retirementThrough } from '#lib/commands';
-import { Diagnosis, Placer } from '#lib/placement';
+import { Agenda, retirementDueAtMs, retirementThrough, takeStep } from '#lib/commands';
+import { Diagnosis, Planner } from '#lib/placement';
 import type { Bus, Duty, Replica, Transaction } from '#lib/replica';
 import { appView, containerView } from '#lib/views';
 import { subjects } from '#lib/wire';
@@ -19,7 +19,7 @@ function retire(transaction: Transaction): void {
 
 class SchedulerDuty implements Duty, Watcher {
   readonly watchers: Watcher[];
-  readonly placer: Placer;
+  readonly planner: Planner;
   private readonly agenda: Agenda;
   private readonly toWake = new Set<string>();
 
@@ -28,29 +28,32 @@ class SchedulerDuty implements Duty, Watcher {
     private readonly bus: Bus,
     private readonly reporters: ReadonlySet<string>,
   ) {
-    this.placer = new Placer(state);
+    this.planner = new Planner(state);
     this.agenda = new Agenda(state);
-    this.watchers = [this.placer, this.agenda, this];
+    this.watchers = [...this.planner.watchers, this.agenda, this];
     // The copy that served before may have died between a commit and its wake-up calls.
     for (const node of state.nodes.values()) if (node.description.agent) this.toWake.add(node.id);
   }
 
   dueAtMs(): number {
-    return this.placer.next() ? 0 : Math.min(this.agenda.nextAtMs, retirementDueAtMs(this.state));
+    const { planner } = this;
+    return planner.next()
+      ? 0
+      : Math.min(planner.placer.nextAtMs, this.agenda.nextAtMs, retirementDueAtMs(this.state));
   }
 
   work(transaction: Transaction): void {
-    const { agenda, placer } = this;
-    while (!transaction.full && agenda.stopOverdue(transaction));
-    let placement = placer.next();
-    while (placement) {
-      grant(transaction, placement);
-      // At least one grant is made, however long the indexes took to refresh.
+    const { agenda, planner } = this;
+    while (!transaction.full && agenda.endOverdue(transaction));
+    let step = planner.next(transaction.nowMs);
+    while (step) {
+      takeStep(transaction, step);
+      // At least one step is taken, however long the indexes took to refresh.
       if (transaction.full) break;
-      placement = placer.next();
+      step = planner.next(transaction.nowMs);
     }
-    if (!placement) {
-      const diagnosis = new Diagnosis(this.state);
+    if (!step) {
+      const diagnosis = new Diagnosis(this.state, transaction.nowMs);
       while (agenda.lookAtWaiting(transaction, diagnosis) && !transaction.full);
     }
     // Last, so that no command of this batch looks for an app that is neither in memory nor archived yet.
@@ -84,6 +87,11 @@ export class Scheduling {
   /** Whether nothing more can be placed for now. Ask between commits only. */
   get settled(): boolean {
     const { duty, replica } = this;
-    return duty !== undefined && replica.uncommittedState.watchers.includes(duty) && !duty.placer.next();
+    return duty !== undefined && replica.uncommittedState.watchers.includes(duty) && !duty.planner.next();
+  }
+
+  /** The time as of which it last looked for something to place. */
+  get nowMs(): number {
+    return this.duty?.planner.placer.nowMs ?? 0;
   }
 }

@@ -13,6 +13,7 @@ export type Handler<Call extends CallName> = (roles: Roles, body: Body<Call>, us
 export const callTable: { [Call in CallName]: Handler<Call> } = {
   'app.submit': ({ scheduler }, body, user) => scheduler.writes.submit(body, user),
   'app.allocate': ({ scheduler }, body, user) => scheduler.writes.allocate(body, user),
+  'app.update': ({ scheduler }, body, user) => scheduler.writes.update(body, user),
   'app.finish': ({ scheduler }, body, user) => scheduler.writes.finish(body, user),
   'app.kill': ({ scheduler }, body, user) => scheduler.writes.kill(body, user),
   'app.watch': ({ scheduler }, body, user) => scheduler.changes.watch(body, user),

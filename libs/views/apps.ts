@@ -1,6 +1,6 @@
-import { type Account, type App, type Cluster, type Task, entitle, requireQueue } from '#lib/cluster';
-import type { Amounts, Answers, AppView, Body, TaskView } from '#lib/contracts';
-import { leftOf, unitsAt } from '#lib/resources';
+import { type App, type Cluster, type Task, expiresAtMs, requireQueue } from '#lib/cluster';
+import type { Answers, AppView, Body, TaskView } from '#lib/contracts';
+import { sumOf } from '#lib/resources';
 import { page, rankAfter, timeIfAny, timeOf } from './page';
 
 export function appView(state: Cluster, app: App): AppView {
@@ -19,8 +19,14 @@ export function appView(state: Cluster, app: App): AppView {
     submittedAt: timeOf(app.submittedAtMs),
     startedAt: timeIfAny(app.startedAtMs),
     endedAt: timeIfAny(app.endedAtMs),
+    expiresAt: timeIfAny(expiresAtMs(app)),
     used: state.kinds.toAmounts(app.used),
-    held: {},
+    held:
+      app.holds > 0
+        ? state.kinds.toAmounts(
+            sumOf(app.tasks.flatMap(({ holds }) => holds.map(({ shape }) => shape.vector))),
+          )
+        : {},
     running: app.running,
     pending: app.pending,
     seq: app.changed,
@@ -58,18 +64,4 @@ export function listApps(state: Cluster, body: Body<'app.list'>): Answers['app.l
     view: (app) => appView(state, app),
   });
   return { apps: views, next };
-}
-
-/** What the app's queue may still take under every maximum, in the partition of its last task. */
-export function headroomOf(state: Cluster, app: App): Amounts {
-  const partition = app.tasks.at(-1)?.account?.leaf.partition ?? state.partitions.get('')!;
-  entitle(state, partition);
-  let account: Account | undefined = app.queue && partition.accounts.get(app.queue);
-  if (!account) return {};
-  let headroom = partition.total;
-  for (; account; account = account.parent) {
-    const left = leftOf(account.max, account.used);
-    headroom = headroom.map((units, kind) => Math.min(units, unitsAt(left, kind)));
-  }
-  return state.kinds.toAmounts(headroom);
 }

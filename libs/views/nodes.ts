@@ -1,7 +1,7 @@
 import type { Cluster, Node } from '#lib/cluster';
 import type { NodeView } from '#lib/contracts';
-import { leftOf } from '#lib/resources';
-import { type Paging, page } from './page';
+import { leftOf, sumOf } from '#lib/resources';
+import { type Paging, page, timeIfAny, timeOf } from './page';
 
 export function nodeView({ kinds }: Cluster, node: Node): NodeView {
   const { total, used } = node.room;
@@ -11,9 +11,15 @@ export function nodeView({ kinds }: Cluster, node: Node): NodeView {
     state: node.state,
     partition: node.partition.name,
     total: kinds.toAmounts(total),
-    used: kinds.toAmounts(used),
+    used: kinds.toAmounts(leftOf(used, sumOf(node.holds.map(({ shape }) => shape.vector)))),
     free: node.state === 'running' ? kinds.toAmounts(leftOf(total, used)) : {},
-    holds: [],
+    holds: node.holds.map(({ task, shape, sinceMs }) => ({
+      app: task.app.id,
+      task: task.record.name,
+      resources: kinds.toAmounts(shape.vector),
+      since: timeOf(sinceMs),
+    })),
+    drainUntil: node.state === 'draining' ? timeIfAny(node.drain?.untilMs) : undefined,
     containers: node.containers.size,
     agent,
     attributes,

@@ -1,72 +1,104 @@
-import { type Cluster, type Partition, type Queue, accountOf, entitle } from '#lib/cluster';
+import {
+  type Account,
+  type Cluster,
+  type Partition,
+  type Queue,
+  accountOf,
+  divideShare,
+  emptyPartition,
+  entitle,
+  fairShareOf,
+} from '#lib/cluster';
 import type { Answers, QueueFigures, QueueView } from '#lib/contracts';
-import type { Vector } from '#lib/resources';
-import { fairShares } from './fair-share';
+import { mastersIn, queueMasterLimit, userLimitsIn } from '#lib/placement';
+import { type ReadonlyVector, leftOf } from '#lib/resources';
 import { type Paging, page } from './page';
+import { settingsOf } from './queue-settings';
 
 /** Keeps one queue's entry within a message, however many users it has. */
 const mostUsersShown = 1000;
 
 interface Shared {
   partition: Partition;
-  shares: Map<Queue, Vector>;
+  steadyShares: Map<Account, ReadonlyVector>;
 }
 
 const byName = <Value>([a]: [string, Value], [b]: [string, Value]): number => (a < b ? -1 : 1);
 
-function figuresOf({ kinds }: Cluster, queue: Queue, { partition, shares }: Shared): QueueFigures {
-  const account = accountOf(partition, queue);
-  const users = [...account.users].sort(byName).slice(0, mostUsersShown);
+function share(state: Cluster, partition: Partition): Shared {
+  entitle(state, partition);
+  const steadyShares = new Map<Account, ReadonlyVector>([
+    [accountOf(partition, state.root), partition.total],
+  ]);
+  for (const [parent, whole] of steadyShares) {
+    const children = parent.queue.children.map((queue) => accountOf(partition, queue));
+    if (children.length === 0) continue;
+    divideShare(state, parent, whole, children).forEach((part, place) =>
+      steadyShares.set(children[place]!, part),
+    );
+  }
+  return { partition, steadyShares };
+}
+
+function leafFigures(state: Cluster, leaf: Account): Pick<QueueFigures, 'users' | 'masters'> {
+  const { kinds } = state;
+  const [limitOf, masterLimit] = [userLimitsIn(state, leaf), queueMasterLimit(state, leaf)];
+  const users = [...leaf.users].sort(byName).slice(0, mostUsersShown);
   return {
-    capacity: queue.settings.capacity.toNumber(),
-    maxCapacity: queue.settings.maxCapacity.toNumber(),
+    users: Object.fromEntries(
+      users.map(([user, { used, countedHolds, pending, member }]) => [
+        user,
+        {
+          used: kinds.toAmounts(leftOf(used, countedHolds)),
+          pending: kinds.toAmounts(pending),
+          limit: limitOf && kinds.toAmounts(limitOf(member)),
+        },
+      ]),
+    ),
+    masters: {
+      used: kinds.toAmounts(mastersIn(state, leaf)),
+      limit: masterLimit && kinds.toAmounts(masterLimit),
+    },
+  };
+}
+
+function figuresOf(state: Cluster, queue: Queue, { partition, steadyShares }: Shared): QueueFigures {
+  const { kinds } = state;
+  const account = accountOf(partition, queue);
+  return {
+    capacity: account.capacity,
+    maxCapacity: account.maxCapacity,
     guaranteed: kinds.toAmounts(account.guaranteed),
     max: kinds.toAmounts(account.max),
-    used: kinds.toAmounts(account.used),
+    used: kinds.toAmounts(leftOf(account.used, account.countedHolds)),
+    held: kinds.toAmounts(account.held),
     pending: kinds.toAmounts(account.pending),
-    fairShare: kinds.toAmounts(shares.get(queue) ?? []),
-    users: queue.settings.leaf
-      ? Object.fromEntries(
-          users.map(([user, own]) => [
-            user,
-            { used: kinds.toAmounts(own.used), pending: kinds.toAmounts(own.pending) },
-          ]),
-        )
-      : undefined,
+    fairShare: kinds.toAmounts(fairShareOf(state, account)),
+    steadyShare: kinds.toAmounts(steadyShares.get(account)!),
+    ...(queue.settings.leaf && leafFigures(state, account)),
   };
 }
 
-/** The mappings that reach a queue: its own, and its ancestors' unless it overrides them. */
-function workflowPrioritiesOf(state: Cluster, queue: Queue): Record<string, number> {
-  const reaching = state.config.workflowPriorities
-    .filter((mapping) => mapping.queue !== 'root' && `${queue.path}.`.startsWith(`${mapping.queue}.`))
-    .sort((a, b) => a.queue.length - b.queue.length);
-  return Object.fromEntries(reaching.map(({ workflow, priority }) => [workflow, priority]));
-}
-
-function settingsOf(state: Cluster, queue: Queue): QueueView['settings'] {
-  const { capacity, max, defaultPriority = 0 } = queue.settings.written;
-  return {
-    ...('percent' in capacity ? { capacity: `${capacity.percent}%` } : capacity),
-    max: `${max.percent}%`,
-    order: 'fifo',
-    defaultPriority,
-    workflowPriorities: workflowPrioritiesOf(state, queue),
-  };
+/** Those that have nodes or asks, and those that the configuration only names. */
+function partitionsOf(state: Cluster): Partition[] {
+  const partitions = new Map(state.partitions);
+  for (const { settings } of state.queues.values()) {
+    for (const name of Object.keys(settings.written.partitions ?? {})) {
+      if (!partitions.has(name)) partitions.set(name, emptyPartition(name));
+    }
+  }
+  return [...partitions].sort(byName).map(([, partition]) => partition);
 }
 
 export function listQueues(state: Cluster, paging: Paging): Answers['queue.list'] {
-  const [unnamed, ...named] = [...state.partitions].sort(byName).map(([, partition]): Shared => {
-    entitle(state, partition);
-    return { partition, shares: fairShares(state, partition) };
-  });
+  const [unnamed, ...named] = partitionsOf(state).map((partition) => share(state, partition));
   const { views, next } = page(paging, {
     items: state.queues.values(),
     rank: (queue) => queue.settings.ordinal + 1,
     view: (queue): QueueView => ({
       path: queue.path,
       leaf: queue.settings.leaf,
-      state: 'running',
+      state: !queue.settings.stopped ? 'running' : queue.apps > 0 ? 'draining' : 'stopped',
       apps: queue.apps,
       settings: settingsOf(state, queue),
       ...figuresOf(state, queue, unnamed!),

@@ -1,15 +1,11 @@
 import { type App, type Cluster, type Task, accountOf } from '#lib/cluster';
 import type { Reason } from '#lib/contracts';
 import { Diagnosis, type Obstacle, matches, requirementsOf } from '#lib/placement';
-import { type ReadonlyVector, formatAmounts, leftOf, unitsAt } from '#lib/resources';
+import { mayUsePartition } from '#lib/queues';
+import { formatAmounts, leftOf, unitsAt } from '#lib/resources';
 import { quote } from '#lib/wire';
-
-/** Only the kinds that the task asks for. */
-function figures(state: Cluster, task: Task, vector: ReadonlyVector, onlyKind?: number): string {
-  const shown = (units: number, kind: number): boolean => units > 0 && (onlyKind ?? kind) === kind;
-  const asked = task.shape.vector.map((units, kind) => (shown(units, kind) ? unitsAt(vector, kind) : 0));
-  return formatAmounts(state.kinds.toAmounts(asked));
-}
+import { timeOf } from './page';
+import { appLimit, figures, limitMessage } from './why-limits';
 
 /** Per kind, the most that any node which may run the task has. */
 function mostOnOneNode(state: Cluster, task: Task, count: 'free' | 'total'): string {
@@ -25,14 +21,18 @@ function mostOnOneNode(state: Cluster, task: Task, count: 'free' | 'total'): str
 }
 
 function noMatchingNode(task: Task): string {
-  const { partition, command, attributes = {}, avoid } = task.record;
+  const { partition, command, attributes = {}, avoid, relaxLocality } = task.record;
   const where = partition ? `partition ${quote(partition)}` : 'the default partition';
+  const leaf = task.app.queue!.settings;
+  if (!mayUsePartition(leaf, partition ?? ''))
+    return `The allowedPartitions of ${leaf.path} no longer include ${where}.`;
   const running = [...task.account!.leaf.partition.nodes].filter((node) => node.state === 'running').length;
   if (running === 0) return `No node is running in ${where}. A heartbeat registers one.`;
   const needs = Object.entries(attributes)
     .slice(0, 4)
     .map(([key, values]) => `has ${quote(key)} = ${quote(values.join(' or '))}`);
   if (command) needs.unshift('runs an agent');
+  if (relaxLocality === false) needs.push("is among the task's nodes or racks, with relaxLocality off");
   if (avoid) needs.push(`is not among the ${avoid.length} that the task avoids`);
   return `None of the ${running} running node(s) in ${where} ${needs.join(' and ')}.`;
 }
@@ -48,20 +48,31 @@ function messageOf(state: Cluster, task: Task, obstacle: Obstacle): string {
       return noMatchingNode(task);
     case 'no-node-large-enough':
       return `No node could hold ${ask} even if it were empty. The most that one has of each is ${mostOnOneNode(state, task, 'total')}.`;
-    case 'queue-max': {
-      const { account, kind } = obstacle;
-      const [used, max, more] = [account.used, account.max, task.shape.vector].map((vector) =>
-        figures(state, task, vector, kind),
-      );
-      const percent = Number((account.queue.settings.maxCapacity.toNumber() * 100).toFixed(2));
-      return `Queue ${account.queue.path} uses ${used}, and ${more} more would pass its max of ${max} (${percent}% of the partition).`;
+    case 'queue-max':
+    case 'user-limit':
+    case 'master-limit':
+      return limitMessage(state, task, obstacle);
+    case 'app-limit':
+      return appLimit(state, task, obstacle.queue);
+    case 'task-order':
+      return `The app's task ${quote(obstacle.earlier.record.name)} waits, and under taskOrder: ${state.config.taskOrder} it goes first.`;
+    case 'locality': {
+      const [where, setting] =
+        obstacle.range === 'nodes' ? ['nodes', 'nodeWait'] : ['nodes and racks', 'rackWait'];
+      return `Its ${where} have no room for ${ask}, though others do. It looks further from ${timeOf(obstacle.untilMs)} (locality.${setting}).`;
     }
     case 'no-room': {
+      if (obstacle.kept)
+        return `A node has ${ask} free, but the room is kept for an ask that comes earlier and does not fit yet.`;
       const { partition } = task.account!.leaf;
+      const held =
+        task.holds.length > 0
+          ? ` It holds ${task.holds.length} node(s), first ${quote(task.holds[0]!.node.id)}, until room is free there.`
+          : '';
       const [used, total] = [accountOf(partition, state.root).used, partition.total].map((vector) =>
         figures(state, task, vector),
       );
-      return `No node has ${ask} free. The most that one has free of each is ${mostOnOneNode(state, task, 'free')}; in use are ${used} of ${total}.`;
+      return `No node has ${ask} free. The most that one has free of each is ${mostOnOneNode(state, task, 'free')}; in use are ${used} of ${total}.${held}`;
     }
   }
 }
@@ -70,8 +81,8 @@ function messageOf(state: Cluster, task: Task, obstacle: Obstacle): string {
 const mostReasons = 50;
 
 /** Why an app's tasks wait, once nothing more can be placed. The master comes first, and so binds. */
-export function reasonsOf(state: Cluster, app: App): Reason[] {
-  const diagnosis = new Diagnosis(state);
+export function reasonsOf(state: Cluster, app: App, nowMs: number): Reason[] {
+  const diagnosis = new Diagnosis(state, nowMs);
   const waiting = app.tasks.filter(({ pending }) => pending > 0).slice(0, mostReasons);
   return waiting.map((task) => {
     const obstacle = diagnosis.obstacleOf(task);

@@ -33,7 +33,7 @@ function completeQueue(
   findings: Findings,
 ): QueueConfiguration {
   paths.add(path);
-  const { capacity = { weight: 1 }, max = { percent: 100 }, defaultPriority = 0 } = draft.settings;
+  const { capacity = { weight: 1 }, max = { percent: 100 }, defaultPriority = 0, ...rules } = draft.settings;
   const queues = draft.queues.map((child) => completeQueue(child, `${path}.${child.name}`, paths, findings));
   if (queues.length > 0) {
     const shares = queues.map((child) => child.capacity);
@@ -50,6 +50,7 @@ function completeQueue(
     capacity,
     max,
     ...(defaultPriority !== 0 && { defaultPriority }),
+    ...rules,
     queues,
   };
 }
@@ -60,7 +61,12 @@ function completeTree(draft: QueueDraft, paths: Set<string>, findings: Findings)
     draft.queues.length > 0
       ? draft.queues
       : builtInQueues.map(({ name }) => ({ name, settings: {}, queues: [] }));
-  const root = completeQueue({ ...draft, settings: { capacity }, queues }, 'root', paths, findings);
+  const root = completeQueue(
+    { ...draft, settings: { ...draft.settings, capacity }, queues },
+    'root',
+    paths,
+    findings,
+  );
   if (paths.size > limits.queues) {
     findings.problem(draft.queuesPlace, `there are ${paths.size} queues; keep to ${limits.queues}.`);
   }

@@ -1,12 +1,14 @@
 import type { Amounts, Configuration, QueueConfiguration, WorkflowPriority } from '#lib/contracts';
 import type { Place } from './source';
 
-type Nested = 'allocation' | 'retention' | 'workflowPriorities';
+type Nested = 'allocation' | 'retention' | 'locality' | 'holds' | 'workflowPriorities';
 
 /** The settings outside the queue tree. What the files leave out is absent, or undefined. */
 export type DraftSettings = Partial<Omit<Configuration, Nested | 'root'>> & {
   allocation?: Partial<Record<keyof Configuration['allocation'], Amounts>>;
   retention?: Partial<Configuration['retention']>;
+  locality?: Partial<Configuration['locality']>;
+  holds?: Partial<Configuration['holds']>;
   workflowPriorities?: (WorkflowPriority & { place: Place })[];
 };
 

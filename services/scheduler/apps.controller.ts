@@ -17,6 +17,11 @@ export class AppsController {
     return this.scheduler.writes.allocate(body, user);
   }
 
+  @OnCall('app.update')
+  update(body: Body<'app.update'>, user: string): Reply<'app.update'> {
+    return this.scheduler.writes.update(body, user);
+  }
+
   @OnCall('app.finish')
   finish(body: Body<'app.finish'>, user: string): Reply<'app.finish'> {
     return this.scheduler.writes.finish(body, user);

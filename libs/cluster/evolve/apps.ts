@@ -1,22 +1,29 @@
-import type { AppEnded, AppSubmitted } from '#lib/contracts';
+import type { AppAdmitted, AppEnded, AppSubmitted, AppUpdated } from '#lib/contracts';
 import { zeroVector } from '#lib/resources';
-import { releaseUserAccount } from '../accounts';
+import { releasePartition, releaseUserAccount } from '../accounts';
 import type { Cluster } from '../cluster';
 import type { App, Owner, Queue, Submission } from '../entities';
 import { byChange } from '../journal';
+import { containersOf } from '../lookup';
 import { hasEnded } from '../tasks';
 import { knownApp, touchApp } from './changes';
+import { bill, unbill } from './charges';
+import { keepHolds } from './holds';
 import { impossible } from './impossible';
-import { addTask, recount } from './tasks';
+import { countStanding, joinQueue, leaveQueue, reviewAsking } from './standing';
+import { accountFor, addTask, recount, setPending } from './tasks';
 
 function ownerNamed(state: Cluster, user: string): Owner {
   let owner = state.owners.get(user);
-  if (!owner) state.owners.set(user, (owner = { apps: byChange(), containers: byChange(), appCount: 0 }));
+  if (!owner) {
+    owner = { apps: byChange(), containers: byChange(), appCount: 0, runnableApps: 0 };
+    state.owners.set(user, owner);
+  }
   return owner;
 }
 
-function countApp(leaf: Queue | undefined, more: number): void {
-  for (let queue = leaf; queue; queue = queue.parent) queue.apps += more;
+function tell(state: Cluster, app: App, from: Queue): void {
+  for (const watcher of state.watchers) watcher.appChanged?.(app, from);
 }
 
 export function addApp(
@@ -34,8 +41,12 @@ export function addApp(
     user: submission.by,
     owner: ownerNamed(state, submission.by),
     queuePath: submission.queue,
-    queue,
+    queue: undefined,
+    member: undefined,
     priority: submission.priority,
+    gate: submission.gate,
+    asking: false,
+    holds: 0,
     state: 'pending',
     message: undefined,
     submittedAtMs,
@@ -51,43 +62,100 @@ export function addApp(
     retired: false,
   };
   app.owner.appCount++;
-  countApp(queue, 1);
+  if (queue) joinQueue(app, queue);
   state.apps.set(app.id, app);
   state.appsByAge.append(seq, app);
   return app;
 }
 
+function knownLeaf(state: Cluster, path: string): Queue {
+  const queue = state.queues.get(path);
+  return queue?.settings.leaf ? queue : impossible(state, `${path} is no leaf`);
+}
+
 export function appSubmitted(state: Cluster, event: AppSubmitted): void {
-  const { type, master, tasks, ...submission } = event;
-  const queue = state.queues.get(event.queue);
-  if (!queue?.settings.leaf) impossible(state, `${type} names ${event.queue}, which is no leaf`);
+  const { type: _type, master, tasks, ...submission } = event;
+  const queue = knownLeaf(state, event.queue);
   if (state.apps.has(event.app)) impossible(state, `app ${event.app} exists`);
   const app = addApp(state, submission, state.seq, state.atMs, queue);
   if (master) app.master = addTask(state, app, master, state.seq);
   for (const record of tasks) addTask(state, app, record, state.seq);
+  countStanding(state, app, 1);
   for (const task of app.tasks) recount(state, task);
   touchApp(state, app);
+  tell(state, app, queue);
 }
 
-export function closeIfOver(state: Cluster, app: App): void {
-  if (!hasEnded(app) || app.running > 0) return;
+function releaseAccounts(state: Cluster, app: App): void {
   for (const task of app.tasks) {
     releaseUserAccount(state, task.account!);
     task.account = undefined;
   }
-  countApp(app.queue, -1);
-  app.queue = undefined;
+}
+
+export function closeIfOver(state: Cluster, app: App): void {
+  if (!hasEnded(app) || app.running > 0) return;
+  const queue = app.queue!;
+  releaseAccounts(state, app);
+  leaveQueue(state, app);
   app.closedAtMs = state.atMs;
   state.closedApps.push(app);
+  tell(state, app, queue);
+}
+
+/** Changes an app that has not ended, and keeps the sums over it right. */
+function change(state: Cluster, id: string, how: (app: App) => void): App {
+  const app = knownApp(state, id);
+  if (hasEnded(app)) impossible(state, `app ${id} has ended already`);
+  const from = app.queue!;
+  countStanding(state, app, -1);
+  how(app);
+  countStanding(state, app, 1);
+  for (const task of app.tasks) recount(state, task);
+  touchApp(state, app);
+  tell(state, app, from);
+  return app;
+}
+
+export function appAdmitted(state: Cluster, { app: id, gate }: AppAdmitted): void {
+  change(state, id, (app) => {
+    if (!app.gate) impossible(state, `app ${id} waits at no gate`);
+    app.gate = gate;
+  });
+}
+
+/** Its containers stay where they are, and count for the new queue. */
+function move(state: Cluster, app: App, leaf: Queue): void {
+  const live = containersOf(app).filter(({ node }) => node);
+  for (const task of app.tasks) {
+    keepHolds(state, task.holds, 0);
+    setPending(task, 0);
+  }
+  reviewAsking(state, app);
+  // A partition that only this app refers to must outlive the move, since indexes know it.
+  const partitions = app.tasks.map(({ account }) => account!.leaf.partition);
+  for (const partition of partitions) partition.references++;
+  for (const container of live) unbill(state, container);
+  releaseAccounts(state, app);
+  leaveQueue(state, app);
+  joinQueue(app, leaf);
+  for (const task of app.tasks) task.account = accountFor(state, app, task.record);
+  for (const container of live) bill(state, container);
+  for (const partition of partitions) releasePartition(state, partition);
+}
+
+export function appUpdated(state: Cluster, { app: id, queue: path, priority }: AppUpdated): void {
+  change(state, id, (app) => {
+    if (path !== app.queuePath) move(state, app, knownLeaf(state, path));
+    app.priority = priority;
+  });
 }
 
 export function appEnded(state: Cluster, event: AppEnded): void {
-  const app = knownApp(state, event.app);
-  if (hasEnded(app)) impossible(state, `app ${app.id} has ended already`);
-  app.state = event.state;
-  app.message = event.message;
-  app.endedAtMs = state.atMs;
-  for (const task of app.tasks) recount(state, task);
-  touchApp(state, app);
-  closeIfOver(state, app);
+  const ended = change(state, event.app, (app) => {
+    app.state = event.state;
+    app.message = event.message;
+    app.endedAtMs = state.atMs;
+  });
+  closeIfOver(state, ended);
 }

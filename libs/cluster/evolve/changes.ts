@@ -1,9 +1,14 @@
 import type { Cluster } from '../cluster';
-import type { App, Container } from '../entities';
+import type { App, Container, Task } from '../entities';
+import { taskNamed } from '../tasks';
 import { impossible } from './impossible';
 
 export function knownApp(state: Cluster, id: string): App {
   return state.apps.get(id) ?? impossible(state, `there is no app ${id}`);
+}
+
+export function knownTask(state: Cluster, appId: string, name: string): Task {
+  return taskNamed(knownApp(state, appId), name) ?? impossible(state, `app ${appId} has no task ${name}`);
 }
 
 /** Marks an app as changed by the present event, for those who follow it. */

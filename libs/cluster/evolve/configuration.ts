@@ -1,8 +1,30 @@
-import type { ConfigApplied, Configuration } from '#lib/contracts';
-import { resolveQueues } from '#lib/queues';
+import {
+  type ConfigApplied,
+  type Configuration,
+  type QueueCreated,
+  type QueueRemoved,
+  upcastConfiguration,
+} from '#lib/contracts';
+import { Division, type QueueSettings, resolveQueues } from '#lib/queues';
 import type { Cluster } from '../cluster';
 import type { Queue } from '../entities';
+import { Measure } from '../measure';
+import { reviewPastUsage } from '../past-usage';
 import { impossible } from './impossible';
+import { reweighUsers } from './standing';
+
+function newQueue(settings: QueueSettings, parent: Queue | undefined): Queue {
+  const counts = { apps: 0, runnableApps: 0, activeUsers: 0, activeWeight: 0 };
+  return {
+    path: settings.path,
+    parent,
+    children: [],
+    settings,
+    runnable: new Set(),
+    members: new Map(),
+    ...counts,
+  };
+}
 
 /** A queue is its path: one that stays keeps its apps and accounts. */
 export function configure(state: Cluster, config: Configuration): void {
@@ -10,13 +32,18 @@ export function configure(state: Cluster, config: Configuration): void {
   state.config = config;
   state.queues = new Map();
   state.queuesByName = new Map();
-  for (const settings of resolveQueues(config)) {
-    const { path, parentPath, written } = settings;
-    const parent = parentPath === undefined ? undefined : state.queues.get(parentPath);
-    const queue: Queue = before.get(path) ?? { path, parent, children: [], settings, apps: 0 };
+  const resolved = resolveQueues(config, [...state.made.values()]);
+  state.measure = new Measure(config);
+  state.division = new Division(config, resolved);
+  state.remembers = resolved.some(({ written }) => written.halfLife);
+  for (const settings of resolved) {
+    const { path, written } = settings;
+    const parent = settings.parent && state.queues.get(settings.parent.path);
+    const queue = before.get(path) ?? newQueue(settings, parent);
     if (queue.apps > 0 && queue.settings.leaf && !settings.leaf) impossible(state, `${path} holds apps`);
     queue.settings = settings;
     queue.children = [];
+    reweighUsers(queue);
     parent?.children.push(queue);
     state.queues.set(path, queue);
     const namesakes = state.queuesByName.get(written.name);
@@ -30,6 +57,8 @@ export function configure(state: Cluster, config: Configuration): void {
     partition.stale = true;
     for (const queue of removed) partition.accounts.delete(queue);
   }
+  for (const path of state.made.keys()) if (!state.queues.get(path)?.settings.made) state.made.delete(path);
+  reviewPastUsage(state);
   for (const watcher of state.watchers) watcher.configured?.();
 }
 
@@ -38,5 +67,17 @@ export function configApplied(state: Cluster, event: ConfigApplied): void {
     impossible(state, `version ${event.version} is not the next`);
   state.versions.push(state.seq);
   state.configSources = event.sources;
-  configure(state, event.config);
+  configure(state, upcastConfiguration(event.config));
+}
+
+export function queueCreated(state: Cluster, { queue: path, leaf }: QueueCreated): void {
+  if (state.queues.has(path)) impossible(state, `${path} exists`);
+  state.made.set(path, { path, leaf, seq: state.seq, emptySinceMs: state.atMs });
+  configure(state, state.config);
+  if (!state.queues.has(path)) impossible(state, `the parent of ${path} makes no queues`);
+}
+
+export function queueRemoved(state: Cluster, { queue: path }: QueueRemoved): void {
+  if (!state.made.delete(path)) impossible(state, `${path} was not made by a submission`);
+  configure(state, state.config);
 }

@@ -5,10 +5,11 @@ import type { Container, Repeat, Task } from '../entities';
 import { findContainer } from '../lookup';
 import { placeBelow } from '../tasks';
 import { closeIfOver } from './apps';
-import { touchContainer } from './changes';
+import { knownTask, touchContainer } from './changes';
 import { charge, discharge } from './charges';
+import { dropHold, knownHold } from './holds';
 import { impossible } from './impossible';
-import { knownTask, recount } from './tasks';
+import { recount } from './tasks';
 
 /** Takes an index off what the task waits for. */
 function claimIndex(state: Cluster, task: Task, index: number): Repeat {
@@ -63,6 +64,7 @@ export function containerGranted(state: Cluster, event: ContainerGranted): void 
   if (node?.state !== 'running') impossible(state, `node ${event.node} is not running`);
   const repeat = claimIndex(state, task, event.index);
   if (repeat.attempt !== event.attempt) impossible(state, `attempt ${event.attempt} is not the next`);
+  if (event.hold !== undefined) dropHold(state, knownHold(state, event.hold));
 
   const granted = { task, shape: task.shape, maxRuntime: task.record.maxRuntime };
   const container = newContainer(state, granted, repeat, node.id, event.devices);
@@ -103,6 +105,7 @@ export function containerEnded(state: Cluster, event: ContainerEnded): void {
   container.reason = event.reason;
   container.exitCode = event.exitCode;
   container.error = event.error;
+  for (const hold of container.node!.holds) hold.gainedAtMs = state.atMs;
   discharge(state, container);
   settleIndex(container, event.outcome);
   recountAround(state, container.task);

@@ -1,9 +1,19 @@
 import type { Event } from '#lib/contracts';
 import type { Cluster } from '../cluster';
-import { appEnded, appSubmitted } from './apps';
-import { configApplied } from './configuration';
+import { appAdmitted, appEnded, appSubmitted, appUpdated } from './apps';
+import { configApplied, queueCreated, queueRemoved } from './configuration';
 import { containerEnded, containerGranted, containerStopping } from './containers';
-import { nodeAssigned, nodeChanged, nodeLost, nodeRegistered, nodeRemoved } from './nodes';
+import { holdEnded, holdPlaced } from './holds';
+import {
+  nodeAssigned,
+  nodeChanged,
+  nodeDrained,
+  nodeDraining,
+  nodeLost,
+  nodeRegistered,
+  nodeRemoved,
+  nodeRevived,
+} from './nodes';
 import { historyRetired } from './retirement';
 import { taskAdded, taskChanged, taskWaiting } from './tasks';
 
@@ -27,6 +37,14 @@ export function evolve(state: Cluster, event: Event, atMs: number): void {
       return appSubmitted(state, event);
     case 'app.ended':
       return appEnded(state, event);
+    case 'app.admitted':
+      return appAdmitted(state, event);
+    case 'app.updated':
+      return appUpdated(state, event);
+    case 'hold.placed':
+      return holdPlaced(state, event);
+    case 'hold.ended':
+      return holdEnded(state, event);
     case 'task.added':
       return taskAdded(state, event);
     case 'task.changed':
@@ -43,6 +61,16 @@ export function evolve(state: Cluster, event: Event, atMs: number): void {
       return nodeLost(state, event);
     case 'node.removed':
       return nodeRemoved(state, event);
+    case 'node.draining':
+      return nodeDraining(state, event);
+    case 'node.drained':
+      return nodeDrained(state, event);
+    case 'node.revived':
+      return nodeRevived(state, event);
+    case 'queue.created':
+      return queueCreated(state, event);
+    case 'queue.removed':
+      return queueRemoved(state, event);
     case 'config.applied':
       return configApplied(state, event);
     case 'history.retired':

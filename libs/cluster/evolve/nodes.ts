@@ -2,6 +2,9 @@ import type {
   NodeAssigned,
   NodeChanged,
   NodeDescription,
+  NodeDrained,
+  NodeDraining,
+  NodeRevived,
   NodeLost,
   NodeRegistered,
   NodeRemoved,
@@ -11,10 +14,14 @@ import { partitionNamed, releasePartition } from '../accounts';
 import type { Cluster } from '../cluster';
 import type { Node } from '../entities';
 import { charge, discharge } from './charges';
+import { keepHolds } from './holds';
 import { impossible } from './impossible';
 
-export type NodeFacts = Pick<Node, 'id' | 'seq' | 'changed' | 'state' | 'description' | 'assignedPartition'>;
-type Changes = Partial<Pick<Node, 'state' | 'description' | 'assignedPartition'>>;
+export type NodeFacts = Pick<
+  Node,
+  'id' | 'seq' | 'changed' | 'state' | 'description' | 'assignedPartition' | 'drain'
+>;
+type Changes = Partial<Pick<Node, 'state' | 'description' | 'assignedPartition' | 'drain'>>;
 
 function partitionNameOf(node: NodeFacts): string {
   return node.assignedPartition ?? node.description.partition ?? '';
@@ -23,6 +30,7 @@ function partitionNameOf(node: NodeFacts): string {
 /** Counts a node into (1) or out of (-1) its partition's total. */
 function count(state: Cluster, node: Node, sign: 1 | -1): void {
   if (node.state === 'running') addTo(node.partition.total, node.room.total, sign);
+  if (node.state === 'draining') addTo(node.partition.total, node.room.used, sign);
   node.partition.stale = true;
   state.largestNode = undefined;
 }
@@ -44,7 +52,7 @@ function leave(state: Cluster, node: Node): void {
 
 export function addNode(state: Cluster, facts: NodeFacts): void {
   const partition = partitionNamed(state, partitionNameOf(facts));
-  const { id, seq, changed, description, assignedPartition } = facts;
+  const { id, seq, changed, description, assignedPartition, drain } = facts;
   const [room, containers] = [new Room(), new Set<never>()];
   const node: Node = {
     id,
@@ -53,8 +61,10 @@ export function addNode(state: Cluster, facts: NodeFacts): void {
     state: facts.state,
     description,
     assignedPartition,
+    drain,
     partition,
     room,
+    holds: [],
     containers,
   };
   room.resize(description.capacity, state.kinds);
@@ -64,31 +74,33 @@ export function addNode(state: Cluster, facts: NodeFacts): void {
   tell(state, node);
 }
 
-/** The usage of its containers moves with a node. */
-function move(state: Cluster, node: Node, partitionName: string): void {
-  const containers = [...node.containers];
-  for (const container of containers) discharge(state, container);
-  leave(state, node);
-  node.partition = partitionNamed(state, partitionName);
-  join(node);
-  for (const container of containers) charge(state, container, node);
-}
-
-function known(state: Cluster, id: string): Node {
+function knownNode(state: Cluster, id: string): Node {
   return state.nodes.get(id) ?? impossible(state, `there is no node ${id}`);
 }
 
+/** The usage of its containers moves with a node to another partition. Its holds end with any change. */
 function change(state: Cluster, node: Node, changes: Changes): void {
+  const partitionName = partitionNameOf({ ...node, ...changes });
+  const moves = partitionName !== node.partition.name;
+  const moving = moves ? [...node.containers] : [];
+  keepHolds(state, node.holds, 0);
+  for (const container of moving) discharge(state, container);
   count(state, node, -1);
   Object.assign(node, changes);
   node.changed = state.seq;
   if (changes.description) node.room.resize(changes.description.capacity, state.kinds);
-  if (partitionNameOf(node) !== node.partition.name) move(state, node, partitionNameOf(node));
+  if (moves) {
+    leave(state, node);
+    node.partition = partitionNamed(state, partitionName);
+    join(node);
+  }
   count(state, node, 1);
+  for (const container of moving) charge(state, container, node);
   tell(state, node);
 }
 
-function stateOf(description: NodeDescription): Node['state'] {
+function stateOf(description: NodeDescription, drain: Node['drain']): Node['state'] {
+  if (drain) return drain.done ? 'drained' : 'draining';
   return description.healthy ? 'running' : 'unhealthy';
 }
 
@@ -99,27 +111,52 @@ export function nodeRegistered(state: Cluster, { node: id, description }: NodeRe
     id,
     seq,
     changed: seq,
-    state: stateOf(description),
+    state: stateOf(description, undefined),
     description,
     assignedPartition: undefined,
+    drain: undefined,
   });
 }
 
 export function nodeChanged(state: Cluster, { node, description }: NodeChanged): void {
-  change(state, known(state, node), { description, state: stateOf(description) });
+  const known = knownNode(state, node);
+  change(state, known, { description, state: stateOf(description, known.drain) });
 }
 
 export function nodeAssigned(state: Cluster, { node, partition }: NodeAssigned): void {
-  change(state, known(state, node), { assignedPartition: partition ?? undefined });
+  change(state, knownNode(state, node), { assignedPartition: partition ?? undefined });
+}
+
+function setDrain(state: Cluster, node: Node, drain: Node['drain']): void {
+  change(state, node, { drain, state: node.state === 'lost' ? 'lost' : stateOf(node.description, drain) });
+}
+
+/** A second one changes the timeout, and does not start the clock again. */
+export function nodeDraining(state: Cluster, { node: id, timeout }: NodeDraining): void {
+  const node = knownNode(state, id);
+  const sinceMs = node.drain?.sinceMs ?? state.atMs;
+  const untilMs = timeout === undefined ? undefined : sinceMs + timeout * 1000;
+  setDrain(state, node, { seq: state.seq, sinceMs, untilMs, done: false });
+}
+
+/** What still runs on it ends by the events that follow in the same commit. */
+export function nodeDrained(state: Cluster, { node: id }: NodeDrained): void {
+  const node = knownNode(state, id);
+  setDrain(state, node, { ...(node.drain ?? impossible(state, `node ${id} is not draining`)), done: true });
+}
+
+export function nodeRevived(state: Cluster, { node }: NodeRevived): void {
+  setDrain(state, knownNode(state, node), undefined);
 }
 
 export function nodeLost(state: Cluster, { node }: NodeLost): void {
-  change(state, known(state, node), { state: 'lost' });
+  change(state, knownNode(state, node), { state: 'lost' });
 }
 
 /** Its containers end by the events that follow in the same commit. */
 export function nodeRemoved(state: Cluster, event: NodeRemoved): void {
-  const node = known(state, event.node);
+  const node = knownNode(state, event.node);
+  keepHolds(state, node.holds, 0);
   count(state, node, -1);
   node.state = 'lost';
   state.nodes.delete(node.id);

@@ -2,6 +2,7 @@ import type Denque from 'denque';
 import type { HistoryRetired } from '#lib/contracts';
 import type { Cluster } from '../cluster';
 import type { App, Container } from '../entities';
+import { reviewPastUsage } from '../past-usage';
 
 function oldest<Item extends { changed: number }>(line: Denque<Item>, through: number): Item[] {
   const items: Item[] = [];
@@ -27,5 +28,6 @@ export function historyRetired(state: Cluster, { cause: through }: HistoryRetire
     state.apps.delete(app.id);
     if (--app.owner.appCount === 0) state.owners.delete(app.user);
   }
+  if (state.remembers) reviewPastUsage(state);
   state.retiredThrough = Math.max(state.retiredThrough, through);
 }

@@ -3,14 +3,16 @@ import { addPending, holdUserAccount, partitionNamed, releaseUserAccount } from 
 import type { Cluster } from '../cluster';
 import type { App, Task, UserAccount } from '../entities';
 import { countPending, hasEnded, taskNamed } from '../tasks';
-import { knownApp, touchApp } from './changes';
+import { knownApp, knownTask, touchApp } from './changes';
+import { keepHolds } from './holds';
 import { impossible } from './impossible';
+import { reviewAsking } from './standing';
 
-function accountFor(state: Cluster, app: App, record: TaskRecord): UserAccount | undefined {
-  return app.queue && holdUserAccount(partitionNamed(state, record.partition ?? ''), app.queue, app.user);
+export function accountFor(state: Cluster, app: App, record: TaskRecord): UserAccount | undefined {
+  return app.member && holdUserAccount(partitionNamed(state, record.partition ?? ''), app.member);
 }
 
-function setPending(task: Task, pending: number): void {
+export function setPending(task: Task, pending: number): void {
   const more = pending - task.pending;
   if (more === 0) return;
   addPending(task.account!, task.shape.vector, more);
@@ -21,6 +23,8 @@ function setPending(task: Task, pending: number): void {
 /** Brings a task's pending count, and the sums over it, in line with its facts. */
 export function recount(state: Cluster, task: Task): void {
   setPending(task, countPending(task));
+  keepHolds(state, task.holds, task.pending);
+  reviewAsking(state, task.app);
   if (task.pending > 0) {
     task.waitingSinceMs ??= state.atMs;
   } else {
@@ -47,13 +51,11 @@ export function addTask(state: Cluster, app: App, record: TaskRecord, setAt: num
     failed: 0,
     waitingSinceMs: undefined,
     waitingReason: undefined,
+    holds: [],
+    noHoldUntilMs: undefined,
   };
   app.tasks.push(task);
   return task;
-}
-
-export function knownTask(state: Cluster, appId: string, name: string): Task {
-  return taskNamed(knownApp(state, appId), name) ?? impossible(state, `app ${appId} has no task ${name}`);
 }
 
 export function taskAdded(state: Cluster, event: TaskSet): void {
@@ -67,6 +69,9 @@ export function taskAdded(state: Cluster, event: TaskSet): void {
 export function taskChanged(state: Cluster, { app, task: record }: TaskSet): void {
   const task = knownTask(state, app, record.name);
   if (hasEnded(task.app)) impossible(state, `app ${app} has ended`);
+  const asksForOther =
+    JSON.stringify({ ...record, count: 0 }) !== JSON.stringify({ ...task.record, count: 0 });
+  if (asksForOther) keepHolds(state, task.holds, 0);
   setPending(task, 0);
   const before = task.account!;
   task.account = accountFor(state, task.app, record);

@@ -5,14 +5,19 @@ import { amountOf, unboundKey } from './keys';
 import { thousandths, toThousandths } from './measure';
 
 /** Refuses an ask, as written, that is above the maximum allocation. A kind without a maximum has no bound. */
-export function checkMaximum(ask: Amounts, maximum: Amounts, field: string): void {
+export function checkMaximum(
+  ask: Amounts,
+  maximum: Amounts,
+  field: string,
+  setting = 'allocation.maximum',
+): void {
   for (const [limited, most] of Object.entries(maximum)) {
     const [key, amount] = measuredAgainst(limited, ask);
     if (amount <= most) continue;
     throw new Refusal(
       'invalid',
       `${field}: ${key} is ${formatQuantity(key, amount)}, above the maximum allocation of ` +
-        `${formatQuantity(key, most)}; ask for less, or have an admin raise allocation.maximum`,
+        `${formatQuantity(key, most)}; ask for less, or have an admin raise ${setting}`,
     );
   }
 }

@@ -8,7 +8,7 @@ export function ceilingOf(config: Configuration, path: string, total: Tally, key
   let [queue, over, under] = [config.root, BigInt(total.get(key) ?? 0), 1n];
   for (const name of path.split('.').slice(1)) {
     queue = queue.queues.find((child) => child.name === name)!;
-    over *= BigInt(Math.round(queue.max.percent * percentScale));
+    over *= BigInt(Math.round(('percent' in queue.max ? queue.max.percent : 100) * percentScale));
     under *= BigInt(100 * percentScale);
   }
   return Number(over / under);

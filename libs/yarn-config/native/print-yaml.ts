@@ -36,8 +36,10 @@ function queuesOf(parent: QueueConfiguration): Map<string, object> {
     parent.queues.map((queue) => {
       const { name, capacity, max, queues, ...rest } = queue;
       const written = {
-        ...('percent' in capacity ? { capacity: `${capacity.percent}%` } : capacity.weight !== 1 && capacity),
-        ...(max.percent !== 100 && { max: `${max.percent}%` }),
+        ...('percent' in capacity
+          ? { capacity: `${capacity.percent}%` }
+          : 'weight' in capacity && capacity.weight !== 1 && capacity),
+        ...('percent' in max && max.percent !== 100 && { max: `${max.percent}%` }),
         ...rest,
         ...(queues.length > 0 && { queues: queuesOf(queue) }),
       };

@@ -36,6 +36,7 @@ queues:
     expect(warnings).toEqual([]);
     const train = { name: 'train', capacity: { weight: 1 }, max: { percent: 100 }, queues: [] };
     expect(config).toEqual({
+      ...builtInConfiguration,
       maxPriority: 10,
       nodeExpiry: 120,
       devices: ['gpu', 'tpu'],

@@ -1,10 +1,10 @@
 import type { Node } from '#lib/cluster';
+import type { ReadonlyVector } from '#lib/resources';
 import type { Pool } from './pool';
-import { type Requirements, hasRoom } from './requirements';
 
 /**
- * Finds the oldest node with room for one set of requirements. A node that had none is looked at again only
- * after it has gained some, so the cost follows the changes and not the size of the cluster.
+ * Finds the oldest node that has `need` free and suits. One that did not is looked at again only after it has
+ * gained room, so the cost follows the changes and not the size of the cluster.
  */
 export class NodeSearch {
   private pool: Pool | undefined;
@@ -14,19 +14,22 @@ export class NodeSearch {
   private gained: number[] = [];
   private gainsSeen = 0;
 
-  constructor(readonly requirements: Requirements) {}
+  constructor(
+    private readonly need: ReadonlyVector,
+    private readonly suits: (node: Node) => boolean,
+  ) {}
 
   chooseNode(pool: Pool): Node | undefined {
     this.catchUp(pool);
-    const { requirements, gained } = this;
+    const { suits, gained } = this;
     for (; gained.length > 0; gained.pop()) {
       const node = pool.nodes[gained[gained.length - 1]!]!;
-      if (hasRoom(requirements, node)) return node;
+      if (suits(node)) return node;
     }
     while (this.frontier < pool.nodes.length) {
       const node = pool.nodes[this.frontier]!;
-      if (hasRoom(requirements, node)) return node;
-      const next = pool.firstWithRoom(requirements.counted, this.frontier + 1);
+      if (suits(node)) return node;
+      const next = pool.firstWithRoom(this.need, this.frontier + 1);
       this.frontier = next < 0 ? pool.nodes.length : next;
     }
     return undefined;
@@ -41,7 +44,7 @@ export class NodeSearch {
     } else if (this.gainsSeen < gainsEver) {
       const fresh = pool.gains
         .slice(this.gainsSeen - pool.gainsDropped)
-        .filter((slot) => slot < this.frontier && hasRoom(this.requirements, pool.nodes[slot]!));
+        .filter((slot) => slot < this.frontier && this.suits(pool.nodes[slot]!));
       if (fresh.length > 0) this.gained = [...new Set([...this.gained, ...fresh])].sort((a, b) => b - a);
     }
     this.gainsSeen = gainsEver;

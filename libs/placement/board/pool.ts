@@ -20,8 +20,11 @@ export class Pool {
   /** The tree is mended only when it is searched: most grants go to the node of the last one. */
   private readonly dirty = new Set<number>();
 
-  constructor(private readonly partition: Partition) {
-    this.nodes = [...partition.nodes].sort((a, b) => a.seq - b.seq);
+  constructor(
+    private readonly partition: Partition,
+    private readonly offered: (node: Node) => boolean,
+  ) {
+    this.nodes = [...partition.nodes].filter(offered).sort((a, b) => a.seq - b.seq);
     this.width = partition.total.length;
     this.leaves = 2 ** Math.ceil(Math.log2(this.nodes.length + 16));
     this.tree = new Float64Array(2 * this.leaves * this.width);
@@ -34,7 +37,8 @@ export class Pool {
 
   /** Takes in a new or changed node. False if that needs a new pool. */
   admit(node: Node): boolean {
-    if (!this.partition.nodes.has(node) || this.partition.total.length > this.width) return false;
+    if (!this.partition.nodes.has(node) || !this.offered(node) || this.partition.total.length > this.width)
+      return false;
     if (!this.slots.has(node)) {
       if (this.nodes.length === this.leaves || node.seq < (this.nodes.at(-1)?.seq ?? 0)) return false;
       this.slots.set(node, this.nodes.push(node) - 1);

@@ -1,0 +1,69 @@
+import type { Cluster, Queue } from '#lib/cluster';
+import type { TaskRecord } from '#lib/contracts';
+import { maxAppsOf, maxAppsPerUserOf } from '#lib/placement';
+import { type QueueSettings, mayUsePartition } from '#lib/queues';
+import { Refusal, quote } from '#lib/wire';
+import { requireSubmitter } from './access';
+import type { Target } from './queue-target';
+
+function requireRunning(leaf: QueueSettings): void {
+  if (!leaf.stopped) return;
+  let stopped = leaf;
+  while (stopped.written.state !== 'stopped') stopped = stopped.parent!;
+  const message = `queue: ${stopped.path} is stopped and takes no new apps; choose another queue, or have an admin start it.`;
+  throw new Refusal('conflict', message);
+}
+
+function full(what: string, most: number, setting: string): Refusal {
+  return new Refusal(
+    'conflict',
+    `queue: ${what} is at its limit of ${most} apps (${setting}); submit again when one has ended.`,
+  );
+}
+
+/** `from` is where the app is now, if it moves: the queues above both do not gain one. */
+function requireRoomForApp(state: Cluster, { nearest }: Target, user: string, from: Queue | undefined): void {
+  for (let queue: Queue | undefined = nearest; queue; queue = queue.parent) {
+    if (from && `${from.path}.`.startsWith(`${queue.path}.`)) break;
+    const most = maxAppsOf(state, queue);
+    if (queue.apps < most) continue;
+    throw full(
+      queue.path,
+      most,
+      queue.settings.written.maxApps === undefined ? 'maxAppsByCapacity times its capacity' : 'maxApps',
+    );
+  }
+  const mostOfUser = maxAppsPerUserOf(state, nearest);
+  if ((nearest.members.get(user)?.apps ?? 0) >= mostOfUser) {
+    throw full(`${quote(user)} in ${nearest.path}`, mostOfUser, "the queue's, times its userLimit");
+  }
+}
+
+/** Refuses an app of `user` that a leaf does not take. `caller` is who asks: the user, or who moves the app. */
+export function requireWelcome(
+  state: Cluster,
+  target: Target,
+  user: string,
+  caller: string,
+  from?: Queue,
+): void {
+  requireSubmitter(state, caller, target.settings);
+  requireRunning(target.settings);
+  requireRoomForApp(state, target, user, from);
+}
+
+export function requirePartition(leaf: QueueSettings, { partition = '' }: TaskRecord, field: string): void {
+  if (mayUsePartition(leaf, partition)) return;
+  const allowed = leaf.allowedPartitions.slice(0, 8).map(quote).join(', ') || 'only the default one';
+  const message = `${field}.partition: ${leaf.path} may not use ${quote(partition)}; its allowedPartitions are ${allowed}.`;
+  throw new Refusal('forbidden', message);
+}
+
+/** Seconds, or undefined for no limit. */
+export function lifetimeIn(
+  { maxLifetime, defaultLifetime }: QueueSettings,
+  asked: number | undefined,
+): number | undefined {
+  const lifetime = Math.min(asked ?? (defaultLifetime || Infinity), maxLifetime || Infinity);
+  return lifetime < Infinity ? lifetime : undefined;
+}

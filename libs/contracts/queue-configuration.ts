@@ -1,0 +1,127 @@
+import type { Amounts } from './fields';
+
+// Part of the stored configuration. A setting that is absent has the native default, or is inherited.
+
+export interface Percent {
+  percent: number;
+}
+
+export interface Weight {
+  weight: number;
+}
+
+/**
+ * A queue's part of its parent's guarantee. Per kind, amounts are served first, then percents of what those
+ * leave, and weights split the rest. A kind that `resources` leaves out has no guarantee.
+ */
+export type Share = Percent | Weight | { resources: Record<string, number | Percent | Weight> };
+
+/** A part of the parent's maximum, or amounts. A kind that `resources` leaves out has the parent's maximum. */
+export type Ceiling = Percent | { resources: Record<string, number | Percent> };
+
+/** `fair` goes by the dominant share of what is counted, `fair-memory` by memory alone. */
+export type AppOrder = 'fifo' | 'fair' | 'fair-memory';
+/** `utilization` goes by use over guarantee, and `priority` puts the queues' `priority` before that. */
+export type QueueOrder = 'utilization' | 'priority' | 'fair' | 'fair-memory';
+
+export interface UserLimit {
+  /** The least part of the queue that an active user may have, however many there are. */
+  minimum: Percent;
+  /** The most that one user may have, as a multiple of the guarantee. Absent: the queue's maximum. */
+  factor?: number;
+}
+
+/** What differs in one named partition. */
+export interface PartitionShares {
+  capacity?: Share;
+  max?: Ceiling;
+  masterLimit?: Percent;
+}
+
+/** Lists of people hold users, `@group` for a group's members, and `*` for everyone. */
+export interface PriorityGrant {
+  who: string[];
+  max: number;
+  default?: number;
+}
+
+/** Makes missing queues under a parent when an app is submitted to one. */
+export interface AutoCreation {
+  /** The most children that the parent may have. */
+  maxQueues: number;
+  /** How many missing levels may be made at once. */
+  depth: number;
+  /** A made queue is removed once it has been empty for this long. Zero: never. */
+  expiry: number;
+  leaf: QueueTemplate;
+  /** For the levels between. Without an `autoCreate` of its own, such a parent has this one. */
+  parent: QueueTemplate;
+}
+
+/** These hold for the queue that sets them and all under it, until one of those sets its own. */
+export interface InheritedSettings {
+  /** Of the apps in a leaf. Default `fifo`. */
+  order?: AppOrder;
+  /** Of a parent's children. Default `utilization`. */
+  queueOrder?: QueueOrder;
+  /** In a fair order, an app that wants more weighs more. */
+  sizeBasedWeight?: boolean;
+  /** Default `none`. */
+  userLimit?: UserLimit | 'none';
+  /** Merged with the parent's, user by user. Default 1. */
+  userWeights?: Record<string, number>;
+  /** Default 50%. */
+  masterLimit?: Percent | 'none';
+  /** Merged with the parent's, kind by kind. At the root that is `allocation.maximum`. */
+  maxAllocation?: Amounts;
+  /** Zero, the default, is no limit. */
+  maxLifetime?: number;
+  /** Zero, the default, is `maxLifetime`. */
+  defaultLifetime?: number;
+  /** The named partitions that it may ask for; `*` is all, and the default. */
+  allowedPartitions?: string[];
+  /** For tasks that name none. */
+  defaultPartition?: string;
+  /** A leaf accepts this many apps times its largest part of any partition, unless it has `maxApps`. */
+  maxAppsByCapacity?: number;
+}
+
+export interface QueueRules extends InheritedSettings {
+  capacity: Share;
+  max: Ceiling;
+  /** Its percents in `max` are of the whole partition, and not of the parent's maximum. */
+  maxOf?: 'partition';
+  /** Served before its siblings' weights count, in a fair order. It also lifts a smaller guarantee and maximum. */
+  min?: Amounts;
+  partitions?: Record<string, PartitionShares>;
+  /** A parent, although it lists no children. `autoCreate` makes it one as well. */
+  parent?: true;
+  autoCreate?: AutoCreation;
+  /** It, and all under it, take no new apps. */
+  state?: 'stopped';
+  /** Among its siblings, under `queueOrder: priority`. Higher goes first. */
+  priority?: number;
+  /** For apps that name none. */
+  defaultPriority?: number;
+  priorityAcl?: PriorityGrant[];
+  /** Granted here or on any ancestor. With no `submit` on the whole path, anyone may submit. */
+  submit?: string[];
+  administer?: string[];
+  /** More apps in or under it are refused. */
+  maxApps?: number;
+  /** More apps in or under it wait their turn. */
+  maxParallelApps?: number;
+  /** Its children, or a leaf's users, go by past usage, which fades to half in this time. */
+  halfLife?: number;
+  /** A leaf whose guarantee can be booked in advance. */
+  reservable?: true;
+}
+
+/** Without them, a made queue has weight 1 and its parent's maximum. */
+export type QueueTemplate = Partial<QueueRules>;
+
+export interface QueueConfiguration extends QueueRules {
+  name: string;
+  /** In the order written, which breaks ties. */
+  queues: QueueConfiguration[];
+}

@@ -1,0 +1,47 @@
+import {
+  type Account,
+  type App,
+  type Cluster,
+  type Partition,
+  type Task,
+  fairShareOf,
+  vectorOver,
+} from '#lib/cluster';
+import { type ReadonlyVector, memoryKind, unitsAt } from '#lib/resources';
+import { appWeightOf } from './app-order';
+
+/** When a waiting task has waited long enough to hold a node. */
+export function holdsFromMs({ config }: Cluster, task: Task): number {
+  return Math.max(task.waitingSinceMs! + config.holds.after * 1000, task.noHoldUntilMs ?? 0);
+}
+
+/** Whether a task may hold one more node of a partition, as far as its size and its app's holds go. */
+export function mayHoldMore(state: Cluster, task: Task, partition: Partition): boolean {
+  const { perApp, least } = state.config.holds;
+  const most = typeof perApp === 'number' ? perApp : Math.ceil((partition.nodes.size * perApp.percent) / 100);
+  if (task.holds.length >= task.pending || task.app.holds >= most) return false;
+  if (Object.keys(least).length === 0) return true;
+  return vectorOver(state, state.partitions.get('')!, least).some(
+    (units, kind) => units > 0 && unitsAt(task.shape.vector, kind) >= units,
+  );
+}
+
+/** An app's part of its leaf's fair share. In `fifo` order the earliest app has all of it. */
+function partOf(app: App): number {
+  const { runnable, settings } = app.queue!;
+  if (settings.order !== 'fifo' && !settings.sizeBasedWeight) return 1 / runnable.size;
+  const apps = [...runnable].sort((a, b) => a.seq - b.seq);
+  if (settings.order === 'fifo') return Number(apps[0] === app);
+  return appWeightOf(app) / apps.reduce((sum, other) => sum + appWeightOf(other), 0);
+}
+
+export function appShareOf(state: Cluster, app: App, leaf: Account): ReadonlyVector {
+  const part = partOf(app);
+  return fairShareOf(state, leaf).map((units, kind) => state.measure.ceil(units * part, kind));
+}
+
+export function isBelowShare(state: Cluster, app: App, leaf: Account): boolean {
+  const share = appShareOf(state, app, leaf);
+  if (leaf.queue.settings.order !== 'fair') return app.used[memoryKind]! < unitsAt(share, memoryKind);
+  return state.measure.compare(app.used, share, leaf.partition.total) < 0;
+}

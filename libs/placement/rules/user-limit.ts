@@ -1,0 +1,91 @@
+import { type Account, type Cluster, type Member, userWeightOf } from '#lib/cluster';
+import type { UserLimit } from '#lib/contracts';
+import { type ReadonlyVector, unitsAt } from '#lib/resources';
+
+/** The users' dominant shares added up, as an amount of the partition. */
+function consumedIn({ measure }: Cluster, leaf: Account): ReadonlyVector {
+  const { total } = leaf.partition;
+  if (measure.memoryOnly) return measure.timesUp(leaf.used, 1, total);
+  const byKind = total.map(() => 0);
+  for (const { used } of leaf.users.values()) {
+    const kind = measure.dominantKind(used, total);
+    byKind[kind] = byKind[kind]! + unitsAt(used, kind);
+  }
+  const shares = byKind.reduce((sum, units, kind) => sum + (units && units / total[kind]!), 0);
+  return measure.timesUp(total, Number.isFinite(shares) ? shares : 0, total);
+}
+
+/** What `factor` allows, whoever else is in the queue. */
+export function userCeilingOf({ measure }: Cluster, leaf: Account, { factor }: UserLimit): ReadonlyVector {
+  const { guaranteed, max, partition } = leaf;
+  if (factor === undefined || guaranteed.every((units) => units === 0)) {
+    return measure.over(partition.total, (kind) => measure.stepDown(max[kind]!, kind));
+  }
+  const capacity = measure.greater(guaranteed, measure.minimum, partition.total);
+  return measure.over(partition.total, (kind) => measure.floor(unitsAt(capacity, kind) * factor, kind));
+}
+
+/**
+ * The limit of a user of weight 1: an even part of what the active users have, but no less than the minimum
+ * percent and no more than the ceiling. It grows as the queue fills. The partition must be entitled.
+ */
+export function baseUserLimit(
+  state: Cluster,
+  leaf: Account,
+  rule: UserLimit,
+  borrowing: boolean,
+): ReadonlyVector {
+  const { measure } = state;
+  const { total } = leaf.partition;
+  const plusOne = (vector: ReadonlyVector, kind: number): number =>
+    unitsAt(vector, kind) + unitsAt(measure.minimum, kind);
+  const capacity = measure.greater(leaf.guaranteed, measure.minimum, total);
+  const consumed = consumedIn(state, leaf);
+  const full = measure.compare(consumed, capacity, total) >= 0;
+  const byPercent = measure.over(total, (kind) => {
+    const current = full ? plusOne(consumed, kind) : unitsAt(capacity, kind);
+    return measure.ceil(measure.floor(current * rule.minimum.percent, kind) / 100, kind);
+  });
+  const weights = leaf.queue.activeWeight / 1000;
+  const byCount = measure.over(
+    total,
+    (kind) => weights && measure.ceil(plusOne(leaf.activeUsed, kind) / weights, kind),
+  );
+  const ceiling = borrowing ? total : userCeilingOf(state, leaf, rule);
+  const limit = measure.lesser(measure.greater(byCount, byPercent, total), ceiling, total);
+  return measure.over(total, (kind) => measure.stepUp(unitsAt(limit, kind), kind));
+}
+
+/** The weight comes after the ceiling, and may pass it. */
+export function weighted({ measure }: Cluster, base: ReadonlyVector, member: Member): ReadonlyVector {
+  const weight = userWeightOf(member);
+  return weight === 1 ? base : base.map((units, kind) => measure.stepDown(units * weight, kind));
+}
+
+/** Gives each user's limit in a leaf. Undefined if the leaf has none. */
+export function userLimitsIn(
+  state: Cluster,
+  leaf: Account,
+  borrowing = false,
+): ((member: Member) => ReadonlyVector) | undefined {
+  const rule = leaf.queue.settings.userLimit;
+  const base = rule && baseUserLimit(state, leaf, rule, borrowing);
+  return base && ((member): ReadonlyVector => weighted(state, base, member));
+}
+
+/**
+ * The ask's size is not added, so a user may end up one container past the limit. `givenUp` is a hold that
+ * the user would give up for it.
+ */
+export function overUserLimit(
+  { measure }: Cluster,
+  leaf: Account,
+  { user }: Member,
+  limit: ReadonlyVector,
+  givenUp?: ReadonlyVector,
+): boolean {
+  const used = leaf.users.get(user)?.used;
+  if (!used) return false;
+  const kept = givenUp ? used.map((units, kind) => units - unitsAt(givenUp, kind)) : used;
+  return measure.compare(kept, limit, leaf.partition.total) > 0;
+}
