@@ -17,13 +17,15 @@ export interface QueueDraft {
   /** Where the children are listed. */
   queuesPlace?: Place;
   settings: Partial<Omit<QueueConfiguration, 'name' | 'queues'>>;
+  /** Keys written with a value that the model leaves out, such as `state: running`. They undo another file's. */
+  cleared?: string[];
   queues: QueueDraft[];
 }
 
 /** What one kind of file says, in the native model's words, before defaults and checks across settings. */
 export interface Draft {
   settings: DraftSettings;
-  /** Where a setting was written, by its dotted key, for the checks that follow the merge. */
+  /** Where things were written, for the checks that follow the merge: `mappings.2`, `root.ml`, `root.ml.max`. */
   places: Map<string, Place>;
   root: QueueDraft;
 }
@@ -55,10 +57,11 @@ function mergeQueues(base: QueueDraft, over: QueueDraft): QueueDraft {
   }
   // A queue's settings are replaced whole: a weight must push out a percent, not join it.
   const written = Object.entries<unknown>(over.settings).filter(([, value]) => value !== undefined);
+  const kept = Object.entries<unknown>(base.settings).filter(([key]) => !over.cleared?.includes(key));
   return {
     name: base.name,
     queuesPlace: over.queuesPlace ?? base.queuesPlace,
-    settings: { ...base.settings, ...Object.fromEntries(written) },
+    settings: Object.fromEntries([...kept, ...written]),
     queues: [...queues.values()],
   };
 }

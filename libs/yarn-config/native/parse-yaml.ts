@@ -128,6 +128,10 @@ export function isEmpty(written: Written): boolean {
 const slips: [pattern: RegExp, cause: string][] = [
   [/^ *\t[ \t]*[^\s#]/m, 'is indented with a tab; use spaces.'],
   [/^[^#\n]*\u00A0/m, 'has a no-break space, as pasted text often does; type an ordinary one.'],
+  [
+    /^[^#\n'"]*(?:[[{,]|[:-] ) *(?:[@%]|\* *(?:[\],:]|$))/m,
+    `has a value that starts with @, % or *; put it in quotes, as in '@ops'.`,
+  ],
   [/^```/m, 'is a Markdown fence; remove it.'],
 ];
 

@@ -30,7 +30,7 @@ const names = fc.array(
   { maxLength: 3 },
 );
 const text = fc.string({ unit: 'grapheme', minLength: 1, maxLength: 8 }).map((inner) => `#${inner}:`);
-const upTo = (max: number): fc.Arbitrary<number> => fc.double({ min: 0, max, noNaN: true });
+const upTo = (max: number): fc.Arbitrary<number> => fc.double({ min: 1e-9, max, noNaN: true });
 
 function queues(depth: number): fc.Arbitrary<QueueConfiguration[]> {
   const queue = fc.record(

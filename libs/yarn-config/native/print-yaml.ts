@@ -1,22 +1,10 @@
 import { Document, isMap, isScalar, visit } from 'yaml';
 import { type Configuration, type QueueConfiguration, builtInConfiguration } from '#lib/contracts';
+import { type Spelt, spell } from '#lib/queues';
 import { isMapping } from '../draft';
 
-const secondsPer = { d: 86_400, h: 3600, m: 60 };
-
-function durationText(seconds: number): string {
-  const [unit, size] = Object.entries(secondsPer).find(
-    ([, size]) => seconds >= size && seconds % size === 0,
-  ) ?? ['s', 1];
-  return `${seconds / size}${unit}`;
-}
-
-function spelled({ root: _root, ...settings }: Configuration): Record<string, unknown> {
-  return {
-    ...settings,
-    nodeExpiry: durationText(settings.nodeExpiry),
-    retention: { ...settings.retention, age: durationText(settings.retention.age) },
-  };
+function clusterSettings({ root: _root, ...settings }: Configuration): Spelt {
+  return spell(settings);
 }
 
 /** Reading lays a file over the defaults, so this is all that it needs. Undefined if nothing differs. */
@@ -25,34 +13,37 @@ function withoutDefaults(value: unknown, standard: unknown): unknown {
     return JSON.stringify(value) === JSON.stringify(standard) ? undefined : value;
   }
   const entries = Object.entries(value)
-    .map(([key, inner]) => [key, withoutDefaults(inner, standard[key])] as const)
+    .map(
+      ([key, inner]) =>
+        [key, Object.hasOwn(standard, key) ? withoutDefaults(inner, standard[key]) : inner] as const,
+    )
     .filter(([, inner]) => inner !== undefined);
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+function ownSettings({ name: _name, queues: _queues, ...rules }: QueueConfiguration, standard: Spelt): Spelt {
+  return Object.fromEntries(Object.entries(spell(rules)).filter(([key, value]) => value !== standard[key]));
 }
 
 /** A Map, since an object would move a queue named `2024` to the front. */
 function queuesOf(parent: QueueConfiguration): Map<string, object> {
   return new Map(
-    parent.queues.map((queue) => {
-      const { name, capacity, max, queues, ...rest } = queue;
-      const written = {
-        ...('percent' in capacity
-          ? { capacity: `${capacity.percent}%` }
-          : 'weight' in capacity && capacity.weight !== 1 && capacity),
-        ...('percent' in max && max.percent !== 100 && { max: `${max.percent}%` }),
-        ...rest,
-        ...(queues.length > 0 && { queues: queuesOf(queue) }),
-      };
-      return [name, written];
-    }),
+    parent.queues.map((queue) => [
+      queue.name,
+      {
+        ...ownSettings(queue, { weight: 1, max: '100%' }),
+        ...(queue.queues.length > 0 && { queues: queuesOf(queue) }),
+      },
+    ]),
   );
 }
 
 /** Native YAML that translates back to exactly this configuration. Native defaults are left out. */
 export function printYaml(config: Configuration): string {
-  const settings = withoutDefaults(spelled(config), spelled(builtInConfiguration)) ?? {};
+  const settings = withoutDefaults(clusterSettings(config), clusterSettings(builtInConfiguration)) ?? {};
+  const root = ownSettings(config.root, { capacity: '100%', max: '100%' });
   const document = new Document(
-    { ...settings, queues: queuesOf(config.root) },
+    { ...settings, ...(Object.keys(root).length > 0 && { root }), queues: queuesOf(config.root) },
     { aliasDuplicateObjects: false },
   );
   // What holds only single values reads best on one line.

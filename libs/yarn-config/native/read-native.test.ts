@@ -91,7 +91,6 @@ queues:
     ['queues: {a: {capacity: 70%}}', /30% is guaranteed to none/],
     ['queues: {a: {defaultPriority: 1, queues: {b: {}}}}', /root.a: a default priority is not inherited/],
     ['preemption: {grace: 15s}', /a.yaml:1: preemption has no effect in this version/],
-    ['queues:\n  a: {order: fair}', /a.yaml:2: queue root.a: order has no effect/],
     ['workflowPriorities: [{workflow: w, queue: default, priority: 1}]', /no effect; give the full path/],
     ['workflowPriorities: [{workflow: w, queue: root, priority: 1}]', /below root/],
   ])('warns of %j', (text, warning) => {

@@ -1,115 +1,103 @@
-import { type Amounts, type WrittenAmounts, builtInConfiguration } from '#lib/contracts';
-import { readAmounts } from '#lib/resources';
-import { Refusal } from '#lib/wire';
-import { type Draft, type QueueDraft, emptyDraft } from '../draft';
+import type { z } from 'zod';
+import { type WorkflowPriority, builtInConfiguration } from '#lib/contracts';
+import { type Draft, type DraftSettings, type QueueDraft, emptyDraft } from '../draft';
 import type { Findings } from '../findings';
 import { queueNameProblem } from '../queue-names';
 import type { Place, Source } from '../source';
-import { type Written, parseYaml } from './parse-yaml';
-import { inertKeys, queueSchema, settingsSchema } from './schema';
-import { SchemaReader, follow } from './schema-reader';
+import { clusterKeys, deviceKeys, inertKeys } from './cluster-keys';
+import { type Written, isEmpty, parseYaml } from './parse-yaml';
+import { bothShares, queueKeys, rootKeys, withWeightAsCapacity } from './queue-keys';
+import { SchemaReader } from './schema-reader';
 
-const settingKeys = [...Object.keys(settingsSchema.shape), 'queues', ...inertKeys.settings];
-const queueKeys = [...Object.keys(queueSchema.shape), 'queues', ...inertKeys.queue];
+type Places = Draft['places'];
 
-function warnOfInert(
-  entries: Map<string, Written>,
-  inert: string[],
-  subject: string,
-  findings: Findings,
-): void {
-  for (const [key, { place }] of entries) {
-    if (inert.includes(key)) findings.warn(place, `${subject}${key} has no effect in this version.`);
-  }
+/** Under dotted keys, such as `mappings.2` and `root.ml.maxAllocation.memory`. */
+function notePlaces(places: Places, key: string, written: Written, levels = 2): void {
+  places.set(key, written.place);
+  if (levels === 0 || written.kind === 'scalar') return;
+  const inner = written.kind === 'list' ? written.items.entries() : written.entries;
+  for (const [step, value] of inner) notePlaces(places, `${key}.${step}`, value, levels - 1);
 }
 
-function readQueue(written: Written, name: string, path: string, findings: Findings): QueueDraft {
-  const subject = `queue ${path}: `;
-  const reader = new SchemaReader(findings, subject);
-  const entries = reader.entries(written, queueKeys);
-  warnOfInert(entries, inertKeys.queue, subject, findings);
-  if (entries.has('capacity') && entries.has('weight')) {
-    reader.problem(written, 'has both capacity and weight; keep one.');
-  }
-  if (path === 'root.root') {
-    findings.warn(written.place, `${subject}root is implied; list its children directly under queues.`);
-  }
-  const { capacity, weight, ...rest } = reader.values(entries, queueSchema);
-  const children = entries.get('queues');
-  return {
-    name,
-    queuesPlace: children?.place,
-    settings: { ...rest, capacity: weight === undefined ? capacity : { weight } },
-    queues: readQueues(children, path, findings),
-  };
-}
+class TreeReader {
+  private readonly keys: z.ZodObject;
 
-function readQueues(written: Written | undefined, parentPath: string, findings: Findings): QueueDraft[] {
-  if (!written) return [];
-  if (written.kind !== 'mapping') {
-    const form = 'queues must map names to settings, as in {a: {weight: 2}, b: {}}.';
-    findings.problem(written.place, `queue ${parentPath}: ${form}`);
-    return [];
+  constructor(
+    devices: string[],
+    private readonly places: Places,
+    private readonly findings: Findings,
+  ) {
+    this.keys = queueKeys(devices);
   }
-  return [...written.entries].flatMap(([name, queue]) => {
-    const problem = queueNameProblem(parentPath, name);
-    if (problem === undefined) return readQueue(queue, name, `${parentPath}.${name}`, findings);
-    findings.problem(queue.place, problem);
-    return [];
-  });
-}
 
-function readBound(
-  written: WrittenAmounts,
-  devices: string[],
-  key: string,
-  place: Place,
-  findings: Findings,
-): Amounts {
-  try {
-    const amounts = readAmounts(written, devices, key);
-    if (Object.keys(amounts).some((kind) => kind.includes('['))) {
-      findings.problem(place, `${key}: holds for every instance of a device; write gpu, not gpu[0].`);
+  root(own: Written | undefined, children: Written | undefined): QueueDraft {
+    const rules = own ? this.rules(own, 'root', rootKeys(this.keys), []).rules : { settings: {} };
+    return { name: 'root', ...rules, queuesPlace: children?.place, queues: this.children(children, 'root') };
+  }
+
+  private rules(
+    written: Written,
+    path: string,
+    keys: z.ZodObject,
+    beside: string[],
+  ): { rules: Pick<QueueDraft, 'settings' | 'cleared'>; children: Written | undefined } {
+    const reader = new SchemaReader(this.findings, `queue ${path}: `);
+    const entries = reader.entries(written, [...Object.keys(keys.shape), ...beside]);
+    if (entries.has('capacity') && entries.has('weight')) reader.problem(written, `${bothShares}.`);
+    this.places.set(path, written.place);
+    for (const [key, value] of entries)
+      if (key !== 'queues') notePlaces(this.places, `${path}.${key}`, value, 1);
+    const values = reader.values(entries, keys);
+    const cleared = Object.keys(values).filter((key) => values[key] === undefined);
+    return { rules: { settings: withWeightAsCapacity(values), cleared }, children: entries.get('queues') };
+  }
+
+  private children(written: Written | undefined, parentPath: string): QueueDraft[] {
+    if (!written || isEmpty(written)) return [];
+    if (written.kind !== 'mapping') {
+      const form = 'queues must map names to settings, as in {a: {weight: 2}, b: {}}.';
+      this.findings.problem(written.place, `queue ${parentPath}: ${form}`);
+      return [];
     }
-    // Reading leaves zeros out.
-    const positive = Object.values(amounts).filter((amount) => amount > 0);
-    if (positive.length === Object.keys(written).length) return amounts;
-    findings.problem(place, `${key}: each amount must be above 0; leave a resource out to get its default.`);
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    findings.problem(place, error.message);
+    return [...written.entries].flatMap(([name, queue]) => {
+      const problem = queueNameProblem(parentPath, name);
+      if (problem === undefined) return this.queue(queue, name, `${parentPath}.${name}`);
+      this.findings.problem(queue.place, problem);
+      return [];
+    });
   }
-  return {};
+
+  private queue(written: Written, name: string, path: string): QueueDraft {
+    if (path === 'root.root') {
+      const wayOut = 'list its children directly under queues, and its own settings under root';
+      this.findings.warn(written.place, `queue ${path}: root is implied; ${wayOut}.`);
+    }
+    const { rules, children } = this.rules(written, path, this.keys, ['queues']);
+    return { name, ...rules, queuesPlace: children?.place, queues: this.children(children, path) };
+  }
 }
+
+const topKeys = [...Object.keys(clusterKeys([]).shape), 'devices', 'root', 'queues', ...inertKeys];
 
 /** What a native YAML file says. */
 export function readNative(source: Source, findings: Findings): Draft {
-  const draft = emptyDraft();
   const document = parseYaml(source, findings);
-  if (!document) return draft;
+  if (!document) return emptyDraft();
 
   const reader = new SchemaReader(findings, '');
-  const entries = reader.entries(document, settingKeys);
-  warnOfInert(entries, inertKeys.settings, '', findings);
-  const { allocation = {}, workflowPriorities, ...rest } = reader.values(entries, settingsSchema);
-  const placeOf = (...path: PropertyKey[]): Place => follow(document, path).place;
-
-  const devices = rest.devices ?? builtInConfiguration.devices;
-  const bounds = Object.entries(allocation).map(([bound, written]): [string, Amounts] => {
-    const [key, place] = [`allocation.${bound}`, placeOf('allocation', bound)];
-    const amounts = readBound(written, devices, key, place, findings);
-    for (const kind of Object.keys(amounts)) draft.places.set(`${key}.${kind}`, place);
-    return [bound, amounts];
-  });
-  draft.settings = {
-    ...rest,
-    allocation: Object.fromEntries(bounds),
-    workflowPriorities: workflowPriorities?.map((mapping, index) => ({
-      ...mapping,
-      place: placeOf('workflowPriorities', index),
-    })),
-  };
-  draft.root.queuesPlace = entries.get('queues')?.place;
-  draft.root.queues = readQueues(entries.get('queues'), 'root', findings);
-  return draft;
+  const entries = reader.entries(document, topKeys);
+  const places = new Map<string, Place>();
+  for (const [key, written] of entries) {
+    if (inertKeys.includes(key)) findings.warn(written.place, `${key} has no effect in this version.`);
+    else if (key !== 'root' && key !== 'queues') notePlaces(places, key, written);
+  }
+  const { devices } = reader.values(entries, deviceKeys);
+  const known = devices ?? builtInConfiguration.devices;
+  const values = reader.values(entries, clusterKeys(known));
+  const workflowPriorities = (values.workflowPriorities as WorkflowPriority[] | undefined)?.map(
+    (mapping, index) => ({ ...mapping, place: places.get(`workflowPriorities.${index}`)! }),
+  );
+  const settings: DraftSettings = { ...values, devices, workflowPriorities };
+  const root = new TreeReader(known, places, findings).root(entries.get('root'), entries.get('queues'));
+  return { settings, places, root };
 }

@@ -3,9 +3,11 @@ import { z } from 'zod';
 import { quote } from '#lib/wire';
 import type { Findings } from '../findings';
 import { type Written, isEmpty } from './parse-yaml';
+import { collectionForm, issuesOfForm, scalarFor } from './written-forms';
 
 const nouns: Record<string, string> = {
   array: 'a list such as [a, b]',
+  boolean: 'true or false',
   int: 'a whole number',
   number: 'a number such as 2',
   object: 'a mapping of keys to values',
@@ -15,6 +17,15 @@ const nouns: Record<string, string> = {
 
 function wording(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === 'invalid_value') return `must be ${issue.values.join(' or ')}`;
+  if (issue.code === 'invalid_union') {
+    return [...new Set(issue.errors.map(([first]) => first?.message))]
+      .join(', or ')
+      .replaceAll('or must be', 'or');
+  }
+  if (issue.code === 'too_big' && issue.origin !== 'string') return `must be at most ${issue.maximum}`;
+  if (issue.code === 'too_big') return `must have at most ${issue.maximum} characters`;
+  if (issue.code === 'too_small')
+    return issue.origin === 'string' ? 'is empty; give it a value' : `must be at least ${issue.minimum}`;
   if (issue.code !== 'invalid_type') return undefined;
   return `${issue.input === undefined ? 'is missing, and ' : ''}must be ${nouns[issue.expected] ?? issue.expected}`;
 }
@@ -27,25 +38,8 @@ function wayOut(key: string, known: string[]): string {
     : `use one of ${known.join(', ')}.`;
 }
 
-/** What a schema takes in, whatever it then makes of it. */
-function inputOf(schema: z.core.$ZodType): z.core.$ZodType {
-  if (schema instanceof z.ZodOptional) return inputOf(schema.unwrap());
-  return schema instanceof z.ZodPipe ? inputOf(schema.in) : schema;
-}
-
-/** YAML guesses a type from the look of a value. The schema knows better: user `007` is not the number 7. */
-function scalarFor(schema: z.core.$ZodType, value: unknown, written: string): unknown {
-  const text = written.trim();
-  if (value === null) return schema instanceof z.ZodArray ? [] : undefined;
-  if (schema instanceof z.ZodString) return text;
-  if (schema instanceof z.ZodEnum) return text.toLowerCase();
-  if (schema instanceof z.ZodNumber && /^[+-]?\d+(\.\d+)?$/.test(text)) return Number(text) + 0;
-  // Adding zero turns -0 into 0.
-  return typeof value === 'number' ? value + 0 : value;
-}
-
 /** The value at a path, or the nearest one above it. */
-export function follow(written: Written, path: PropertyKey[]): Written {
+function follow(written: Written, path: PropertyKey[]): Written {
   const [step, ...rest] = path;
   if (step === undefined || written.kind === 'scalar') return written;
   const next =
@@ -93,7 +87,7 @@ export class SchemaReader {
       if (!written) continue;
       const result = z.safeParse(field, this.plain(written, field), { error: wording });
       if (result.success) values[key] = result.data;
-      for (const issue of result.error?.issues.slice(0, mostIssues) ?? []) {
+      for (const issue of result.error?.issues.flatMap(issuesOfForm).slice(0, mostIssues) ?? []) {
         const { message } = (issue.code === 'invalid_key' ? issue.issues[0] : undefined) ?? issue;
         const path = [key, ...issue.path.filter((step) => typeof step === 'string')].join('.');
         this.problem(follow(written, issue.path), `${path}: ${message}.`);
@@ -108,8 +102,8 @@ export class SchemaReader {
 
   /** As plain data. Where the form is wrong, an empty stand-in lets the schema say so. */
   private plain(written: Written, declared: z.core.$ZodType): unknown {
-    const schema = inputOf(declared);
-    if (written.kind === 'scalar') return scalarFor(schema, written.value, written.text);
+    if (written.kind === 'scalar') return scalarFor(declared, written.value, written.text);
+    const schema = collectionForm(declared, written);
     if (written.kind === 'list') {
       return schema instanceof z.ZodArray
         ? written.items.map((item) => this.plain(item, schema.element))

@@ -1,0 +1,51 @@
+/** Settings under the keys, and in the forms, of the native YAML. */
+export type Spelt = Record<string, unknown>;
+
+/** Their inner keys are names of people or resources, which may well be `percent` or `age`. */
+const asStored = new Set([
+  ...['groups', 'primaryGroups', 'maxParallelAppsByUser', 'userWeights', 'workflowPriorities'],
+  ...['allocation', 'min', 'maxAllocation', 'least'],
+]);
+
+/** A duration that is missing here is shown in seconds, which reads back just as well. */
+const durations = new Set([
+  ...['nodeExpiry', 'appExpiry', 'drainTimeout', 'age', 'nodeWait', 'rackWait', 'after', 'lapse'],
+  ...['maxLifetime', 'defaultLifetime', 'halfLife', 'expiry'],
+]);
+
+const secondsPer = { d: 86_400, h: 3600, m: 60 };
+
+function durationText(seconds: number): string {
+  const [unit, size] = Object.entries(secondsPer).find(
+    ([, size]) => seconds >= size && seconds % size === 0,
+  ) ?? ['s', 1];
+  return `${seconds / size}${unit}`;
+}
+
+function spellEach(byName: object): Spelt {
+  return Object.fromEntries(Object.entries(byName).map(([name, value]) => [name, spellValue(value)]));
+}
+
+function spellValue(value: unknown): unknown {
+  if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) return value.map(spellValue);
+  if ('percent' in value) return `${value.percent as number}%`;
+  if ('weight' in value) return `${value.weight as number}w`;
+  return 'resources' in value ? spellEach(value.resources as object) : spell(value);
+}
+
+function spellEntry(key: string, value: unknown): [string, unknown] {
+  if (asStored.has(key)) return [key, value];
+  if (typeof value === 'number') return [key, durations.has(key) ? durationText(value) : value];
+  if (typeof value !== 'object' || value === null) return [key, value];
+  if (key === 'capacity' && 'weight' in value) return ['weight', value.weight];
+  if (key === 'partitions') return [key, spellEach(value)];
+  if (key !== 'mappings') return [key, spellValue(value)];
+  return [key, (value as object[]).map((step) => ('queue' in step ? step : { ...step, reject: true }))];
+}
+
+/** Stored settings, of the cluster or of a queue, as people write them: `capacity: 25%`, `weight: 2`, `90s`. */
+export function spell(settings: object): Spelt {
+  const given = Object.entries(settings).filter(([, value]) => value !== undefined);
+  return Object.fromEntries(given.map(([key, value]) => spellEntry(key, value)));
+}
