@@ -37,11 +37,31 @@ const secondNode = { ...node(), node: 'n2' };
 const lost = { type: 'node.lost', cause: 1, node: 'n1' };
 const killed = { type: 'app.ended', by: 'alice', app: 'job', state: 'killed' };
 const { root } = builtInConfiguration;
-const capped = (percent: number) => ({
+const capped = (percent: number) => configured({ max: { percent } });
+const configured = (queue: object, settings = {}) => ({
   type: 'config.applied',
   by: 'admin',
-  config: { ...builtInConfiguration, root: { ...root, queues: [{ ...root.queues[0], max: { percent } }] } },
+  config: {
+    ...builtInConfiguration,
+    ...settings,
+    root: { ...root, queues: [{ ...root.queues[0], ...queue }] },
+  },
 });
+const hold = (more = {}) => ({
+  type: 'hold.placed',
+  cause: 2,
+  app: 'job',
+  task: 'work',
+  node: 'n1',
+  ...more,
+});
+const other = (more = {}) => app({}, { app: 'other', ...more });
+const large = app({ resources: { memory: 70 } });
+const draining = { type: 'node.draining', by: 'admin', node: 'n1' };
+const drained = { type: 'node.drained', cause: 1, node: 'n1' };
+const admitted = { type: 'app.admitted', cause: 1, app: 'other' };
+const fast = node({ partition: 'fast' });
+const sharing = configured({}, { sharedPartitions: ['fast'] });
 const gpus = (gpu: number) => app({ resources: { gpu }, devices: ['gpu'] });
 const on = (index: number, ...gpu: number[]) => grant({ index, devices: { gpu } });
 const writers: Record<string, Writer> = { node: 'node-registry', config: 'queue-config' };
@@ -68,7 +88,72 @@ const cases: [rule: string, what: string, events: { type: string }[], row?: obje
   ['known-names', 'an app submitted twice', [app(), app()]],
   ['known-names', 'a container ending twice', [node(), app(), grant(), end('done'), end('done')]],
   ['node-match', 'a lost node', [node(), app({ resources: {} }), lost, grant()]],
-  ['node-match', 'another partition', [node({ partition: 'fast' }), app(), grant()]],
+  [
+    'known-names',
+    'a hold that has gone with a change to its node',
+    [node(), app(), hold(), draining, { ...hold(), type: 'hold.ended', cause: 3 }],
+  ],
+  ['node-match', 'a draining node', [node(), app(), draining, grant()]],
+  ['node-match', 'a hold on an avoided node', [node(), app({ avoid: ['n1'] }), hold()]],
+  [
+    'node-match',
+    'strict locality ignored',
+    [node({ rack: 'r1' }), app({ nodes: ['n2'], racks: ['r2'], relaxLocality: false }), grant()],
+  ],
+  ['partition', 'another partition', [fast, app(), grant()]],
+  ['partition', 'a master that borrows', [fast, sharing, app({}, { master: { name: 'work' } }), grant()]],
+  [
+    'partition',
+    'one that the queue may not use',
+    [fast, app({ partition: 'fast' }), configured({ allowedPartitions: [] }), grant()],
+  ],
+  ['held-room', 'a grant into it', [node(), large, other(), hold(), grant({ app: 'other' })]],
+  [
+    'hold-needed',
+    'more holds than containers',
+    [node(), app({ count: 1 }), secondNode, hold(), hold({ node: 'n2' })],
+  ],
+  ['hold-needed', 'a node that is too small', [node(), app({ resources: { memory: 101 } }), hold()]],
+  [
+    'hold-needed',
+    'more than perApp',
+    [node(), app(), secondNode, configured({}, { holds: { perApp: 1 } }), hold(), hold({ node: 'n2' })],
+  ],
+  ['parallel-apps', "a submission past the queue's", [configured({ maxParallelApps: 1 }), app(), other()]],
+  [
+    'parallel-apps',
+    "an admission past the user's",
+    [configured({}, { maxParallelAppsByUser: { '*': 1 } }), app(), other({ gate: 'app-limit' }), admitted],
+  ],
+  ['welcome', 'a stopped queue', [configured({ state: 'stopped' }), app()]],
+  ['welcome', 'more than maxApps', [configured({ maxApps: 1 }), app(), other()]],
+  [
+    'queue-max',
+    'a grant past an amount',
+    [node(), app(), configured({ max: { resources: { memory: 39 } } }), grant()],
+  ],
+  [
+    'queue-max',
+    "a grant past a partition's",
+    [
+      fast,
+      app({ partition: 'fast' }),
+      configured({ partitions: { fast: { max: { percent: 39 } } } }),
+      grant(),
+    ],
+  ],
+  [
+    'queue-max',
+    "a grant past a made queue's",
+    [
+      node(),
+      configured({ autoCreate: { leaf: { max: { percent: 39 } } } }),
+      app({}, { queue: 'root.default.ann' }),
+      grant(),
+    ],
+  ],
+  ['task-may-run', 'an app at a gate', [node(), app({}, { gate: 'master-limit' }), grant()]],
+  ['leftovers', 'a container on a drained node', [node(), app(), grant(), draining, drained]],
   ['node-match', 'a command without an agent', [node(), app({ command: true }), grant()]],
   ['node-match', 'an avoided node', [node(), app({ avoid: ['n1'] }), grant()]],
   ['node-match', 'a missing attribute', [node(), app({ attributes: { zone: ['east'] } }), grant()]],
@@ -113,4 +198,11 @@ test('every rule is shown to fail', () => {
 test('a queue and an instance may be filled exactly', () => {
   expect(brokenBy([node(), app(), capped(80), grant(), grant({ index: 1 })])).toEqual([]);
   expect(brokenBy([node(), gpus(0.5), on(0, 1), on(1, 1)])).toEqual([]);
+});
+
+test('a minimum lifts a maximum, borrowed room lies outside it, and a hold is met by its own task', () => {
+  const max = { percent: 10 };
+  expect(brokenBy([node(), app(), configured({ max, min: { memory: 40 } }), grant()])).toEqual([]);
+  expect(brokenBy([fast, app(), configured({ max }, { sharedPartitions: ['fast'] }), grant()])).toEqual([]);
+  expect(brokenBy([node(), large, hold(), grant({ hold: 3 })])).toEqual([]);
 });

@@ -2,8 +2,10 @@ import { Ledger } from './ledger';
 import { type Row, eventsOf } from './logged-event';
 import type { CommitRule, Rule } from './rule';
 import { knownNames, order, origin, writer } from './rules/history';
+import { parallelApps, welcome } from './rules/admission';
+import { heldRoom, holdNeeded } from './rules/holds';
 import { leftovers } from './rules/leftovers';
-import { nodeMatch } from './rules/node-match';
+import { nodeMatch, partition } from './rules/node-match';
 import { deviceBinding, nodeRoom } from './rules/node-room';
 import { queueMax } from './rules/queue-max';
 import { indexOnce, retries, taskMayRun } from './rules/tasks';
@@ -14,6 +16,11 @@ const eventRules: Record<string, Rule> = {
   writer,
   'known-names': knownNames,
   'node-match': nodeMatch,
+  partition,
+  'held-room': heldRoom,
+  'hold-needed': holdNeeded,
+  'parallel-apps': parallelApps,
+  welcome,
   'node-room': nodeRoom,
   'device-binding': deviceBinding,
   'queue-max': queueMax,

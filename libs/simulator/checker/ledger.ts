@@ -1,4 +1,11 @@
-import { type NodeDescription, type TaskRecord, builtInConfiguration } from '#lib/contracts';
+import { isDeepStrictEqual } from 'node:util';
+import {
+  type Gate,
+  type NodeDescription,
+  type TaskRecord,
+  builtInConfiguration,
+  upcastConfiguration,
+} from '#lib/contracts';
 import type { LoggedEvent } from './logged-event';
 import { type Tally, takenBy } from './tally';
 
@@ -6,10 +13,13 @@ export interface NodeEntry {
   description: NodeDescription;
   lost: boolean;
   assigned?: string;
+  drain?: 'draining' | 'drained';
 }
 
 export interface AppEntry {
+  user: string;
   queue: string;
+  gate?: Gate;
   master?: string;
   tasks: Map<string, TaskRecord>;
   ended: boolean;
@@ -33,7 +43,17 @@ export interface ContainerEntry {
   stranded: boolean;
 }
 
-export const isRunning = (node: NodeEntry): boolean => !node.lost && node.description.healthy;
+export interface HoldEntry {
+  app: string;
+  task: string;
+  node: string;
+  taken: Tally;
+}
+
+/** Whether its containers may go on. */
+const isUp = (node: NodeEntry): boolean => !node.lost && node.description.healthy && node.drain !== 'drained';
+export const isRunning = (node: NodeEntry): boolean => isUp(node) && !node.drain;
+export const isUnder = (queue: string, path: string): boolean => `${queue}.`.startsWith(`${path}.`);
 export const partitionOf = (node: NodeEntry): string => node.assigned ?? node.description.partition ?? '';
 
 /** A container's id ends in the position of its grant. */
@@ -46,6 +66,8 @@ export class Ledger {
   config = builtInConfiguration;
   readonly nodes = new Map<string, NodeEntry>();
   readonly apps = new Map<string, AppEntry>();
+  /** By position, oldest first. */
+  readonly holds = new Map<number, HoldEntry>();
   private readonly indexes = new Map<string, IndexEntry>();
   private readonly live = new Map<number, ContainerEntry>();
 
@@ -70,10 +92,43 @@ export class Ledger {
   /** Passes over what makes no sense; the rules have reported it. */
   fold(event: LoggedEvent): void {
     [this.seq, this.atMs] = [event.seq, event.atMs];
-    if (event.type === 'config.applied') this.config = event.config;
+    if (event.type === 'config.applied') this.config = upcastConfiguration(event.config);
+    this.foldHold(event);
     this.foldNode(event);
     this.foldApp(event);
     this.foldContainer(event);
+  }
+
+  /** How many more containers a task wants. */
+  wanted({ app, task }: { app: string; task: string }, count: number): number {
+    const prefix = `${app} ${task} `;
+    const taken = [...this.indexes].filter(
+      ([key, { wanted }]) => !wanted && key.startsWith(prefix) && Number(key.slice(prefix.length)) < count,
+    );
+    return count - taken.length;
+  }
+
+  private foldHold(event: LoggedEvent): void {
+    const end = (which: (hold: HoldEntry) => boolean, kept = 0): void => {
+      const ended = [...this.holds].filter(([, hold]) => which(hold)).slice(kept);
+      for (const [seq] of ended) this.holds.delete(seq);
+    };
+    if (event.type === 'hold.placed') {
+      const [{ app, task, node }, record] = [event, this.task(event)];
+      if (record) this.holds.set(event.seq, { app, task, node, taken: takenBy(record, event) });
+    }
+    if (event.type === 'hold.ended') this.holds.delete(event.cause);
+    if (event.type === 'container.granted' && event.hold) this.holds.delete(event.hold);
+    if (event.type.startsWith('node.') && 'node' in event) end(({ node }) => node === event.node);
+    const moves = event.type === 'app.updated' && event.queue !== this.apps.get(event.app)?.queue;
+    if (moves || event.type === 'app.ended') end(({ app }) => app === event.app);
+    if (event.type !== 'task.changed' || this.holds.size === 0) return;
+    const named = { app: event.app, task: event.task.name };
+    const same = isDeepStrictEqual({ ...this.task(named), count: 0 }, { ...event.task, count: 0 });
+    end(
+      ({ app, task }) => app === named.app && task === named.task,
+      same ? this.wanted(named, event.task.count) : 0,
+    );
   }
 
   private foldNode(event: LoggedEvent): void {
@@ -84,23 +139,28 @@ export class Ledger {
     if (!node) return;
     if (event.type === 'node.changed') [node.description, node.lost] = [event.description, false];
     if (event.type === 'node.assigned') node.assigned = event.partition ?? undefined;
+    if (event.type === 'node.draining') node.drain = 'draining';
+    if (event.type === 'node.drained') node.drain = 'drained';
+    if (event.type === 'node.revived') node.drain = undefined;
     if (event.type === 'node.lost' || event.type === 'node.removed') node.lost = true;
     if (event.type === 'node.removed') this.nodes.delete(event.node);
-    if (!isRunning(node) || (event.type === 'node.changed' && event.changes.includes('rebooted'))) {
+    if (!isUp(node) || (event.type === 'node.changed' && event.changes.includes('rebooted'))) {
       for (const container of this.live.values()) container.stranded ||= container.node === event.node;
     }
   }
 
   private foldApp(event: LoggedEvent): void {
     if (event.type === 'app.submitted') {
-      const { queue, master } = event;
+      const { by: user, queue, gate, master } = event;
       const tasks = new Map([...(master ? [master] : []), ...event.tasks].map((task) => [task.name, task]));
-      this.apps.set(event.app, { queue, master: master?.name, tasks, ended: false });
+      this.apps.set(event.app, { user, queue, gate, master: master?.name, tasks, ended: false });
     }
     const app = 'app' in event ? this.apps.get(event.app) : undefined;
     if (!app) return;
     if (event.type === 'task.added' || event.type === 'task.changed')
       app.tasks.set(event.task.name, event.task);
+    if (event.type === 'app.admitted') app.gate = event.gate;
+    if (event.type === 'app.updated') app.queue = event.queue;
     if (event.type === 'app.ended') app.ended = true;
   }
 

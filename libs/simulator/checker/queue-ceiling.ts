@@ -1,15 +1,33 @@
-import type { Configuration } from '#lib/contracts';
-import type { Tally } from './tally';
+import type { Ceiling, Configuration, QueueTemplate } from '#lib/contracts';
+import type { Level } from './queue-rules';
 
 const percentScale = 10 ** 9;
 
-/** The most that a queue may use of one key in a partition with that total, in thousandths. */
-export function ceilingOf(config: Configuration, path: string, total: Tally, key: string): number {
-  let [queue, over, under] = [config.root, BigInt(total.get(key) ?? 0), 1n];
-  for (const name of path.split('.').slice(1)) {
-    queue = queue.queues.find((child) => child.name === name)!;
-    over *= BigInt(Math.round(('percent' in queue.max ? queue.max.percent : 100) * percentScale));
-    under *= BigInt(100 * percentScale);
+function writtenIn(config: Configuration, rules: QueueTemplate, partition: string): Ceiling | undefined {
+  const inherits = partition === '' || config.partitionCapacity === 'same';
+  return rules.partitions?.[partition]?.max ?? (inherits ? rules.max : undefined);
+}
+
+/** The most of one resource that the last of `levels` may use in a partition with that total, in thousandths. */
+export function ceilingOf(
+  config: Configuration,
+  levels: Level[],
+  partition: string,
+  name: string,
+  total: number,
+): number {
+  let [over, under] = [BigInt(total), 1n];
+  for (const { rules } of levels) {
+    const ceiling = writtenIn(config, rules, partition);
+    const amount = ceiling && 'resources' in ceiling ? ceiling.resources[name] : ceiling;
+    if (amount === undefined) continue;
+    const [base, baseUnder] = rules.maxOf === 'partition' ? [BigInt(total), 1n] : [over, under];
+    const [own, ownUnder] =
+      typeof amount === 'number'
+        ? [BigInt(Math.round(amount * 1000)), 1n]
+        : [base * BigInt(Math.round(amount.percent * percentScale)), baseUnder * BigInt(100 * percentScale)];
+    if (own * under < over * ownUnder) [over, under] = [own, ownUnder];
   }
-  return Number(over / under);
+  const min = Math.round((levels.at(-1)!.rules.min?.[name] ?? 0) * 1000);
+  return Math.max(Number(over / under), Math.min(min, total));
 }

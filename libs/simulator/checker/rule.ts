@@ -1,4 +1,4 @@
-import type { ContainerGranted, TaskRecord } from '#lib/contracts';
+import type { ContainerGranted, HoldPlaced, TaskRecord } from '#lib/contracts';
 import type { AppEntry, Ledger, NodeEntry } from './ledger';
 import type { LoggedEvent } from './logged-event';
 import { type Tally, takenBy } from './tally';
@@ -8,18 +8,26 @@ export type Rule = (ledger: Ledger, event: LoggedEvent) => string | undefined;
 /** Says what is wrong with the state at a commit's end. */
 export type CommitRule = (ledger: Ledger) => string | undefined;
 
-export interface Grant {
-  event: ContainerGranted;
+export interface Claim<Kind> {
+  event: Kind;
   app: AppEntry;
   task: TaskRecord;
   node: NodeEntry;
   taken: Tally;
 }
 
-/** A rule about grants. One that names something unknown is left to `known-names`. */
-export function onGrant(rule: (ledger: Ledger, grant: Grant) => string | undefined): Rule {
+type ClaimRule<Kind> = (ledger: Ledger, claim: Claim<Kind>) => string | undefined;
+
+export function onGrant(rule: ClaimRule<ContainerGranted>): Rule {
+  return onClaim((ledger, { event, ...rest }) =>
+    event.type === 'container.granted' ? rule(ledger, { event, ...rest }) : undefined,
+  );
+}
+
+/** A rule about grants and holds. One that names something unknown is left to `known-names`. */
+export function onClaim(rule: ClaimRule<ContainerGranted | HoldPlaced>): Rule {
   return (ledger, event) => {
-    if (event.type !== 'container.granted') return undefined;
+    if (event.type !== 'container.granted' && event.type !== 'hold.placed') return undefined;
     const [app, task, node] = [ledger.apps.get(event.app), ledger.task(event), ledger.nodes.get(event.node)];
     return app && task && node && rule(ledger, { event, app, task, node, taken: takenBy(task, event) });
   };

@@ -20,8 +20,11 @@ export function acrossInstances(tallies: Tally[]): Tally {
   return sum(tallies, (key) => key.replace(/\[\d+\]/, '[]'));
 }
 
-/** What a grant takes of its node. */
-export function takenBy({ resources, devices = [] }: TaskRecord, grant: ContainerGranted): Tally {
+/** What a grant or a hold takes of its node. */
+export function takenBy(
+  { resources, devices = [] }: TaskRecord,
+  grant: Pick<ContainerGranted, 'devices'>,
+): Tally {
   const asked = tallyOf(resources);
   const taken: Tally = new Map();
   for (const [key, amount] of asked) {

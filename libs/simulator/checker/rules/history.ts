@@ -13,7 +13,12 @@ export const origin: Rule = (_, event) => {
 };
 
 export const writer: Rule = (_, { type, writer: actual }) => {
-  const owners: Record<string, string> = { config: 'queue-config', node: 'node-registry' };
+  const owners: Record<string, string> = {
+    config: 'queue-config',
+    node: 'node-registry',
+    hold: 'scheduler',
+    queue: 'scheduler',
+  };
   const owner = type === 'container.granted' ? 'scheduler' : owners[type.split('.')[0]!];
   return owner === undefined || owner === actual ? undefined : `${actual} wrote ${type}`;
 };
@@ -24,8 +29,11 @@ export const knownNames: Rule = (ledger, event) => {
     return `${event.type} cannot name the node ${event.node}`;
   if ('app' in event && ledger.apps.has(event.app) === (event.type === 'app.submitted'))
     return `${event.type} cannot name the app ${event.app}`;
-  if (event.type === 'container.granted' && !ledger.task(event)) return `there is no task ${event.task}`;
+  if ((event.type === 'container.granted' || event.type === 'hold.placed') && !ledger.task(event))
+    return `there is no task ${event.task}`;
   if (event.type === 'app.ended' && ledger.apps.get(event.app)?.ended) return `${event.app} has ended before`;
+  const hold = event.type === 'hold.ended' ? event.cause : 'hold' in event ? event.hold : undefined;
+  if (hold !== undefined && !ledger.holds.has(hold)) return `there is no hold ${hold}`;
   if ('container' in event && !ledger.container(event.container)) return `${event.container} is not live`;
   return undefined;
 };

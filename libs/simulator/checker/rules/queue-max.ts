@@ -1,21 +1,35 @@
-import { isRunning, partitionOf } from '../ledger';
+import { isRunning, isUnder, partitionOf } from '../ledger';
 import { ceilingOf } from '../queue-ceiling';
+import { queuesDownTo } from '../queue-rules';
 import { onGrant } from '../rule';
 import { acrossInstances, tallyOf } from '../tally';
 
-/** A maximum may fall below what a queue holds, but no grant takes it, or a queue above it, past one. */
-export const queueMax = onGrant((ledger, { app, node, taken }) => {
-  const nodes = new Map([...ledger.nodes].filter(([, other]) => partitionOf(other) === partitionOf(node)));
-  const running = [...nodes.values()].filter(isRunning);
-  const total = acrossInstances(running.map(({ description }) => tallyOf(description.capacity)));
+/**
+ * A maximum may fall below what a queue holds, but no grant takes it, or a queue above it, past one. Borrowed
+ * room is bound by the partition alone. A draining node is as large as what runs on it.
+ */
+export const queueMax = onGrant((ledger, { app, task, node, taken }) => {
+  const { config } = ledger;
+  const partition = partitionOf(node);
+  const nodes = new Map([...ledger.nodes].filter(([, other]) => partitionOf(other) === partition));
   const containers = ledger.containers().filter((container) => nodes.has(container.node));
-  const keys = ledger.config.counted === 'all' ? [...acrossInstances([taken]).keys()] : ['memory'];
+  const total = acrossInstances([
+    ...[...nodes.values()].filter(isRunning).map(({ description }) => tallyOf(description.capacity)),
+    ...containers.filter((container) => nodes.get(container.node)!.drain).map((container) => container.taken),
+  ]);
+  const keys = config.counted === 'all' ? [...acrossInstances([taken]).keys()] : ['memory'];
+  const borrowed = partition !== (task.partition ?? '');
+  const levels = borrowed ? [{ path: 'root', rules: {} }] : queuesDownTo(config, app.queue);
 
-  for (const names = app.queue.split('.'); names.length > 0; names.pop()) {
-    const path = names.join('.');
-    const under = containers.filter(({ app: id }) => `${ledger.apps.get(id)?.queue}.`.startsWith(`${path}.`));
+  for (; levels.length > 0; levels.pop()) {
+    const { path } = levels.at(-1)!;
+    const under = containers.filter(({ app: id }) => isUnder(ledger.apps.get(id)!.queue, path));
     const used = acrossInstances([taken, ...under.map((container) => container.taken)]);
-    const over = keys.find((key) => (used.get(key) ?? 0) > ceilingOf(ledger.config, path, total, key));
+    const over = keys.find(
+      (key) =>
+        (used.get(key) ?? 0) >
+        ceilingOf(config, levels, partition, key.replace('[]', ''), total.get(key) ?? 0),
+    );
     if (over) return `${path} passes its maximum of ${over}`;
   }
   return undefined;

@@ -1,4 +1,4 @@
-import { type Rule, onGrant } from '../rule';
+import { type Rule, onClaim, onGrant } from '../rule';
 
 /** An index runs once at a time, and again only if its last end said so. */
 export const indexOnce = onGrant((ledger, { event, task }) => {
@@ -8,10 +8,11 @@ export const indexOnce = onGrant((ledger, { event, task }) => {
   return event.attempt === attempts + 1 ? undefined : `attempt ${event.attempt} follows ${attempts}`;
 });
 
-export const taskMayRun = onGrant((ledger, { event, app, task }) => {
+export const taskMayRun = onClaim((ledger, { event, app, task }) => {
   const running = (name: string): number =>
     ledger.containers().filter((container) => container.app === event.app && container.task === name).length;
   if (app.ended) return `${event.app} has ended`;
+  if (app.gate) return `${event.app} waits at its ${app.gate}`;
   if (app.master !== undefined && app.master !== task.name && running(app.master) === 0)
     return 'the master is not running';
   return running(task.name) >= (task.maxRunning ?? Infinity)

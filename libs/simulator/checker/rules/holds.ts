@@ -1,0 +1,29 @@
+import { countedKeys, onClaim, onGrant } from '../rule';
+import { sum, tallyOf } from '../tally';
+
+/** Held room goes to nobody else. A grant that meets a hold leaves room for the earlier ones only. */
+export const heldRoom = onGrant((ledger, { event, node, taken }) => {
+  const holds = [...ledger.holds].filter(([, hold]) => hold.node === event.node);
+  const own = holds.findIndex(([seq]) => seq === event.hold);
+  const ahead = (own < 0 ? holds : holds.slice(0, own)).map(([, hold]) => hold);
+  if (ahead.length === 0) return undefined;
+  const running = ledger.containers().filter((container) => container.node === event.node);
+  const used = sum([taken, ...[...running, ...ahead].map((other) => other.taken)]);
+  const capacity = tallyOf(node.description.capacity);
+  const over = countedKeys(ledger, taken).find((key) => used.get(key)! > (capacity.get(key) ?? 0));
+  return over && `the ${over} of ${event.node} is held for ${ahead[0]!.app}`;
+});
+
+/** A hold is for a container that is wanted and could run there, and an app has only so many. */
+export const holdNeeded = onClaim((ledger, { event, task, node, taken }) => {
+  if (event.type !== 'hold.placed') return undefined;
+  const { perApp } = ledger.config.holds;
+  const ofApp = [...ledger.holds.values()].filter(({ app }) => app === event.app);
+  const most = typeof perApp === 'number' ? perApp : Math.ceil((ledger.nodes.size * perApp.percent) / 100);
+  if (ofApp.length >= most) return `${event.app} holds ${ofApp.length} nodes already`;
+  if (ofApp.filter((hold) => hold.task === task.name).length >= ledger.wanted(event, task.count))
+    return `${task.name} needs no more room`;
+  const capacity = tallyOf(node.description.capacity);
+  const over = countedKeys(ledger, taken).find((key) => taken.get(key)! > (capacity.get(key) ?? 0));
+  return over && `${event.node} will never have enough ${over}`;
+});
