@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { Cluster, evolve } from '#lib/cluster';
 import type { Event } from '#lib/contracts';
 import { VirtualCluster } from '#lib/simulator';
-import { perform, randomSteps } from '../simulator/random-steps';
+import { perform, plainSteps } from '../simulator/random-steps';
 import { plainWalk } from './plain-walk';
 
 function nextIn(state: Cluster) {
@@ -12,7 +12,7 @@ function nextIn(state: Cluster) {
 
 test('every grant is the one that the plain walk makes, and none that it would make is left out', async () => {
   let grants = 0;
-  const property = fc.asyncProperty(randomSteps, fc.boolean(), async (steps, growing) => {
+  const property = fc.asyncProperty(plainSteps, fc.boolean(), async (steps, growing) => {
     const [cluster, state] = [await VirtualCluster.start(), new Cluster()];
     let folded = 0;
     for (const [place, step] of steps.entries()) {
@@ -32,6 +32,6 @@ test('every grant is the one that the plain walk makes, and none that it would m
       expect(nextIn(state)).toBeUndefined();
     }
   });
-  await fc.assert(property, { seed: 3, numRuns: 40 });
+  await fc.assert(property, { seed: 3, numRuns: 60 });
   expect(grants).toBeGreaterThan(500);
 });

@@ -8,9 +8,11 @@ import {
   accountOf,
   entitle,
 } from '#lib/cluster';
+import { mayUsePartition } from '#lib/queues';
 import { type Vector, memoryKind, sumOf, unitsAt, vcoresKind } from '#lib/resources';
 
 // The slow twin of `Placer`, for tests only: the walk of docs/architecture.md, with no index and no running sum.
+// It knows no holds, user limits, waits, borrowing or other orders: see `plainConfiguration`.
 
 interface Found {
   task: Task;
@@ -26,7 +28,8 @@ function sortedBy<Item>(items: Item[], keyOf: (item: Item) => number[]): Item[] 
 
 function asks({ app, record, pending, running }: Task): boolean {
   const led = !app.master || app.master.record === record || app.master.running > 0;
-  return pending > 0 && led && running < (record.maxRunning ?? Infinity);
+  const allowed = mayUsePartition(app.queue!.settings, record.partition ?? '');
+  return pending > 0 && !app.gate && allowed && led && running < (record.maxRunning ?? Infinity);
 }
 
 class Walk {
@@ -45,7 +48,11 @@ class Walk {
       ({ seq }) => [seq],
     );
     this.containers = nodes.flatMap((node) => [...node.containers]);
-    this.total = sumOf(this.running.map(({ room }) => room.total));
+    const draining = this.containers.filter(({ node }) => node!.state === 'draining');
+    this.total = sumOf([
+      ...this.running.map(({ room }) => room.total),
+      ...draining.map(({ shape }) => shape.vector),
+    ]);
     this.countedKinds = state.config.counted === 'all' ? [...state.kinds.list.keys()] : [memoryKind];
   }
 
@@ -54,16 +61,27 @@ class Walk {
       const found = this.firstIn(child);
       if (found) return found;
     }
-    const apps = [...this.state.apps.values()].filter((app) => app.queuePath === queue.path);
+    const apps = [...this.state.apps.values()].filter((app) => app.queue === queue);
     for (const task of sortedBy(apps, ({ priority, seq }) => [-priority, seq]).flatMap(
       ({ tasks }) => tasks,
     )) {
       if (!asks(task) || (task.record.partition ?? '') !== this.partition || !this.allows(queue, task))
         continue;
-      const node = this.running.find((node) => this.takes(node, task));
+      const node = this.nearestFirst(task).find((node) => this.takes(node, task));
       if (node) return { task, node };
     }
     return undefined;
+  }
+
+  /** The task's own nodes, then those in its racks or theirs, then the rest. A strict task has only what it names. */
+  private nearestFirst({ record: { nodes = [], racks = [], relaxLocality = true } }: Task): Node[] {
+    const theirs = relaxLocality ? nodes.map((id) => this.state.nodes.get(id)?.description.rack) : [];
+    const distanceOf = ({ id, description: { rack } }: Node): number =>
+      nodes.includes(id) ? 0 : rack !== undefined && [...racks, ...theirs].includes(rack) ? 1 : 2;
+    const strict = !relaxLocality && nodes.length + racks.length > 0;
+    return sortedBy(this.running, (node) => [distanceOf(node)]).filter(
+      (node) => !strict || distanceOf(node) < 2,
+    );
   }
 
   private usedBy({ path }: Queue): Vector {

@@ -7,7 +7,7 @@ import type { HeartbeatRequest } from './virtual-cluster';
 type TaskRequest = NonNullable<Request<'app.submit'>['master']>;
 
 /** Absent, but for one time in `oneIn`. */
-function seldom<Value>(oneIn: number, values: fc.Arbitrary<Value>): fc.Arbitrary<Value | undefined> {
+export function seldom<Value>(oneIn: number, values: fc.Arbitrary<Value>): fc.Arbitrary<Value | undefined> {
   return fc.oneof({ weight: oneIn - 1, arbitrary: fc.constant(undefined) }, { weight: 1, arbitrary: values });
 }
 
@@ -18,9 +18,20 @@ function resources(memory: number[], vcores: number[], extras: Amounts[]): fc.Ar
 }
 
 export const nodes = fc.constantFrom('n1', 'n2', 'n3', 'n4', 'n5');
-export const users = fc.constantFrom('alice', 'bob');
+export const users = fc.constantFrom('alice', 'bob', 'carol');
 export const apps = fc.nat(40).map((number) => `job${number}`);
 export const taskNames = fc.constantFrom('a', 'b', 'c');
+export const queues = fc.constantFrom(
+  'etl',
+  'train',
+  'notebooks',
+  'etl',
+  'train',
+  'spare',
+  'labs.x',
+  'labs.y.z',
+);
+const racks = fc.constantFrom('r1', 'r2');
 const zones = fc.constantFrom('east', 'west');
 
 export const heartbeat: fc.Arbitrary<HeartbeatRequest> = fc.record({
@@ -34,15 +45,16 @@ export const heartbeat: fc.Arbitrary<HeartbeatRequest> = fc.record({
   ),
   partition: seldom(5, fc.constant('fast')),
   attributes: seldom(2, fc.record({ zone: zones })),
+  rack: seldom(2, racks),
   boot: seldom(2, fc.constantFrom('one', 'two')),
   healthy: seldom(10, fc.constant(false)),
   agent: fc.constantFrom(true, true, false),
 });
 
-export const task: fc.Arbitrary<TaskRequest> = fc.record({
-  count: fc.integer({ min: 1, max: 6 }),
+const relaxedTask: fc.Arbitrary<TaskRequest> = fc.record({
+  count: fc.integer({ min: 1, max: 8 }),
   resources: resources(
-    [1024, 512, 2048, 6144],
+    [1024, 512, 2048, 6144, 3072],
     [1, 0.5, 3],
     [
       { gpu: 1 },
@@ -58,40 +70,26 @@ export const task: fc.Arbitrary<TaskRequest> = fc.record({
   partition: seldom(6, fc.constant('fast')),
   attributes: seldom(6, fc.record({ zone: fc.tuple(zones) })),
   avoid: seldom(6, fc.tuple(nodes)),
+  nodes: seldom(6, fc.tuple(nodes)),
+  racks: seldom(8, fc.tuple(racks)),
   retries: seldom(2, fc.nat(2)),
   maxFailures: seldom(3, fc.nat(2)),
   maxRunning: seldom(5, fc.integer({ min: 1, max: 3 })),
   maxRuntime: seldom(5, fc.constantFrom(1, 3)),
 });
 
+export const task: fc.Arbitrary<TaskRequest> = fc
+  .tuple(relaxedTask, fc.boolean())
+  .map(([spec, strict]) => (strict && (spec.nodes ?? spec.racks) ? { ...spec, relaxLocality: false } : spec));
+
 export const submission: fc.Arbitrary<Request<'app.submit'>> = fc.record({
   id: apps,
-  queue: fc.constantFrom('etl', 'train', 'notebooks', 'spare'),
+  queue: fc.option(queues, { nil: undefined, freq: 8 }),
+  lifetime: seldom(8, fc.constantFrom(2, 5)),
   priority: seldom(2, fc.nat(3)),
   open: seldom(4, fc.constant(true)),
-  master: seldom(5, fc.record({ resources: resources([512], [1], [{}]), retries: fc.nat(1) })),
+  master: seldom(3, fc.record({ resources: resources([512, 2048], [1], [{}]), retries: fc.nat(1) })),
   tasks: fc
     .array(task, { minLength: 1, maxLength: 2 })
     .map((tasks) => tasks.map((spec, place) => ({ ...spec, name: 'ab'[place] }))),
 });
-
-const max = fc.constantFrom('100%', '100%', '75%', '50%');
-const weighted = fc.record({ weight: fc.integer({ min: 1, max: 3 }), max });
-
-/** JSON, which is YAML too. */
-export const configuration: fc.Arbitrary<string> = fc
-  .record({
-    nodeExpiry: fc.constant('2s'),
-    counted: seldom(4, fc.constant('memory')),
-    retention: seldom(2, fc.constantFrom({ apps: 1, containers: 2 }, { age: '2s' })),
-    queues: fc.record({
-      etl: fc.record({ capacity: fc.constantFrom('50%', '20%'), max }),
-      ml: fc.record({
-        weight: fc.constant(1),
-        max,
-        queues: fc.record({ train: weighted, notebooks: weighted }),
-      }),
-      spare: seldom(2, fc.record({ capacity: fc.constant('0%'), max })),
-    }),
-  })
-  .map((settings) => JSON.stringify(settings));

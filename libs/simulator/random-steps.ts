@@ -1,7 +1,18 @@
 import fc from 'fast-check';
 import type { CallName, Request } from '#lib/contracts';
 import { Refusal } from '#lib/wire';
-import { apps, configuration, heartbeat, nodes, submission, task, taskNames, users } from './random-requests';
+import { anyConfiguration, plainConfiguration } from './random-configuration';
+import {
+  apps,
+  heartbeat,
+  nodes,
+  queues,
+  seldom,
+  submission,
+  task,
+  taskNames,
+  users,
+} from './random-requests';
 import type { VirtualCluster } from './virtual-cluster';
 
 /** One thing that a user, a node or time does. It prints as its name and input, so a failure reads as a script. */
@@ -53,12 +64,10 @@ async function liveApp(cluster: VirtualCluster, at: number): Promise<string> {
 const heartbeats = step(4, 'heartbeat', fc.tuple(nodes, heartbeat), (cluster, [node, body]) =>
   cluster.heartbeat(node, body),
 );
-const configurations = step(1, 'configure', configuration, (cluster, text) => cluster.configure(text));
 
 /** A new kind of step is one more entry. */
-const anyStep = fc.oneof(
+const otherSteps = [
   heartbeats,
-  configurations,
   step(8, 'submit', fc.tuple(submission, users), (cluster, [body, user]) =>
     cluster.call('app.submit', body, user),
   ),
@@ -79,6 +88,15 @@ const anyStep = fc.oneof(
   }),
   step(1, 'report nothing', nodes, (cluster, node) => cluster.report(node)),
   step(1, 'kill', place, async (cluster, at) => cluster.call('app.kill', { id: await liveApp(cluster, at) })),
+  step(
+    2,
+    'update',
+    fc.tuple(place, seldom(2, queues), seldom(2, fc.nat(3))),
+    async (cluster, [at, queue, priority]) =>
+      cluster.call('app.update', { id: await liveApp(cluster, at), queue, priority }),
+  ),
+  call(1, 'node.update', fc.record({ id: nodes, drain: fc.constant(true), timeout: seldom(2, fc.nat(3)) })),
+  call(1, 'node.update', fc.record({ id: nodes, drain: fc.constant(false) })),
   call(1, 'app.finish', fc.record({ id: apps })),
   call(1, 'node.update', fc.record({ id: nodes, partition: fc.constantFrom('fast', '', null) })),
   step(1, 'remove', nodes, (cluster, id) => {
@@ -89,17 +107,29 @@ const anyStep = fc.oneof(
     cluster.silence(node);
     return cluster.advance(2500);
   }),
-  step(2, 'advance', fc.constantFrom(250, 1000, 2500), (cluster, ms) => cluster.advance(ms)),
-);
+  step(3, 'advance', fc.constantFrom(250, 1000, 2500), (cluster, ms) => cluster.advance(ms)),
+];
 
 /** A configuration and some nodes, then anything. */
-export const randomSteps: fc.Arbitrary<Step[]> = fc
-  .tuple(
-    configurations.arbitrary,
-    fc.array(heartbeats.arbitrary, { maxLength: 8, size: 'max' }),
-    fc.array(anyStep, { maxLength: 80, size: 'max' }),
-  )
-  .map(([first, start, rest]) => [first, ...start, ...rest]);
+function stepsUnder(texts: fc.Arbitrary<string>): fc.Arbitrary<Step[]> {
+  // Were one refused as invalid, the run would go on without the settings that it is meant to try.
+  const configurations = step(1, 'configure', texts, (cluster, text) =>
+    cluster.configure(text).catch((error: Refusal) => {
+      throw error.code === 'invalid' ? new Error(error.message) : error;
+    }),
+  );
+  return fc
+    .tuple(
+      configurations.arbitrary,
+      fc.array(heartbeats.arbitrary, { maxLength: 8, size: 'max' }),
+      fc.array(fc.oneof(configurations, ...otherSteps), { maxLength: 80, size: 'max' }),
+    )
+    .map(([first, start, rest]) => [first, ...start, ...rest]);
+}
+
+export const randomSteps = stepsUnder(anyConfiguration);
+/** Only under the settings that the plain walk knows. */
+export const plainSteps = stepsUnder(plainConfiguration);
 
 /** A refusal is a fair answer to a random request, so long as it writes nothing. */
 export async function perform(cluster: VirtualCluster, steps: Step[]): Promise<void> {

@@ -17,7 +17,7 @@ import {
 } from '#lib/contracts';
 import { Deposed } from '#lib/replica';
 import type { Reply } from '#lib/roles';
-import { Refusal, type ServiceName, serverOf, serviceNames } from '#lib/wire';
+import { Refusal, type ServiceName, serverOf, serviceNames, subjectPrefixes } from '#lib/wire';
 import { type Handler, callTable } from './call-table';
 import { Checker, type LoggedEvent, eventsOf } from './checker';
 import { MemoryBus, MemoryDatabase, StagedFailure, VirtualClock } from './ports';
@@ -62,6 +62,7 @@ export class VirtualCluster {
     const { clock, database, bus } = this;
     const logger = { info: (): void => {}, warn: complain, error: complain };
     this.around = { clock, database, bus, logger, newAppId: (): string => `app-${++this.appsNamed}` };
+    bus.subscribe(subjectPrefixes.events, () => this.check());
   }
 
   static async start(layout = oneProcess): Promise<VirtualCluster> {
@@ -111,10 +112,7 @@ export class VirtualCluster {
 
   async advance(durationMs: number): Promise<void> {
     await this.clock.advance(durationMs);
-    const fresh = this.database.commits.slice(this.checkedCommits);
-    this.checkedCommits += fresh.length;
-    const [broken] = fresh.flatMap((commit) => this.checker.take(commit));
-    if (broken) throw new Error(`Event ${broken.seq} breaks the rule ${broken.rule}: ${broken.problem}`);
+    this.check();
     const fault = this.faults.shift();
     if (fault) throw fault;
   }
@@ -149,6 +147,16 @@ export class VirtualCluster {
     const process = this.seated(service);
     if (!process) throw new Refusal('unavailable', `No process serves as ${service}.`);
     return process;
+  }
+
+  /** A broken rule stops every writer, so that a scheduler that goes in circles fails its test at once. */
+  private check(): void {
+    const fresh = this.database.commits.slice(this.checkedCommits);
+    this.checkedCommits += fresh.length;
+    const [broken] = fresh.flatMap((commit) => this.checker.take(commit));
+    if (!broken) return;
+    this.faults.push(new Error(`Event ${broken.seq} breaks the rule ${broken.rule}: ${broken.problem}`));
+    for (const { log } of this.processes) log.down = true;
   }
 
   private seated(service: ServiceName): VirtualProcess | undefined {

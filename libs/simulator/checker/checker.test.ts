@@ -70,7 +70,7 @@ const writers: Record<string, Writer> = { node: 'node-registry', config: 'queue-
 function brokenBy(events: { type: string }[], row = {}) {
   const commits = events.map((event, place) => ({
     firstSeq: place + 1,
-    atMs: place,
+    atMs: Math.min(place, 1),
     writer: writers[event.type.split('.')[0]!] ?? 'scheduler',
     events: JSON.stringify([event]),
     ...(place === events.length - 1 && row),
@@ -124,6 +124,11 @@ const cases: [rule: string, what: string, events: { type: string }[], row?: obje
     'parallel-apps',
     "an admission past the user's",
     [configured({}, { maxParallelAppsByUser: { '*': 1 } }), app(), other({ gate: 'app-limit' }), admitted],
+  ],
+  [
+    'progress',
+    'a hold that comes straight back',
+    [node(), app(), hold(), { ...hold(), type: 'hold.ended', cause: 3 }, hold()],
   ],
   ['welcome', 'a stopped queue', [configured({ state: 'stopped' }), app()]],
   ['welcome', 'more than maxApps', [configured({ maxApps: 1 }), app(), other()]],

@@ -3,7 +3,7 @@ import { type Row, eventsOf } from './logged-event';
 import type { CommitRule, Rule } from './rule';
 import { knownNames, order, origin, writer } from './rules/history';
 import { parallelApps, welcome } from './rules/admission';
-import { heldRoom, holdNeeded } from './rules/holds';
+import { heldRoom, holdNeeded, progress } from './rules/holds';
 import { leftovers } from './rules/leftovers';
 import { nodeMatch, partition } from './rules/node-match';
 import { deviceBinding, nodeRoom } from './rules/node-room';
@@ -21,6 +21,7 @@ const eventRules: Record<string, Rule> = {
   'hold-needed': holdNeeded,
   'parallel-apps': parallelApps,
   welcome,
+  progress,
   'node-room': nodeRoom,
   'device-binding': deviceBinding,
   'queue-max': queueMax,

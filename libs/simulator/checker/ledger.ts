@@ -68,6 +68,8 @@ export class Ledger {
   readonly apps = new Map<string, AppEntry>();
   /** By position, oldest first. */
   readonly holds = new Map<number, HoldEntry>();
+  /** The holds placed since time last passed, or anything but a hold happened. */
+  readonly justHeld = new Set<string>();
   private readonly indexes = new Map<string, IndexEntry>();
   private readonly live = new Map<number, ContainerEntry>();
 
@@ -91,6 +93,8 @@ export class Ledger {
 
   /** Passes over what makes no sense; the rules have reported it. */
   fold(event: LoggedEvent): void {
+    if (event.atMs > this.atMs || !event.type.startsWith('hold.')) this.justHeld.clear();
+    if (event.type === 'hold.placed') this.justHeld.add(`${event.app} ${event.task} ${event.node}`);
     [this.seq, this.atMs] = [event.seq, event.atMs];
     if (event.type === 'config.applied') this.config = upcastConfiguration(event.config);
     this.foldHold(event);

@@ -1,4 +1,4 @@
-import { countedKeys, onClaim, onGrant } from '../rule';
+import { type Rule, countedKeys, onClaim, onGrant } from '../rule';
 import { sum, tallyOf } from '../tally';
 
 /** Held room goes to nobody else. A grant that meets a hold leaves room for the earlier ones only. */
@@ -27,3 +27,11 @@ export const holdNeeded = onClaim((ledger, { event, task, node, taken }) => {
   const over = countedKeys(ledger, taken).find((key) => taken.get(key)! > (capacity.get(key) ?? 0));
   return over && `${event.node} will never have enough ${over}`;
 });
+
+/** A hold that ends and is placed again, with nothing in between, would do so for ever. */
+export const progress: Rule = (ledger, event) =>
+  event.type === 'hold.placed' &&
+  event.atMs === ledger.atMs &&
+  ledger.justHeld.has(`${event.app} ${event.task} ${event.node}`)
+    ? `${event.app} holds ${event.node} again, though nothing has changed`
+    : undefined;
