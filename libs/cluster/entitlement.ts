@@ -37,7 +37,12 @@ export function entitle(state: Cluster, partition: Partition): void {
     account.guaranteed = amountOf('capacity');
     account.max = amountOf('max');
     account.weight = parts[memoryKind]!.weight;
-    account.capacity = Math.max(...measure.over(total, (kind) => parts[kind]!.capacity.toNumber()));
+    // A kind that the partition once had is still in its vector, but not in that of a restored state.
+    account.capacity = Math.max(
+      ...measure.over(total, (kind) =>
+        kind === memoryKind || total[kind]! > 0 ? parts[kind]!.capacity.toNumber() : 0,
+      ),
+    );
     account.maxCapacity = parts[memoryKind]!.max.toNumber();
   }
 }

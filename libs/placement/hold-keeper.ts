@@ -115,9 +115,10 @@ export class HoldKeeper {
   private isBarred({ task, counted, account: { leaf }, shape }: Hold): boolean {
     const { state } = this;
     if (!isAsking(task)) return true;
+    const borrowed = leaf !== task.account!.leaf;
+    if (borrowed && !state.config.sharedPartitions.includes(leaf.partition.name)) return true;
     if (!counted) return limitOn(state, task, leaf) !== undefined;
     entitle(state, leaf.partition);
-    const borrowed = leaf !== task.account!.leaf;
     return (
       barToPlacement(state, task) !== undefined ||
       (!borrowed && overMax(state, leaf, shape.vector, 0) !== undefined)

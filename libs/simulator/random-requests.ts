@@ -8,7 +8,11 @@ type TaskRequest = NonNullable<Request<'app.submit'>['master']>;
 
 /** Absent, but for one time in `oneIn`. */
 export function seldom<Value>(oneIn: number, values: fc.Arbitrary<Value>): fc.Arbitrary<Value | undefined> {
-  return fc.oneof({ weight: oneIn - 1, arbitrary: fc.constant(undefined) }, { weight: 1, arbitrary: values });
+  return fc.oneof(
+    { withCrossShrink: true },
+    { weight: oneIn - 1, arbitrary: fc.constant(undefined) },
+    { weight: 1, arbitrary: values },
+  );
 }
 
 function resources(memory: number[], vcores: number[], extras: Amounts[]): fc.Arbitrary<Amounts> {
