@@ -7,20 +7,22 @@ const longestMessage = 1000;
 
 class CappedList {
   private readonly kept: string[] = [];
-  private count = 0;
+  private readonly seen = new Set<string>();
 
   constructor(private readonly most: number) {}
 
   add(place: Place | undefined, message: string): void {
-    if (++this.count > this.most) return;
     const text = place ? `${place.file}:${place.line}: ${message}` : message;
     const short = text.length > longestMessage ? `${text.slice(0, longestMessage)}…` : text;
+    // One property may be read for many queues, as a template is.
+    if (this.seen.has(short) || this.seen.add(short).size > this.most) return;
     // Messages repeat parts of the files, and must be storable whatever those hold.
     this.kept.push(short.toWellFormed().replaceAll('\0', '\uFFFD'));
   }
 
   lines(): string[] {
-    return this.count > this.most ? [...this.kept, `… and ${this.count - this.most} more.`] : this.kept;
+    const more = this.seen.size - this.most;
+    return more > 0 ? [...this.kept, `… and ${more} more.`] : this.kept;
   }
 }
 

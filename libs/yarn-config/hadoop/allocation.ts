@@ -1,41 +1,71 @@
-import { type Amounts, builtInConfiguration } from '#lib/contracts';
-import { limits } from '#lib/wire';
-import type { Draft, DraftSettings } from '../draft';
-import { wholeNumber } from './forms';
-import { type Form, type Properties, capacityPrefix } from './properties';
+import type { Amounts } from '#lib/contracts';
+import { limits, quote } from '#lib/wire';
+import type { Draft } from '../draft';
+import type { Findings } from '../findings';
+import { anyText, list, wholeNumber } from './forms';
+import type { Properties } from './properties';
+import { kindOf, mostOf } from './resource-forms';
 
-const calculator: Form<'all' | 'memory'> = {
-  expected:
-    'DefaultResourceCalculator or DominantResourceCalculator, of org.apache.hadoop.yarn.util.resource',
-  parse: (text) => {
-    if (/(^|\.)DefaultResourceCalculator$/i.test(text)) return 'memory';
-    return /(^|\.)DominantResourceCalculator$/i.test(text) ? 'all' : undefined;
-  },
-};
-
-const kinds = [
-  { kind: 'memory', suffix: 'mb', minimum: 1024, maximum: 8192, most: limits.amountUnits },
-  { kind: 'vcores', suffix: 'vcores', minimum: 1, maximum: 4, most: Math.floor(limits.amountUnits / 1000) },
-];
-
-function readBound(bound: 'minimum' | 'maximum', properties: Properties, places: Draft['places']): Amounts {
-  const amounts: Amounts = {};
-  for (const { kind, suffix, most, [bound]: standard } of kinds) {
-    const name = `yarn.scheduler.${bound}-allocation-${suffix}`;
-    amounts[kind] = properties.read(name, wholeNumber(1, most)) ?? standard;
-    const place = properties.placeOf(name);
-    if (place) places.set(`allocation.${bound}.${kind}`, place);
-  }
-  return amounts;
+export interface Bounds {
+  minimum: Amounts;
+  maximum: Amounts;
 }
 
-/** Which resources count, and how asks are rounded and bounded. */
-export function readAllocation(properties: Properties, places: Draft['places']): DraftSettings {
-  const counted = properties.read(`${capacityPrefix}resource-calculator`, calculator) ?? 'memory';
-  const minimum = readBound('minimum', properties, places);
-  const maximum = readBound('maximum', properties, places);
-  // Where vcores are not counted, nothing is gained by rounding them.
-  const { memory: _memory, ...unrounded } = builtInConfiguration.allocation.increment;
-  const increment = counted === 'all' ? minimum : { ...minimum, ...unrounded };
-  return { counted, allocation: { minimum, increment, maximum } };
+const typesName = 'yarn.resource-types';
+
+const standardTypes = [
+  { type: 'memory-mb', kind: 'memory', suffix: 'mb', minimum: 1024, maximum: 8192 },
+  { type: 'vcores', kind: 'vcores', suffix: 'vcores', minimum: 1, maximum: 4 },
+];
+
+/** The types of resource-types.xml, by their native names. */
+function readCustomTypes(properties: Properties, findings: Findings): Map<string, string> {
+  const types = new Map<string, string>();
+  const place = properties.placeOf(typesName);
+  for (const type of new Set(properties.read(typesName, list))) {
+    const kind = kindOf(type);
+    const subject = `${typesName}: ${quote(type)}`;
+    if (kind === 'memory' || kind === 'vcores') continue;
+    if (!kind) findings.problem(place, `${subject} cannot name a resource; use letters, digits, - and _.`);
+    else if (types.has(kind))
+      findings.problem(place, `${subject} is ${kind} here, as another type is; rename one.`);
+    else if (types.size >= limits.kindsFromAsks)
+      findings.problem(place, `${typesName} lists too many types; keep to ${limits.kindsFromAsks}.`);
+    else types.set(kind, type);
+    const units = properties.read(`${typesName}.${type}.units`, anyText);
+    if (units) {
+      const message = `${subject} is a plain count here; give its amounts in ${quote(units)}, without the unit.`;
+      findings.warn(properties.placeOf(`${typesName}.${type}.units`), message);
+    }
+  }
+  return types;
+}
+
+/** The least and the most that one container may have, of every resource type. */
+export function readBounds(properties: Properties, places: Draft['places'], findings: Findings): Bounds {
+  const bounds: Bounds = { minimum: {}, maximum: {} };
+  const customTypes = readCustomTypes(properties, findings);
+  for (const bound of ['minimum', 'maximum'] as const) {
+    const set = (kind: string, name: string, amount: number | undefined): void => {
+      if (amount === undefined) return;
+      bounds[bound][kind] = amount;
+      places.set(`allocation.${bound}.${kind}`, properties.placeOf(name)!);
+    };
+    for (const { type, kind, suffix, [bound]: standard } of standardTypes) {
+      bounds[bound][kind] = standard;
+      for (const name of [
+        `yarn.scheduler.${bound}-allocation-${suffix}`,
+        `${typesName}.${type}.${bound}-allocation`,
+      ])
+        set(kind, name, properties.read(name, wholeNumber(1, mostOf(kind))));
+    }
+    for (const [kind, type] of customTypes) {
+      const name = `${typesName}.${type}.${bound}-allocation`;
+      // People write Java's largest number for no maximum.
+      const amount = properties.read(name, wholeNumber(0, bound === 'minimum' ? mostOf(kind) : 2 ** 63));
+      const binds = amount !== undefined && (bound === 'minimum' ? amount > 0 : amount <= mostOf(kind));
+      if (binds) set(kind, name, amount);
+    }
+  }
+  return bounds;
 }

@@ -1,9 +1,9 @@
-import type { Share } from '#lib/contracts';
+import { name } from '#lib/contracts';
 import { limits } from '#lib/wire';
 import type { Form } from './properties';
 
 /** Java reads `12.5f` and `12.5d` as numbers too. */
-function decimalWithin(text: string, least: number, most: number): number | undefined {
+export function decimalWithin(text: string, least: number, most: number): number | undefined {
   const value = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?[fd]?$/i.test(text) ? Number.parseFloat(text) : NaN;
   // Adding zero turns -0 into 0.
   return value >= least && value <= most ? value + 0 : undefined;
@@ -38,23 +38,24 @@ export function partsOf(text: string, separator = ','): string[] {
 
 export const list: Form<string[]> = { expected: 'a list with commas', parse: (text) => partsOf(text) };
 
-function percentOf(text: string): { percent: number } | undefined {
-  const percent = decimalWithin(text.replace(/%$/, '').trim(), 0, 100);
-  return percent === undefined ? undefined : { percent };
+export const anyText: Form<string> = { expected: 'text', parse: (text) => text };
+
+/** A count where -1, or any negative number, says that none is set. */
+export const countOrUnset = wholeNumber(-limits.priority, limits.priority);
+
+export const milliseconds = wholeNumber(100, limits.durationSeconds * 1000);
+
+export function decimal(least: number, most: number): Form<number> {
+  return { expected: `a number from ${least} to ${most}`, parse: (text) => decimalWithin(text, least, most) };
 }
 
-export const capacity: Form<Share> = {
-  expected: 'a percent from 0 to 100 such as 12.5, or a weight up to 10000 such as 2w',
-  parse: (text) => {
-    if (!/w$/i.test(text)) return percentOf(text);
-    const weight = decimalWithin(text.slice(0, -1).trim(), -1, 10_000);
-    // -1w is YARN's way to say that no weight is set.
-    if (weight === -1) return { percent: 0 };
-    return weight === undefined || weight < 0 ? undefined : { weight };
-  },
-};
+/** One of some words, in any letter case, or a Java class whose last name is among them. */
+export function choice<Value>(expected: string, values: Record<string, Value>): Form<Value> {
+  const byWord = new Map(Object.entries(values).map(([word, value]) => [word.toLowerCase(), value]));
+  return { expected, parse: (text) => byWord.get(text.slice(text.lastIndexOf('.') + 1).toLowerCase()) };
+}
 
-export const maximumCapacity: Form<{ percent: number }> = {
-  expected: 'a percent from 0 to 100, or -1 for no limit',
-  parse: (text) => (decimalWithin(text, -1, -1) === undefined ? percentOf(text) : { percent: 100 }),
-};
+/** Whether a user, group or partition here can have this name. */
+export function isName(text: string): boolean {
+  return name.safeParse(text).success && text !== '__proto__';
+}

@@ -1,6 +1,7 @@
 import { quote } from '#lib/wire';
 import type { Findings } from '../findings';
 import type { Place } from '../source';
+import { Variables } from './variables';
 
 export const capacityPrefix = 'yarn.scheduler.capacity.';
 
@@ -25,6 +26,9 @@ export class Properties {
   private readonly byName = new Map<string, Property>();
   private readonly finals = new Set<string>();
   private readonly asked = new Set<string>();
+  private readonly variables = new Variables((name) => this.written(name)?.value);
+  private readonly unresolved = new Set<string>();
+  private sortedNames: string[] | undefined;
 
   constructor(private readonly findings: Findings) {}
 
@@ -45,12 +49,24 @@ export class Properties {
       );
     }
     this.byName.set(name, property);
+    this.sortedNames = undefined;
   }
 
-  /** The property with its value as written. */
-  untrimmed(name: string): Property | undefined {
+  /** The property as it stands in its file. It now counts as read. */
+  written(name: string): Property | undefined {
     this.asked.add(name);
     return this.byName.get(name);
+  }
+
+  /** The property with its variables replaced. Undefined if that fails, which is reported. */
+  untrimmed(name: string): Property | undefined {
+    const property = this.written(name);
+    if (!property || this.unresolved.has(name)) return undefined;
+    const expanded = this.variables.expand(property.value);
+    if ('text' in expanded) return { ...property, value: expanded.text };
+    this.unresolved.add(name);
+    this.findings.problem(property.place, `${name} is ${quote(property.value)}; ${expanded.problem}.`);
+    return undefined;
   }
 
   /** The property with its value trimmed, unless that leaves nothing. */
@@ -64,14 +80,30 @@ export class Properties {
   read<Value>(name: string, form: Form<Value>, subject = ''): Value | undefined {
     const property = this.trimmed(name);
     if (!property) return undefined;
-    const variable = property.value.includes('${');
-    const value = variable ? undefined : form.parse(property.value);
+    const value = form.parse(property.value);
     if (value !== undefined) return value;
-    const wayOut = variable
-      ? 'variables are not expanded in this version, so write the value itself'
-      : `it must be ${form.expected}`;
-    this.findings.problem(property.place, `${subject}${name} is ${quote(property.value)}; ${wayOut}.`);
+    const message = `${subject}${name} is ${quote(property.value)}; it must be ${form.expected}.`;
+    this.findings.problem(property.place, message);
     return undefined;
+  }
+
+  /** Whether it is set to more than spaces. */
+  has(name: string): boolean {
+    return Boolean(this.byName.get(name)?.value.trim());
+  }
+
+  /** What follows the prefix, in each name that starts with it. */
+  keysUnder(prefix: string): string[] {
+    const names = (this.sortedNames ??= [...this.byName.keys()].sort());
+    let [low, high] = [0, names.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (names[middle]! < prefix) low = middle + 1;
+      else high = middle;
+    }
+    const keys: string[] = [];
+    while (names[low]?.startsWith(prefix)) keys.push(names[low++]!.slice(prefix.length));
+    return keys;
   }
 
   placeOf(name: string): Place | undefined {

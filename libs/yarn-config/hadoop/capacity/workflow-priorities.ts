@@ -1,8 +1,8 @@
 import type { WorkflowPriority } from '#lib/contracts';
-import type { DraftSettings } from '../draft';
-import type { Findings } from '../findings';
-import * as forms from './forms';
-import { type Form, type Properties, capacityPrefix } from './properties';
+import type { DraftSettings } from '../../draft';
+import type { Findings } from '../../findings';
+import * as forms from '../forms';
+import { type Form, type Properties, capacityPrefix } from '../properties';
 
 const mappingsName = `${capacityPrefix}workflow-priority-mappings`;
 const switchName = `${capacityPrefix}workflow-priority-mappings-override.enable`;
