@@ -43,6 +43,27 @@ describe('the difference of two configurations', () => {
     ]);
   });
 
+  it('spells every setting as a file does', () => {
+    const changed = queue('a', {
+      max: { resources: { memory: 512, vcores: { percent: 50 } } },
+      partitions: { fast: { capacity: { weight: 2 } }, slow: {} },
+      userWeights: { percent: 2, age: 60 },
+      maxLifetime: 7200,
+    });
+    const to = { ...withQueues(changed), mappings: [{ user: 'eve' }] };
+    expect(diffConfigurations(withQueues(queue('a')), to).map(({ key, to }) => [key, to])).toEqual([
+      ['mappings.1', { user: 'eve', reject: true }],
+      ['root.a.max', null],
+      ['root.a.max.memory', 512],
+      ['root.a.max.vcores', '50%'],
+      ['root.a.partitions.fast.weight', 2],
+      ['root.a.partitions.slow', {}],
+      ['root.a.userWeights.percent', 2],
+      ['root.a.userWeights.age', 60],
+      ['root.a.maxLifetime', '2h'],
+    ]);
+  });
+
   it('sums up each added and removed queue', () => {
     const [from, to] = [withQueues(queue('a')), withQueues(queue('b', { queues: [queue('c')] }))];
     expect(diffConfigurations(from, to)).toEqual([

@@ -1,4 +1,5 @@
 import type { Configuration, ConfigurationChange, QueueConfiguration } from '#lib/contracts';
+import { spell } from './spelling';
 
 /** Settings by dotted key. A list is one value. */
 type Settings = Map<string, unknown>;
@@ -9,12 +10,16 @@ function flatten(value: unknown, key: string, into: Settings): void {
     into.set(key, value);
     return;
   }
+  // An empty mapping can mean something: `partitions: {fast: {}}` makes the partition known.
+  if (Object.keys(value).length === 0 && /(^|\.)(partitions\..+|capacity|max)$/.test(key)) into.set(key, {});
   for (const [name, inner] of Object.entries(value)) flatten(inner, key ? `${key}.${name}` : name, into);
 }
 
 function clusterSettings({ root: _root, workflowPriorities, ...rest }: Configuration): Settings {
   const settings: Settings = new Map();
-  flatten(rest, '', settings);
+  const { mappings, ...others } = spell(rest);
+  flatten(others, '', settings);
+  (mappings as object[]).forEach((mapping, index) => settings.set(`mappings.${index + 1}`, mapping));
   for (const { workflow, queue, priority } of workflowPriorities) {
     settings.set(`workflowPriorities.${workflow}@${queue}`, priority);
   }
@@ -23,15 +28,9 @@ function clusterSettings({ root: _root, workflowPriorities, ...rest }: Configura
 
 /** Under the keys that people write: `capacity: 25%` and `weight: 2`. */
 function queueSettings({ name: _name, queues: _queues, ...rest }: QueueConfiguration): Settings {
-  const stored: Settings = new Map();
-  flatten(rest, '', stored);
-  return new Map(
-    [...stored].map(([key, value]) =>
-      key.endsWith('.percent')
-        ? [key.replace(/\.percent$/, ''), `${value as number}%`]
-        : [key.replace(/capacity\.weight$/, 'weight'), value],
-    ),
-  );
+  const settings: Settings = new Map();
+  flatten(spell(rest), '', settings);
+  return settings;
 }
 
 function summaryOf(queue: QueueConfiguration): string {

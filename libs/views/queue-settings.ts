@@ -1,17 +1,7 @@
 import type { Cluster, Queue } from '#lib/cluster';
 import type { QueueView } from '#lib/contracts';
 import { maxAppsOf, maxAppsPerUserOf } from '#lib/placement';
-
-/** As people write it: `40%`, and `2w` for a weight beside amounts. */
-function spelt(value: unknown): unknown {
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
-  const entries = Object.entries(value as Record<string, unknown>);
-  const [key, only] = (entries.length === 1 ? entries[0] : undefined) ?? [];
-  if (key === 'percent' || key === 'weight') return `${only as number}${key === 'weight' ? 'w' : '%'}`;
-  return key === 'resources'
-    ? spelt(only)
-    : Object.fromEntries(entries.map(([name, inner]) => [name, spelt(inner)]));
-}
+import { spell } from '#lib/queues';
 
 /** The mappings that reach a queue: its own, and its ancestors' unless it overrides them. */
 function workflowPrioritiesOf(state: Cluster, queue: Queue): Record<string, number> {
@@ -26,15 +16,12 @@ const ifLimited = (most: number): number | undefined => (most < Infinity ? most 
 /** What is in force for a queue, under the keys of the native YAML. */
 export function settingsOf(state: Cluster, queue: Queue): QueueView['settings'] {
   const { settings } = queue;
-  const { name: _name, queues: _queues, capacity, defaultPriority = 0, ...own } = settings.written;
+  const { name: _name, queues: _queues, defaultPriority = 0, ...own } = settings.written;
   const { order, queueOrder, maxAllocation, allowedPartitions, defaultPartition } = settings;
-  return {
-    ...(spelt({
-      ...own,
-      userLimit: settings.userLimit ?? 'none',
-      masterLimit: settings.masterLimit ?? 'none',
-    }) as object),
-    ...('weight' in capacity ? capacity : { capacity: spelt(capacity) }),
+  const inForce = spell({
+    ...own,
+    userLimit: settings.userLimit ?? 'none',
+    masterLimit: settings.masterLimit ?? 'none',
     order,
     queueOrder: settings.leaf ? undefined : queueOrder,
     sizeBasedWeight: settings.sizeBasedWeight || undefined,
@@ -48,6 +35,6 @@ export function settingsOf(state: Cluster, queue: Queue): QueueView['settings'] 
     defaultPartition,
     defaultPriority,
     made: settings.made || undefined,
-    workflowPriorities: workflowPrioritiesOf(state, queue),
-  };
+  });
+  return { ...inForce, workflowPriorities: workflowPrioritiesOf(state, queue) };
 }

@@ -1,76 +1,37 @@
 import {
-  type Amounts,
   type Configuration,
   type QueueConfiguration,
   type WorkflowPriority,
   builtInConfiguration,
 } from '#lib/contracts';
+import { type QueueSettings, parentPathOf, resolveQueues } from '#lib/queues';
 import { limits, quote } from '#lib/wire';
+import { canonical } from './canonical';
 import { type Draft, type QueueDraft, overlay } from './draft';
 import type { Findings } from './findings';
+import { checkGroups } from './group-checks';
+import { checkMappings } from './mapping-checks';
+import { checkQueue } from './queue-checks';
 import { checkSiblingShares } from './sibling-shares';
+import type { Place } from './source';
 
-/** Each name once: the leading ones in their order, then the others sorted. */
-function ordered(names: string[], leading: string[] = []): string[] {
-  const present = new Set(names);
-  return [...new Set([...leading.filter((name) => present.has(name)), ...[...present].sort()])];
+function completeQueue(draft: QueueDraft, path: string, places: Draft['places']): QueueConfiguration {
+  if (draft.queuesPlace) places.set(`${path}.queues`, draft.queuesPlace);
+  const { capacity = { weight: 1 }, max = { percent: 100 }, ...rules } = draft.settings;
+  const queues = draft.queues.map((child) => completeQueue(child, `${path}.${child.name}`, places));
+  return { name: draft.name, capacity, max, ...rules, queues };
 }
 
-function orderedAmounts(amounts: Amounts): Amounts {
-  const kinds = ordered(Object.keys(amounts), ['memory', 'vcores']);
-  return Object.fromEntries(kinds.map((kind) => [kind, amounts[kind] ?? 0]));
+function completeTree(draft: QueueDraft, places: Draft['places']): QueueConfiguration {
+  const { capacity, queues } = builtInConfiguration.root;
+  const root = completeQueue(draft, 'root', places);
+  return { ...root, capacity, queues: root.queues.length > 0 ? root.queues : queues };
 }
 
-function orderedGroups(groups: Configuration['groups']): Configuration['groups'] {
-  const entries = ordered(Object.keys(groups)).map((group) => [group, ordered(groups[group] ?? [])] as const);
-  return Object.fromEntries(entries.filter(([, members]) => members.length > 0));
-}
-
-function completeQueue(
-  draft: QueueDraft,
-  path: string,
-  paths: Set<string>,
-  findings: Findings,
-): QueueConfiguration {
-  paths.add(path);
-  const { capacity = { weight: 1 }, max = { percent: 100 }, defaultPriority = 0, ...rules } = draft.settings;
-  const queues = draft.queues.map((child) => completeQueue(child, `${path}.${child.name}`, paths, findings));
-  if (queues.length > 0) {
-    const shares = queues.map((child) => child.capacity);
-    checkSiblingShares(shares, path, draft.queuesPlace, findings);
-    if (defaultPriority !== 0) {
-      findings.warn(
-        draft.queuesPlace,
-        `queue ${path}: a default priority is not inherited; set it on the leaves.`,
-      );
-    }
-  }
-  return {
-    name: draft.name,
-    capacity,
-    max,
-    ...(defaultPriority !== 0 && { defaultPriority }),
-    ...rules,
-    queues,
-  };
-}
-
-function completeTree(draft: QueueDraft, paths: Set<string>, findings: Findings): QueueConfiguration {
-  const { capacity, queues: builtInQueues } = builtInConfiguration.root;
-  const queues =
-    draft.queues.length > 0
-      ? draft.queues
-      : builtInQueues.map(({ name }) => ({ name, settings: {}, queues: [] }));
-  const root = completeQueue(
-    { ...draft, settings: { ...draft.settings, capacity }, queues },
-    'root',
-    paths,
-    findings,
-  );
-  if (paths.size > limits.queues) {
-    findings.problem(draft.queuesPlace, `there are ${paths.size} queues; keep to ${limits.queues}.`);
-  }
-  return root;
+/** The line of a setting or, failing that, of the nearest thing that holds it. */
+function nearestPlace(places: Draft['places'], key: string): Place | undefined {
+  if (key === '') return undefined;
+  return places.get(key) ?? places.get(`${key}.queues`) ?? nearestPlace(places, parentPathOf(key));
 }
 
 function completeWorkflowPriorities(
@@ -99,35 +60,47 @@ function checkAllocation(allocation: Configuration['allocation'], draft: Draft, 
     const least = minimum.get(kind) ?? 0;
     if (least <= most) continue;
     findings.problem(
-      draft.places.get(`allocation.minimum.${kind}`) ?? draft.places.get(`allocation.maximum.${kind}`),
+      draft.places.get(`allocation.minimum.${kind}`) ??
+        nearestPlace(draft.places, `allocation.maximum.${kind}`),
       `the minimum allocation of ${kind}, ${least}, is above the maximum, ${most}; lower the one or raise the other.`,
     );
   }
 }
 
-/**
- * Fills in the native defaults and runs the checks that span settings. Whatever has no order of its own is
- * sorted, so that the same meaning always gives the same JSON text.
- */
+/** On what was written, before the canonical form drops any of it. */
+function check(
+  config: Configuration,
+  queues: QueueSettings[],
+  places: Draft['places'],
+  findings: Findings,
+): void {
+  const placeOf = (key: string): Place | undefined => nearestPlace(places, key);
+  if (queues.length > limits.queues) {
+    findings.problem(placeOf('root.queues'), `there are ${queues.length} queues; keep to ${limits.queues}.`);
+  }
+  const partitions = new Set(queues.flatMap(({ written }) => Object.keys(written.partitions ?? {})));
+  const tooManyPartitions = partitions.size > limits.partitions;
+  if (tooManyPartitions) {
+    findings.problem(
+      placeOf('root.queues'),
+      `the queues list ${partitions.size} partitions; keep to ${limits.partitions}.`,
+    );
+  }
+  for (const queue of queues) {
+    checkQueue(config, queue, (key) => placeOf(`${queue.path}.${key}`), findings);
+    if (!tooManyPartitions) checkSiblingShares(config, queue, placeOf(`${queue.path}.queues`), findings);
+  }
+  checkMappings(config, queues, places, findings);
+  checkGroups(config, queues, placeOf, findings);
+}
+
+/** Fills in the native defaults, runs the checks that span settings, and gives the canonical form. */
 export function complete(draft: Draft, findings: Findings): Configuration {
-  const filled = overlay(builtInConfiguration, draft.settings);
-  const allocation = {
-    minimum: orderedAmounts(filled.allocation.minimum),
-    increment: orderedAmounts(filled.allocation.increment),
-    maximum: orderedAmounts(filled.allocation.maximum),
-  };
-  checkAllocation(allocation, draft, findings);
-  const paths = new Set<string>();
-  const root = completeTree(draft.root, paths, findings);
-  return {
-    ...filled,
-    devices: ordered(filled.devices, builtInConfiguration.devices),
-    allocation,
-    admins: ordered(filled.admins),
-    auditors: ordered(filled.auditors),
-    groups: orderedGroups(filled.groups),
-    workflowPriorities: completeWorkflowPriorities(draft, paths, findings),
-    retention: { ...filled.retention },
-    root,
-  };
+  const places = new Map(draft.places);
+  const config = { ...overlay(builtInConfiguration, draft.settings), root: completeTree(draft.root, places) };
+  const queues = resolveQueues(config);
+  checkAllocation(config.allocation, draft, findings);
+  check(config, queues, places, findings);
+  const paths = new Set(queues.map(({ path }) => path));
+  return canonical({ ...config, workflowPriorities: completeWorkflowPriorities(draft, paths, findings) });
 }

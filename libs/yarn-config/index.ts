@@ -1,3 +1,4 @@
 export { decodeFile } from './decode-file';
+export { printJsonSchema } from './native/json-schema';
 export { printYaml } from './native/print-yaml';
 export { type Translation, translate } from './translate';

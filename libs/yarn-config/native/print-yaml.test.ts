@@ -1,77 +1,37 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import Ajv from 'ajv';
 import fc from 'fast-check';
+import { parse } from 'yaml';
 import { type Configuration, type QueueConfiguration, builtInConfiguration } from '#lib/contracts';
+import { diffConfigurations, resolveQueues, sharesIn } from '#lib/queues';
+import { canonical } from '../canonical';
 import { translate } from '../translate';
+import { printJsonSchema } from './json-schema';
 import { printYaml } from './print-yaml';
+import { configurations, queueSettings } from '../../../test/random-configurations';
 
-function read(text: string): Configuration {
-  return translate([{ name: 'a.yaml', text }]).config;
+const read = (text: string): Configuration => translate([{ name: 'a.yaml', text }]).config;
+const samples = fc.sample(configurations, { seed: 20_251, numRuns: 40 });
+
+/** What the engine takes from inherited settings, for declared queues and for some made ones. */
+function inForce(config: Configuration) {
+  const made = resolveQueues(config).flatMap(({ path }) => [
+    { path: `${path}.madeLeaf`, leaf: true },
+    { path: `${path}.madeParent`, leaf: false },
+    { path: `${path}.madeParent.madeLeaf`, leaf: true },
+  ]);
+  return resolveQueues(config, made).map((queue) => ({
+    ...queue,
+    ...{ parent: undefined, children: undefined, written: undefined },
+    allowedPartitions: [...new Set(queue.allowedPartitions)].sort(),
+    userWeights: new Map([...queue.userWeights].filter(([, weight]) => weight !== 1)),
+    shares: ['', 'fast', 'percent'].map((name) => [
+      sharesIn(config, queue, name).capacity,
+      sharesIn(config, queue, name).max,
+    ]),
+  }));
 }
-
-const awkward = [
-  '2024',
-  '7',
-  '007',
-  '1e3',
-  '0x1F',
-  'true',
-  'null',
-  'Null',
-  'constructor',
-  'queues',
-  '-',
-  '---',
-];
-const name = fc.oneof(fc.constantFrom(...awkward), fc.stringMatching(/^[a-zA-Z][\w-]{0,6}$/));
-const names = fc.array(
-  fc.oneof(
-    name,
-    name.map((group) => `@${group}`),
-  ),
-  { maxLength: 3 },
-);
-const text = fc.string({ unit: 'grapheme', minLength: 1, maxLength: 8 }).map((inner) => `#${inner}:`);
-const upTo = (max: number): fc.Arbitrary<number> => fc.double({ min: 1e-9, max, noNaN: true });
-
-function queues(depth: number): fc.Arbitrary<QueueConfiguration[]> {
-  const queue = fc.record(
-    {
-      name: fc.oneof(name, fc.constant('__proto__')),
-      capacity: fc.oneof(
-        upTo(25).map((percent) => ({ percent })),
-        upTo(100).map((weight) => ({ weight })),
-      ),
-      max: upTo(100).map((percent) => ({ percent })),
-      defaultPriority: fc.oneof(fc.integer({ min: -9, max: -1 }), fc.integer({ min: 1, max: 9 })),
-      queues:
-        depth === 0
-          ? fc.constant<QueueConfiguration[]>([])
-          : fc.oneof(fc.constant<QueueConfiguration[]>([]), queues(depth - 1)),
-    },
-    { requiredKeys: ['name', 'capacity', 'max', 'queues'], noNullPrototype: true },
-  );
-  return fc.uniqueArray(queue, { selector: (each) => each.name, minLength: 1, maxLength: 4 });
-}
-
-const settings = fc.record(
-  {
-    maxPriority: fc.nat(200),
-    nodeExpiry: fc.oneof(
-      fc.integer({ min: 100, max: 1e9 }).map((ms) => ms / 1000),
-      fc.constantFrom(60, 7200),
-    ),
-    devices: fc.subarray(['tpu', 'fpga', 'gpu']),
-    counted: fc.constantFrom('all', 'memory'),
-    allocation: fc.record({
-      minimum: fc.record({ memory: fc.integer({ min: 1, max: 9 }) }),
-      maximum: fc.record({ vcores: fc.constantFrom(0.5, 8), licenses: fc.constant(3) }, { requiredKeys: [] }),
-    }),
-    admins: names,
-    groups: fc.dictionary(name, names, { maxKeys: 3 }),
-    workflowTagPrefix: text,
-    retention: fc.record({ age: fc.nat(200_000), apps: fc.nat(9) }, { requiredKeys: [] }),
-  },
-  { requiredKeys: [] },
-);
 
 describe('printed YAML', () => {
   it('leaves out the native defaults', () => {
@@ -81,19 +41,61 @@ describe('printed YAML', () => {
     ).toBe('nodeExpiry: 10m\nqueues:\n  a: { capacity: 40% }\n  b: {}\n');
   });
 
-  it('translates back to the same configuration', () => {
-    fc.assert(
-      fc.property(settings, queues(2), text, (written, children, workflow) => {
-        const config: Configuration = {
-          ...read(JSON.stringify(written)),
-          workflowPriorities: [
-            { workflow: workflow.toLowerCase(), queue: `root.${children[0]?.name}`, priority: 3 },
-          ],
-          root: { ...builtInConfiguration.root, queues: children },
-        };
-        expect(read(printYaml(config))).toEqual(config);
-      }),
-      { seed: 20_251, numRuns: 200 },
-    );
+  it('translates back to the canonical form, and that to itself', () => {
+    for (const config of samples) {
+      const text = JSON.stringify(canonical(config));
+      expect(JSON.stringify(read(printYaml(config)))).toBe(text);
+      expect(JSON.stringify(read(printYaml(canonical(config))))).toBe(text);
+    }
+  });
+
+  it('means the same as what was printed', () => {
+    for (const config of samples) expect(inForce(read(printYaml(config)))).toEqual(inForce(config));
+  });
+
+  it('has a difference for each key of a queue', () => {
+    const only = (queue: QueueConfiguration) =>
+      canonical({ ...builtInConfiguration, root: { ...builtInConfiguration.root, queues: [queue] } });
+    const [plain] = builtInConfiguration.root.queues;
+    for (const [key, values] of Object.entries<fc.Arbitrary<unknown>>(queueSettings)) {
+      for (const value of fc.sample(values, { seed: 7, numRuns: 20 })) {
+        const changed = only({ ...plain!, [key]: value });
+        const same = JSON.stringify(changed) === JSON.stringify(builtInConfiguration);
+        expect([key, value, diffConfigurations(builtInConfiguration, changed).length === 0]).toEqual([
+          key,
+          value,
+          same,
+        ]);
+      }
+    }
+  });
+});
+
+describe('the JSON Schema', () => {
+  const schema = JSON.parse(readFileSync(join(__dirname, '../../../schema/allot.schema.json'), 'utf8'));
+  const validate = new Ajv({ allowUnionTypes: true }).compile(schema);
+
+  it('is current; renew it with "allot config schema"', () => {
+    expect(schema).toEqual(JSON.parse(printJsonSchema()));
+  });
+
+  it('accepts what is printed, and the examples of the reference', () => {
+    const reference = readFileSync(join(__dirname, '../../../docs/configuration.md'), 'utf8');
+    const examples = [...reference.matchAll(/```yaml\n([^`]*)```/g)].map(([, text]) => text!);
+    expect(examples.map((text) => translate([{ name: 'a.yaml', text }]).warnings)).toEqual([[], [], []]);
+    for (const text of [...examples, ...samples.map(printYaml)]) {
+      validate(parse(text));
+      expect(validate.errors).toBeNull();
+    }
+  });
+
+  it.each([
+    'queues: {a: {queues: {b: {wieght: 2}}}}',
+    'queues: {a: {capacity: 40}}',
+    'queues: {a: {max: half}}',
+    'queues: {a.b: {}}',
+    'root: {autoCreate: {leaf: {order: lifo}}}',
+  ])('rejects %s', (text) => {
+    expect(validate(parse(text))).toBe(false);
   });
 });
