@@ -52,7 +52,59 @@ test('configure, submit, look, ask why and kill', async () => {
   });
 });
 
+test('review changes, roll back, move an app and drain a node', async () => {
+  await out('config', 'apply', file('queues: { etl: {}, ml: { queues: { a: {} } } }'));
+  const before = (await rig.call('config.get')).yaml;
+  const config = file(
+    'appExpiry: 600\nqueues: { etl: { userLimit: { factor: 2 } }, ml: { queues: { b: {} } } }',
+  );
+  expect((await out('config', 'apply', config, '--dry-run')).split('\n')).toEqual([
+    'cluster',
+    '  appExpiry: 0s → 10m',
+    'root.etl',
+    '  userLimit.minimum: unset → 100%',
+    '  userLimit.factor: unset → 2',
+    'root.ml.b',
+    '  added: weight 1, max 100%',
+    'root.ml.a',
+    '  removed: weight 1, max 100%',
+    'Nothing was applied: this was a dry run.',
+    '',
+  ]);
+  await out('config', 'apply', config);
+  await out('config', 'rollback', '--comment', 'too soon');
+  expect((await rig.call('config.get')).yaml).toBe(before);
+  expect(await out('config', 'history')).toMatch(
+    /admin +Roll back to version \d: too soon +appExpiry, .* and 2 more\n$/,
+  );
+
+  await rig.heartbeat('n2');
+  const placed = ['--queue', 'etl', '--node', 'n2', '--strict-locality', '--lifetime', '1h'];
+  await out('run', '--id', 'roamer', '--detach', ...placed, '--', 'true');
+  expect(await out('update', 'roamer', '--queue', 'a', '--priority', '3')).toBe(
+    'roamer is in root.ml.a, with priority 3.\n',
+  );
+  expect(await out('node', 'partition', 'n2', 'fast')).toMatch(/^n2 is running in partition fast/);
+  expect(await out('queues')).toMatch(/\n├─ etl .* fast 50%\n/);
+  expect(await out('node', 'drain', 'n2', '--timeout', '1h')).toMatch(/^n2 is drain/);
+  expect(await out('node', 'revive', 'n2')).toMatch(/^n2 is running/);
+  expect(await out('node', 'partition', 'n2', '--reset')).toContain('the default partition');
+  await out('node', 'remove', 'n2');
+  expect(await out('nodes')).not.toContain('n2');
+});
+
+test("with no cluster, config import prints YARN's files as YAML", async () => {
+  const property = '<name>yarn.cluster.max-application-priority</name><value>7</value>';
+  const site = file(`<configuration><property>${property}</property></configuration>`);
+  const { stdout } = await allot(['config', 'import', site]);
+  expect(stdout).toMatch(/^maxPriority: 7\n[^]*\nqueues:\n/);
+  expect((await allot(['config', 'import', file(stdout), '--json'])).json().yaml).toBe(stdout);
+});
+
 test.each([
+  ['update job', 2, 'stderr', /give --queue, --priority or both/],
+  ['node partition n1', 2, 'stderr', /either a partition or --reset/],
+  ['config schema', 0, 'stdout', /"title": "Allot configuration"/],
   ['apps', 1, 'stderr', /No cluster is running.*allot up/],
   ['nodes --json', 1, 'stdout', /^{"ok":false.*"unavailable"/],
   ['run -- echo --json', 1, 'stdout', /^$/],

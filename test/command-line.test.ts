@@ -87,7 +87,7 @@ test('config check shows the queues and the warnings, with no cluster', async ()
   const path = file(`${twoQueues}\npreemption: { grace: 5s }`);
   expect(await allot(['config', 'check', path])).toMatchObject({
     status: 0,
-    stdout: expect.stringContaining('root.etl: 40%, at most 80%'),
+    stdout: expect.stringMatching(/\n├─ etl +40% +80% +fifo /),
     stderr: expect.stringMatching(/^warning: .*preemption/),
   });
   expect((await allot(['config', 'check', path, '--json'])).json()).toMatchObject({

@@ -6,6 +6,8 @@ import { whole, withClient } from './with-client';
 
 export type AppsOptions = Pick<Request<'app.list'>, 'queue' | 'user' | 'state' | 'tag'> & OutputOptions;
 
+export type UpdateOptions = Omit<Request<'app.update'>, 'id'> & OutputOptions;
+
 function row(app: AppView): (string | number)[] {
   const { id, name, user, queue, state, priority, running, pending, used, submittedAt } = app;
   return [
@@ -31,6 +33,13 @@ export function listApps({ json, ...filter }: AppsOptions): Promise<void> {
         ? table(head, reply.apps.map(row))
         : ['No apps. Start one with "allot run -- COMMAND".'],
     );
+  });
+}
+
+export function updateApp(id: string, { json, ...change }: UpdateOptions): Promise<void> {
+  return withClient(async (client) => {
+    const reply = await client.call('app.update', { id, ...change });
+    show(reply, { json }, () => [`${id} is in ${reply.app.queue}, with priority ${reply.app.priority}.`]);
   });
 }
 

@@ -1,31 +1,52 @@
-import type { Request } from '#lib/client';
+import type { Client, Request } from '#lib/client';
+import type { ConfigurationFile } from '#lib/contracts';
+import { resolveQueues } from '#lib/queues';
+import { Refusal } from '#lib/wire';
+import { translate } from '#lib/yarn-config';
+import { changeLines } from './config-changes';
 import { readConfigFiles } from './config-files';
 import { type OutputOptions, show } from './output';
-import { table } from './table';
 import { withClient } from './with-client';
 
 export type ApplyOptions = Omit<Request<'config.apply'>, 'files'> & OutputOptions;
 
-function shown(value: unknown): string {
-  return typeof value === 'string' ? value : value === null ? '-' : JSON.stringify(value);
+async function apply(
+  client: Client,
+  files: ConfigurationFile[],
+  { json, ...options }: ApplyOptions,
+): Promise<void> {
+  // Translating thousands of queues takes a while.
+  const reply = await client.call('config.apply', { files, ...options }, { deadlineMs: 60_000 });
+  const { version, changes, changesLeftOut } = reply;
+  // A change's dotted key does not say where the queue's path ends.
+  const paths = (): Set<string> => new Set(resolveQueues(translate(files).config).map(({ path }) => path));
+  show(reply, { json }, () => [
+    ...(changes.length === 0 ? ['No setting changes.'] : changeLines(changes, paths())),
+    ...(changesLeftOut ? [`… and ${changesLeftOut} more.`] : []),
+    options.dryRun
+      ? 'Nothing was applied: this was a dry run.'
+      : `The configuration is at version ${version}.`,
+  ]);
 }
 
-export function applyConfig(names: string[], { json, ...options }: ApplyOptions): Promise<void> {
+export function applyConfig(names: string[], options: ApplyOptions): Promise<void> {
   const files = readConfigFiles(names);
+  return withClient((client) => apply(client, files, options));
+}
+
+/** History is never rewritten: the earlier configuration comes back as a new version. */
+export function rollBackConfig(wanted: number | undefined, options: ApplyOptions): Promise<void> {
   return withClient(async (client) => {
-    // Translating thousands of queues takes a while.
-    const reply = await client.call('config.apply', { files, ...options }, { deadlineMs: 60_000 });
-    const { version, changes, changesLeftOut } = reply;
-    show(reply, { json }, () => [
-      ...table(
-        ['SETTING', 'FROM', 'TO'],
-        changes.map(({ key, from, to }) => [key, shown(from), shown(to)]),
-      ),
-      ...(changes.length === 0 ? ['No setting changes.'] : []),
-      ...(changesLeftOut ? [`… and ${changesLeftOut} more.`] : []),
-      options.dryRun
-        ? 'Nothing was applied: this was a dry run.'
-        : `The configuration is at version ${version}.`,
-    ]);
+    const present = (await client.call('config.get', {})).version;
+    const version = wanted ?? present - 1;
+    if (version < 0) {
+      throw new Refusal('conflict', 'The built-in configuration is in force, and nothing came before it.');
+    }
+    const { yaml } = await client.call('config.get', { version });
+    await apply(client, [{ name: `version-${version}.yaml`, text: yaml }], {
+      expectVersion: present,
+      ...options,
+      comment: `Roll back to version ${version}${options.comment ? `: ${options.comment}` : ''}`,
+    });
   });
 }

@@ -4,7 +4,7 @@ import { type OutputOptions, show, warn } from './output';
 import { bar, table } from './table';
 import { whole, withClient } from './with-client';
 
-function row({ id, state, partition, agent, containers, used, total }: NodeView): (string | number)[] {
+function row({ id, state, partition, agent, containers, used, total, holds }: NodeView): (string | number)[] {
   const usage = bar(dominantShare(used, total));
   return [
     id,
@@ -15,13 +15,14 @@ function row({ id, state, partition, agent, containers, used, total }: NodeView)
     usage,
     amounts(used),
     amounts(total),
+    [...new Set(holds.map(({ app }) => app))].join(', ') || '-',
   ];
 }
 
 export function listNodes(options: OutputOptions): Promise<void> {
   return withClient(async (client) => {
     const reply = await whole(client.pages('node.list'), 'nodes');
-    const head = ['NODE', 'STATE', 'PARTITION', 'AGENT', 'CONTAINERS', 'USAGE', 'USED', 'TOTAL'];
+    const head = ['NODE', 'STATE', 'PARTITION', 'AGENT', 'CONTAINERS', 'USAGE', 'USED', 'TOTAL', 'HELD FOR'];
     show(reply, options, () =>
       reply.nodes.length > 0
         ? table(head, reply.nodes.map(row))

@@ -8,7 +8,7 @@ import { whole, withClient } from './with-client';
 const parentOf = (path: string): string => path.slice(0, Math.max(0, path.lastIndexOf('.')));
 
 /** Each queue under its parent, with the branches that lead to it. */
-function branches(queues: QueueView[]): [label: string, queue: QueueView][] {
+export function branches(queues: QueueView[]): [label: string, queue: QueueView][] {
   const children = new Map<string, QueueView[]>([['', []]]);
   for (const queue of queues) {
     children.set(queue.path, []);
@@ -28,6 +28,15 @@ function branches(queues: QueueView[]): [label: string, queue: QueueView][] {
   return under('', '');
 }
 
+/** The named partitions that a queue may use, each with its guarantee there. */
+export function partitionsOf({ partitions, settings }: QueueView): string {
+  const allowed = settings.allowedPartitions as string[];
+  const usable = Object.entries(partitions).filter(
+    ([name]) => allowed.includes('*') || allowed.includes(name),
+  );
+  return usable.map(([name, { capacity }]) => `${name} ${percent(capacity)}`).join(', ') || '-';
+}
+
 export function queueTree(queues: QueueView[], partition = ''): string[] {
   const root = queues[0]!;
   const total = (partition ? root.partitions[partition] : root)?.max;
@@ -40,8 +49,8 @@ export function queueTree(queues: QueueView[], partition = ''): string[] {
   }
   const rows = branches(queues).map(([label, queue]) => {
     const figures = partition ? queue.partitions[partition] : queue;
-    if (!figures) return [label, '-', '-', '-', queue.apps, '-', '-'];
-    const { capacity, maxCapacity, used, pending } = figures;
+    if (!figures) return [label, '-', '-', '-', queue.apps, '-', '-', '-', '-'];
+    const { capacity, maxCapacity, used, pending, held } = figures;
     const usage = bar(dominantShare(used, total));
     return [
       label,
@@ -51,9 +60,14 @@ export function queueTree(queues: QueueView[], partition = ''): string[] {
       queue.apps,
       amounts(used),
       amounts(pending),
+      amounts(held),
+      partitionsOf(queue),
     ];
   });
-  return table(['QUEUE', 'USAGE', 'GUARANTEED', 'MAX', 'APPS', 'USED', 'WAITING'], rows);
+  return table(
+    ['QUEUE', 'USAGE', 'GUARANTEED', 'MAX', 'APPS', 'USED', 'WAITING', 'HELD', 'PARTITIONS'],
+    rows,
+  );
 }
 
 export function listQueues(options: { partition?: string } & OutputOptions): Promise<void> {

@@ -15,6 +15,10 @@ export interface RunOptions extends OutputOptions {
   count?: number;
   env?: Record<string, string>;
   partition?: string;
+  node?: string[];
+  rack?: string[];
+  strictLocality?: boolean;
+  lifetime?: string;
   retries?: number;
   maxFailures?: number;
   maxRunning?: number;
@@ -23,8 +27,10 @@ export interface RunOptions extends OutputOptions {
 }
 
 export function runCommand(command: string[], options: RunOptions): Promise<void> {
-  const { id, name, queue, priority, tag, memory, vcores, gpu, gpuMemory, resource, detach, json, ...task } =
+  const { id, name, queue, priority, tag, memory, vcores, gpu, gpuMemory, resource, detach, json, ...rest } =
     options;
+  const { lifetime, node: nodes, rack: racks, strictLocality, ...task } = rest;
+  const relaxLocality = strictLocality ? false : undefined;
   const named = Object.entries({ memory, vcores, gpu, 'gpu.memory': gpuMemory });
   const given = named.filter((entry): entry is [string, string] => entry[1] !== undefined);
   const resources = { ...Object.fromEntries(given), ...resource };
@@ -36,7 +42,8 @@ export function runCommand(command: string[], options: RunOptions): Promise<void
     queue,
     priority,
     tags: tag,
-    tasks: [{ ...task, command, resources }],
+    lifetime,
+    tasks: [{ ...task, command, resources, nodes, racks, relaxLocality }],
   };
   return launch(spec, { detach, json });
 }

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import type { AppsOptions } from '../apps';
+import type { AppsOptions, UpdateOptions } from '../apps';
 import type { LogsOptions } from '../logs';
 import type { OutputOptions } from '../output';
 import type { RunOptions } from '../run';
@@ -35,15 +35,35 @@ function addRun(program: Command): void {
     .option('--gpu-memory <size>', 'on each GPU')
     .option('--resource <name=amount>', 'any other resource; may be repeated', assignment)
     .option('--partition <name>', 'run only on the nodes of this partition')
+    .option('--node <node>', 'prefer this node; may be repeated', repeated)
+    .option('--rack <rack>', 'prefer this rack; may be repeated', repeated)
+    .option('--strict-locality', 'run only on those nodes and racks')
     .option('-e, --env <name=value>', 'a variable; may be repeated', assignment)
     .option('--retries <number>', 'how often a failed index runs again', wholeNumber(0))
     .option('--max-failures <number>', 'how many indexes may fail for good', wholeNumber(0))
     .option('--max-running <number>', 'how many containers run at once', wholeNumber(1))
     .option('--max-runtime <duration>', 'stop a container after this long, such as 90s or 2h')
+    .option('--lifetime <duration>', 'end the app this long after its submission')
     .option('-d, --detach', "print the app's id and return")
     .action(async (command: string[], options: RunOptions) =>
       (await import('../run.js')).runCommand(command, options),
     );
+}
+
+function addUpdate(program: Command): void {
+  replying(
+    program,
+    'update <app>',
+    'move an app, or change its priority',
+    'allot update sweep-7 --queue batch --priority 2',
+  )
+    .option('-q, --queue <queue>', 'a full path, or a unique last segment')
+    .option('--priority <number>', 'higher goes first', wholeNumber(-Infinity))
+    .action(async (id: string, options: UpdateOptions, command: Command) => {
+      if (options.queue === undefined && options.priority === undefined)
+        command.error('error: give --queue, --priority or both');
+      await (await import('../apps.js')).updateApp(id, options);
+    });
 }
 
 export function addAppCommands(program: Command): void {
@@ -95,6 +115,7 @@ export function addAppCommands(program: Command): void {
     const { explainApp, explainWaiting } = await import('../apps.js');
     await (id === undefined ? explainWaiting(options) : explainApp(id, options));
   });
+  addUpdate(program);
   replying(
     program,
     'kill <app>',

@@ -1,11 +1,13 @@
 import type { Command } from 'commander';
 import type { OutputOptions } from '../output';
 import { replying } from './arguments';
+import { addNodeCommands } from './nodes';
 
 export function addClusterCommands(program: Command): void {
   replying(program, 'nodes', 'list the machines and their use', 'allot nodes').action(
     async (options: OutputOptions) => (await import('../nodes.js')).listNodes(options),
   );
+  addNodeCommands(program);
   replying(
     program,
     'queues',

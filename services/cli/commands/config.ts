@@ -1,10 +1,17 @@
 import type { Command } from 'commander';
 import type { ApplyOptions } from '../config-apply';
-import type { OutputOptions } from '../output';
-import { replying, wholeNumber } from './arguments';
+import { type OutputOptions, say } from '../output';
+import { examples, replying, wholeNumber } from './arguments';
 
-export function addConfigCommands(program: Command): void {
-  const config = program.command('config').description('check, apply and show the queue configuration');
+function withApplyOptions(command: Command): Command {
+  return command
+    .option('--dry-run', 'show the changes, and apply none')
+    .option('--allow-move', 'let a queue move to another parent')
+    .option('--comment <text>', 'why; kept in the history')
+    .option('--expect-version <number>', 'refuse unless this version is in force', wholeNumber(0));
+}
+
+function addOfflineCommands(config: Command): void {
   replying(
     config,
     'check <file...>',
@@ -15,18 +22,33 @@ export function addConfigCommands(program: Command): void {
   );
   replying(
     config,
-    'apply <file...>',
-    'replace the whole configuration',
-    'allot config apply allot.yaml --dry-run',
-    'allot config apply allot.yaml --comment "More for etl"',
-  )
-    .option('--dry-run', 'show the changes, and apply none')
-    .option('--allow-move', 'let a queue move to another parent')
-    .option('--comment <text>', 'why; kept in the history')
-    .option('--expect-version <number>', 'refuse unless this version is in force', wholeNumber(0))
-    .action(async (files: string[], options: ApplyOptions) =>
-      (await import('../config-apply.js')).applyConfig(files, options),
-    );
+    'import <file...>',
+    'print configuration files as one native YAML file, with no cluster',
+    'allot config import capacity-scheduler.xml yarn-site.xml > allot.yaml',
+  ).action(async (files: string[], options: OutputOptions) =>
+    (await import('../config-import.js')).importConfig(files, options),
+  );
+  config
+    .command('schema')
+    .description('print the JSON Schema of the YAML file, for editors')
+    .addHelpText('after', examples('allot config schema > allot.schema.json'))
+    .action(async () => say((await import('#lib/yarn-config')).printJsonSchema().trimEnd()));
+}
+
+export function addConfigCommands(program: Command): void {
+  const config = program.command('config').description('check, apply and show the queue configuration');
+  addOfflineCommands(config);
+  withApplyOptions(
+    replying(
+      config,
+      'apply <file...>',
+      'replace the whole configuration',
+      'allot config apply allot.yaml --dry-run',
+      'allot config apply allot.yaml --comment "More for etl"',
+    ),
+  ).action(async (files: string[], options: ApplyOptions) =>
+    (await import('../config-apply.js')).applyConfig(files, options),
+  );
   replying(
     config,
     'show',
@@ -37,5 +59,21 @@ export function addConfigCommands(program: Command): void {
     .argument('[version]', 'an earlier version', wholeNumber(0))
     .action(async (version: number | undefined, options: OutputOptions) =>
       (await import('../config-show.js')).showConfig(version, options),
+    );
+  replying(config, 'history', 'list the versions', 'allot config history').action(
+    async (options: OutputOptions) => (await import('../config-history.js')).showHistory(options),
+  );
+  withApplyOptions(
+    replying(
+      config,
+      'rollback',
+      'apply an earlier version as a new one',
+      'allot config rollback',
+      'allot config rollback 3 --dry-run',
+    ),
+  )
+    .argument('[version]', 'by default, the one before the present one', wholeNumber(0))
+    .action(async (version: number | undefined, options: ApplyOptions) =>
+      (await import('../config-apply.js')).rollBackConfig(version, options),
     );
 }

@@ -1,0 +1,23 @@
+import type { VersionView } from '#lib/contracts';
+import { type OutputOptions, show } from './output';
+import { table } from './table';
+import { whole, withClient } from './with-client';
+
+const mostKeysNamed = 3;
+
+function row({ version, at, user, comment, changes, changesLeftOut = 0 }: VersionView): (string | number)[] {
+  const named = changes.slice(0, mostKeysNamed).map(({ key }) => key);
+  const others = changes.length + changesLeftOut - named.length;
+  return [version, at, user, comment ?? '-', `${named.join(', ')}${others > 0 ? ` and ${others} more` : ''}`];
+}
+
+export function showHistory(options: OutputOptions): Promise<void> {
+  return withClient(async (client) => {
+    const reply = await whole(client.pages('config.history'), 'versions');
+    show(reply, options, () =>
+      reply.versions.length > 0
+        ? table(['VERSION', 'APPLIED', 'BY', 'COMMENT', 'CHANGES'], reply.versions.map(row))
+        : ['The built-in configuration is in force. Replace it with "allot config apply FILE".'],
+    );
+  });
+}
