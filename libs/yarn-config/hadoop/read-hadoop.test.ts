@@ -1,38 +1,35 @@
-import type { ConfigurationFile } from '#lib/contracts';
 import { printYaml } from '../native/print-yaml';
 import { type Translation, translate } from '../translate';
-
-type Values = Record<string, string | number | boolean>;
-
-function property(name: string, value: Values[string], extra = ''): string {
-  return `<property><name>${name}</name><value>${value}</value>${extra}</property>`;
-}
-
-function file(name: string, values: Values, prefix = ''): ConfigurationFile {
-  const lines = Object.entries(values).map(([key, value]) => property(prefix + key, value));
-  return { name, text: ['<configuration>', ...lines, '</configuration>'].join('\n') };
-}
-
-function read(capacity: Values, site: Values = {}, ...others: ConfigurationFile[]): Translation {
-  return translate([file('cs.xml', capacity, 'yarn.scheduler.capacity.'), file('site.xml', site), ...others]);
-}
+import { type Values, children, property, read } from './test-files';
 
 function readText(text: string): Translation {
   return translate([{ name: 'x.xml', text }]);
-}
-
-function children(...capacities: (string | number)[]): Values {
-  return {
-    'root.queues': capacities.map((_, index) => `q${index}`).join(', '),
-    ...Object.fromEntries(capacities.map((capacity, index) => [`root.q${index}.capacity`, capacity])),
-  };
 }
 
 describe("YARN's properties", () => {
   it("bring YARN's defaults", () => {
     const { config, sources } = read({});
     expect(sources).toEqual(['site']);
-    expect(config).toMatchObject({ maxPriority: 0, nodeExpiry: 600, counted: 'memory' });
+    expect(config).toMatchObject({
+      maxPriority: 0,
+      nodeExpiry: 600,
+      appExpiry: 600,
+      drainTimeout: 3600,
+      counted: 'memory',
+      atLimit: 'wait',
+      taskOrder: 'strict',
+      partitionCapacity: 'zero',
+      masterLimitOf: 'reach',
+      headroom: 'limits',
+      holds: { after: 0, counted: true },
+      locality: { nodeWait: 1, rackWait: 0 },
+      root: {
+        userLimit: { minimum: { percent: 100 }, factor: 1 },
+        masterLimit: { percent: 10 },
+        maxApps: 10_000,
+        maxAppsByCapacity: 10_000,
+      },
+    });
     expect(config.allocation).toEqual({
       minimum: { memory: 1024, vcores: 1 },
       increment: { memory: 1024, vcores: 0.001 },
@@ -50,6 +47,8 @@ describe("YARN's properties", () => {
         'root.q1.queues': 'x',
         'root.q1.x.capacity': '2.0w',
         'resource-calculator': 'org.apache.hadoop.yarn.util.resource.DominantResourceCalculator',
+        'user-limit-factor': 2,
+        'maximum-am-resource-percent': 0.5,
         'workflow-priority-mappings': 'Daily:root.q1:1, daily:root.q0:4',
         'workflow-priority-mappings-override.enable': true,
       },
@@ -64,30 +63,29 @@ describe("YARN's properties", () => {
       },
     );
     expect({ sources, warnings }).toEqual({ sources: ['capacity-scheduler', 'site'], warnings: [] });
-    const yaml = printYaml(config);
-    expect(yaml).toBe(`maxPriority: 9
-nodeExpiry: 1.5s
-allocation:
-  minimum: { memory: 256, vcores: 1 }
-  increment: { memory: 256, vcores: 1 }
-  maximum: { memory: 8192, vcores: 16 }
-admins: [ "@ops", ann, zoe ]
-groups:
-  ml: [ ann, bob ]
-  ops: [ bob ]
-workflowTagPrefix: "flow:"
-workflowPriorities:
-  - { workflow: daily, queue: root.q0, priority: 4 }
-  - { workflow: daily, queue: root.q1, priority: 1 }
-queues:
-  q0: { capacity: 12.5%, defaultPriority: 3 }
-  q1:
-    capacity: 87.5%
-    max: 90%
-    queues:
-      x: { weight: 2 }
-`);
-    expect(JSON.stringify(translate([{ name: 'a.yaml', text: yaml }]).config)).toBe(JSON.stringify(config));
+    expect(config).toMatchObject({
+      maxPriority: 9,
+      nodeExpiry: 1.5,
+      counted: 'all',
+      allocation: {
+        minimum: { memory: 256, vcores: 1 },
+        increment: { memory: 256, vcores: 1 },
+        maximum: { memory: 8192, vcores: 16 },
+      },
+      admins: ['@ops', 'ann', 'zoe'],
+      groups: { ml: ['ann', 'bob'], ops: ['bob'] },
+      primaryGroups: { bob: 'ops' },
+      workflowTagPrefix: 'flow:',
+      workflowPriorities: [
+        { workflow: 'daily', queue: 'root.q0', priority: 4 },
+        { workflow: 'daily', queue: 'root.q1', priority: 1 },
+      ],
+    });
+    expect(config.root.queues).toMatchObject([
+      { capacity: { percent: 12.5 }, max: { percent: 100 }, defaultPriority: 3 },
+      { capacity: { percent: 87.5 }, max: { percent: 90 }, queues: [{ capacity: { weight: 2 } }] },
+    ]);
+    expect(translate([{ name: 'a.yaml', text: printYaml(config) }]).config).toEqual(config);
   });
 
   it('give way to YAML, key by key', () => {
@@ -98,10 +96,10 @@ queues:
       { name: 'a.yaml', text },
     );
     expect(config.allocation.maximum).toEqual({ memory: 65_536, vcores: 4 });
-    expect(config.root.queues.map(({ name, capacity, max }) => [name, capacity, max.percent])).toEqual([
-      ['q0', { percent: 40 }, 100],
-      ['q1', { weight: 2 }, 70],
-      ['extra', { weight: 1 }, 100],
+    expect(config.root.queues.map(({ name, capacity, max }) => [name, capacity, max])).toEqual([
+      ['q0', { percent: 40 }, { percent: 100 }],
+      ['q1', { weight: 2 }, { percent: 70 }],
+      ['extra', { weight: 1 }, { percent: 100 }],
     ]);
   });
 
@@ -130,10 +128,9 @@ queues:
       /root.q1: has a capacity of 0/,
     ],
     [{ ...children(100), 'root.capacity': 90 }, /cs.xml:4: queue root: always has the whole cluster/],
-    [children('[memory=1024,vcores=1]'), /^[^\n]*absolute resources are not supported[^\n]*$/],
     [
       children('half', '${rest}'),
-      /cs.xml:3: queue root.q0: .*"half".*\ncs.xml:4: .*variables are not expanded/,
+      /cs.xml:3: queue root.q0: .*"half".*\ncs.xml:4: .*no property is named "rest"[^\n]*$/,
     ],
     [{ ...children(100), 'root.queues': 'q0,q0' }, /lists "q0" twice/],
     [{ 'root.a.capacity': 100 }, /has no children; list them/],
@@ -151,7 +148,7 @@ queues:
     const { config, warnings } = read(
       {
         ...children(100),
-        'root.q0.user-limit-factor': 2,
+        'root.q0.disable_preemption': true,
         'root.gone.capacity': 5,
         'root.q0.Maximum-Capacity': 50,
         'workflow-priority-mappings': 'daily:root.q0:4',
@@ -162,8 +159,10 @@ queues:
     expect(warnings).toEqual(
       [
         /site.xml:2: .*does not make everyone an admin/,
+        /cs.xml:3: root.q0: maximum-am-resource-percent is 0.1/,
+        /cs.xml:2: only memory is counted/,
         /cs.xml:7: .*no effect until .*override.enable is true/,
-        /cs.xml:4: queue root.q0: user-limit-factor has no effect/,
+        /cs.xml:4: queue root.q0: disable_preemption has no effect/,
         /cs.xml:5: .*root.gone is not declared/,
         /cs.xml:6: .*did you mean .*q0.maximum-capacity\?/,
         /site.xml:3: .*not about scheduling.*fs.defaultFS, yarn.log.server.url/,

@@ -37,7 +37,7 @@ const factor: Form<number> = {
 
 const fraction: Form<number> = {
   expected: 'a fraction from 0 to 1, such as 0.25 for 25%',
-  parse: (text) => forms.decimalWithin(text, 0, 2 ** 31),
+  parse: (text) => forms.decimalWithin(text, -(2 ** 31), 2 ** 31),
 };
 
 const order = forms.choice<AppOrder>('fifo or fair, as this queue is a leaf', {
@@ -51,12 +51,15 @@ const order = forms.choice<AppOrder>('fifo or fair, as this queue is a leaf', {
 
 export function readMasterFraction(queue: QueueProperties, key: string): number | undefined {
   const written = queue.read(key, fraction);
-  if (written !== undefined && written > 1)
+  if (written === undefined) return undefined;
+  if (written < 0)
+    queue.warn(key, `${key} is negative, so as in YARN one app runs at a time; write 1 for no limit.`);
+  if (written > 1)
     queue.warn(
       key,
       `${key} is a fraction, so ${written} sets no limit; write ${written / 100} for ${written}%.`,
     );
-  return written;
+  return Math.max(written, 0);
 }
 
 export function percentOfFraction(value: number): Percent {

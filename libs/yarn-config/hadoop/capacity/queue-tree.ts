@@ -1,4 +1,4 @@
-import { quote } from '#lib/wire';
+import { limits, quote } from '#lib/wire';
 import type { QueueDraft } from '../../draft';
 import { queueNameProblem } from '../../queue-names';
 import { list } from '../forms';
@@ -65,6 +65,10 @@ export class QueueTree {
   private children(parent: QueueProperties, names: string[], lineage: Lineage): Branch[] {
     const children = new Map<string, Branch>();
     for (const name of names) {
+      if (this.declared.size >= limits.queues) {
+        parent.problem('queues', `there are over ${limits.queues} queues in all; keep to that many.`);
+        break;
+      }
       const problem = children.has(name)
         ? `queue ${parent.path}: lists ${quote(name)} twice; keep one.`
         : queueNameProblem(parent.path, name);

@@ -1,5 +1,5 @@
 import type { Amounts, Ceiling, Share } from '#lib/contracts';
-import { nameRule, quote } from '#lib/wire';
+import { limits, nameRule, quote } from '#lib/wire';
 import { isName } from '../forms';
 import type { QueueProperties } from './queue-properties';
 import * as forms from './share-forms';
@@ -61,7 +61,7 @@ function labelsOf(queue: QueueProperties): string[] {
     if (isName(label)) labels.add(label);
     else queue.problem(`${labelsKey}.${key}`, `${quote(label)} cannot name a label; ${nameRule}.`);
   }
-  return [...labels];
+  return [...labels].slice(0, limits.partitions);
 }
 
 function readCapacity(queue: QueueProperties, key: string, unset: Share): Share | undefined {
@@ -118,7 +118,13 @@ export function readRootShares(root: QueueProperties): Shares {
     .keysUnder('')
     .flatMap((key) => /(?:^|\.)accessible-node-labels\.([^.]+)\./.exec(key)?.[1] ?? []);
   const shares: Shares = new Map();
-  for (const label of new Set(['', ...labels.filter(isName)])) {
+  const named = [...new Set(labels)].filter(isName);
+  if (named.length > limits.partitions)
+    root.problem(
+      'queues',
+      `the queues have properties for ${named.length} labels; keep to ${limits.partitions}.`,
+    );
+  for (const label of ['', ...named.slice(0, limits.partitions)]) {
     const [capacityKey, maxKey] = [keyIn(label, 'capacity'), keyIn(label, 'maximum-capacity')];
     const written = root.read(capacityKey, label === '' ? forms.capacity : forms.ignored);
     if (written && 'percent' in written && written.percent !== 100 && label === '')
