@@ -102,7 +102,7 @@ export class AutoCreations {
   private expiryOf(parent: QueueProperties, leaf: QueueProperties): number {
     const key = `${v2}queue-auto-removal.enable`;
     const removed = leaf.read(key, flag);
-    if (parent.read(key, flag) === false && removed === undefined)
+    if (parent.read(key, flag) === false && removed === undefined && !parent.path.endsWith('*'))
       parent.warn(key, `${key} has no effect on its children, as in YARN; set ${v2}template.${key}.`);
     return removed === false ? 0 : this.expiry;
   }
