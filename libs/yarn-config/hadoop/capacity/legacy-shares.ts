@@ -37,7 +37,7 @@ function percentsProblem(
       : undefined;
   }
   const mayBeZero = parent === undefined || parentHasNone || allowZeroSum;
-  if ((sum > 100 && label === '') || (isAbout(sum, 0) && mayBeZero)) return undefined;
+  if (sum > 100 || (isAbout(sum, 0) && mayBeZero)) return undefined;
   return `the capacities of its children${inLabel(label)} add up to ${sum}%; make them add up to 100, or use weights such as 2w.`;
 }
 
