@@ -1,5 +1,6 @@
-import { type App, type Cluster, type Draft, hasEnded } from '#lib/cluster';
+import { type App, type Cluster, type Draft, type Queue, hasEnded } from '#lib/cluster';
 import type { Body } from '#lib/contracts';
+import { queueAtParallelLimit } from '#lib/placement';
 import type { QueueSettings } from '#lib/queues';
 import { checkMaximum } from '#lib/resources';
 import { Refusal, quote } from '#lib/wire';
@@ -22,6 +23,15 @@ function requireAsksAllowed({ config }: Cluster, app: App, leaf: QueueSettings):
   }
 }
 
+/** An app that has had its turn cannot wait for another, so the queues that gain it must have one free. */
+function requireTurn(app: App, nearest: Queue): void {
+  if (app.gate === 'app-limit') return;
+  const full = queueAtParallelLimit(nearest);
+  if (!full || `${app.queuePath}.`.startsWith(`${full.path}.`)) return;
+  const message = `queue: ${full.path} runs ${full.runnableApps} app(s), and its maxParallelApps is ${full.settings.written.maxParallelApps}; move the app when one has ended.`;
+  throw new Refusal('conflict', message);
+}
+
 /** Moves an app, with its containers, or changes its priority. Mappings play no part. Gives warnings. */
 export function updateApp(draft: Draft, app: App, asked: Body<'app.update'>, user: string): string[] {
   const { state } = draft;
@@ -31,6 +41,7 @@ export function updateApp(draft: Draft, app: App, asked: Body<'app.update'>, use
   const moves = leaf.path !== app.queuePath;
   if (moves) {
     requireWelcome(state, target, app.user, user, app.queue);
+    requireTurn(app, target.nearest);
     requireAsksAllowed(state, app, leaf);
   }
   const chosen =

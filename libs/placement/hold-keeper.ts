@@ -5,10 +5,12 @@ import {
   type Hold,
   type Node,
   type Task,
+  accountOf,
   countUsed,
   entitle,
 } from '#lib/cluster';
 import type { HoldEnding } from '#lib/contracts';
+import { leftOf } from '#lib/resources';
 import type { Board } from './board/board';
 import { isAsking, limitOn } from './check';
 import { hasRoom, requirementsOf } from './requirements';
@@ -51,7 +53,8 @@ export class HoldKeeper {
         this.offered(node) &&
         withoutHolds(node.holds.slice(node.holds.indexOf(hold)), fits)
       ) {
-        if (this.isBarred(hold)) return { kind: 'end-holds', endings: [{ hold, reason: 'barred' }] };
+        if (this.isBarred(hold) || this.wouldOverfill(hold))
+          return { kind: 'end-holds', endings: [{ hold, reason: 'barred' }] };
         return { kind: 'grant', task, node, hold };
       }
       this.hopeful.remove(hold);
@@ -109,6 +112,12 @@ export class HoldKeeper {
         return false;
       return !limitOn(state, task, leaf) && !overTotal(state, root, task.shape.vector);
     });
+  }
+
+  /** A node that shrank may use more than it has, and so the room that another has free. */
+  private wouldOverfill({ node: { partition }, shape }: Hold): boolean {
+    const { used, countedHolds } = accountOf(partition, this.state.root);
+    return this.state.measure.shortKind(shape.vector, leftOf(used, countedHolds), partition.total) >= 0;
   }
 
   /** A hold that counts has passed the user's limit once, and is within the maxima unless they have fallen. */

@@ -81,6 +81,7 @@ export class Placer implements Watcher {
 
   nodeChanged(node: Node, partition: Partition): void {
     this.nodesChanged = true;
+    for (const { board } of this.walks) board.racksChanged();
     this.own.get(partition)?.nodeChanged(node);
     const lending = this.lending.get(partition);
     if (lending) lending.nodeChanged(node);

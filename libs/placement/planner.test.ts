@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { Cluster, evolve } from '#lib/cluster';
 import { takeStep } from '#lib/commands';
 import type { Event } from '#lib/contracts';
-import { VirtualCluster } from '#lib/simulator';
+import { VirtualCluster, originMs } from '#lib/simulator';
 import { perform, randomSteps } from '../simulator/random-steps';
 import { Planner } from '.';
 
@@ -52,7 +52,7 @@ test('the planner that follows every event decides as a fresh one does, and as s
         if (atMs > state.atMs) expectNothingLeft(state, atMs - 1);
         decideAgain(state, JSON.parse(events) as Event[], atMs);
       }
-      expectNothingLeft(state, cluster.clock.now());
+      expectNothingLeft(state, originMs + cluster.clock.now());
     }
     for (const event of cluster.events()) {
       const name = 'hold' in event ? 'met' : 'reason' in event ? event.reason : event.type;

@@ -15,7 +15,7 @@ const plainQueueKeys: Keys = {
   maxOf: rarely(8, 'partition'),
   min: rarely(8, { memory: 4096 }, { memory: 2048, vcores: 4 }),
   allowedPartitions: rarely(10, [], ['fast']),
-  masterLimit: rarely(3, '10%', '25%', 'none'),
+  masterLimit: rarely(2, '1%', '10%', 'none'),
   maxParallelApps: rarely(6, 1, 3),
   maxApps: rarely(12, 4),
   state: rarely(40, 'stopped'),

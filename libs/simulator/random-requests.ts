@@ -92,7 +92,7 @@ export const submission: fc.Arbitrary<Request<'app.submit'>> = fc.record({
   lifetime: seldom(8, fc.constantFrom(2, 5)),
   priority: seldom(2, fc.nat(3)),
   open: seldom(4, fc.constant(true)),
-  master: seldom(3, fc.record({ resources: resources([512, 2048], [1], [{}]), retries: fc.nat(1) })),
+  master: seldom(2, fc.record({ resources: resources([512, 2048], [1], [{}]), retries: fc.nat(1) })),
   tasks: fc
     .array(task, { minLength: 1, maxLength: 2 })
     .map((tasks) => tasks.map((spec, place) => ({ ...spec, name: 'ab'[place] }))),

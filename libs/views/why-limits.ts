@@ -1,4 +1,5 @@
 import type { Cluster, Queue, Task } from '#lib/cluster';
+import type { Amounts } from '#lib/contracts';
 import { type Limit, masterPercentOf, parallelLimitOfUser, userCeilingOf } from '#lib/placement';
 import { type ReadonlyVector, formatAmounts, unitsAt } from '#lib/resources';
 import { quote } from '#lib/wire';
@@ -6,8 +7,17 @@ import { quote } from '#lib/wire';
 /** Only the kinds that the task asks for, or one of them. */
 export function figures(state: Cluster, task: Task, vector: ReadonlyVector, onlyKind?: number): string {
   const shown = (units: number, kind: number): boolean => units > 0 && (onlyKind ?? kind) === kind;
-  const asked = task.shape.vector.map((units, kind) => (shown(units, kind) ? unitsAt(vector, kind) : 0));
-  return formatAmounts(state.kinds.toAmounts(asked));
+  const only = (of: ReadonlyVector): Amounts =>
+    state.kinds.toAmounts(
+      task.shape.vector.map((units, kind) => (shown(units, kind) ? unitsAt(of, kind) : 0)),
+    );
+  const amounts = only(vector);
+  // Amounts leave out what is zero, and here that is often the very figure that binds.
+  const shownKeys = Object.keys(only(task.shape.vector));
+  const parts = shownKeys.map((key) =>
+    amounts[key] ? formatAmounts({ [key]: amounts[key] }) : `0 ${key === 'memory' ? 'MiB' : key}`,
+  );
+  return parts.join(', ') || 'nothing';
 }
 
 const percentOf = (part: number): number => Number((part * 100).toFixed(2));

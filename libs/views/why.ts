@@ -1,6 +1,6 @@
 import { type App, type Cluster, type Task, accountOf } from '#lib/cluster';
 import type { Reason } from '#lib/contracts';
-import { Diagnosis, type Obstacle, matches, requirementsOf } from '#lib/placement';
+import { Diagnosis, type Obstacle, hasRoom, matches, requirementsOf, withoutHolds } from '#lib/placement';
 import { mayUsePartition } from '#lib/queues';
 import { formatAmounts, leftOf, unitsAt } from '#lib/resources';
 import { quote } from '#lib/wire';
@@ -37,6 +37,21 @@ function noMatchingNode(task: Task): string {
   return `None of the ${running} running node(s) in ${where} ${needs.join(' and ')}.`;
 }
 
+function holdsThatMatter(state: Cluster, task: Task): string {
+  const [own] = task.holds;
+  if (own)
+    return ` It holds ${task.holds.length} node(s), first ${quote(own.node.id)}, until room is free there.`;
+  const requirements = requirementsOf(state, task);
+  for (const { node, task: holder } of state.holds.values()) {
+    if (
+      node.partition === task.account!.leaf.partition &&
+      withoutHolds(node.holds, () => hasRoom(requirements, node))
+    )
+      return ` Node ${quote(node.id)} has the room, but it is held for app ${quote(holder.app.id)} (holds).`;
+  }
+  return '';
+}
+
 function messageOf(state: Cluster, task: Task, obstacle: Obstacle): string {
   const ask = formatAmounts(task.shape.amounts);
   switch (obstacle.code) {
@@ -63,13 +78,11 @@ function messageOf(state: Cluster, task: Task, obstacle: Obstacle): string {
     }
     case 'no-room': {
       if (obstacle.kept)
-        return `A node has ${ask} free, but the room is kept for an ask that comes earlier and does not fit yet.`;
+        return `A node has ${ask} free, but the room is kept for an ask that comes earlier and does not fit yet (atLimit: ${state.config.atLimit}).`;
       const { partition } = task.account!.leaf;
-      const held =
-        task.holds.length > 0
-          ? ` It holds ${task.holds.length} node(s), first ${quote(task.holds[0]!.node.id)}, until room is free there.`
-          : '';
-      const [used, total] = [accountOf(partition, state.root).used, partition.total].map((vector) =>
+      const root = accountOf(partition, state.root);
+      const held = holdsThatMatter(state, task);
+      const [used, total] = [leftOf(root.used, root.countedHolds), partition.total].map((vector) =>
         figures(state, task, vector),
       );
       return `No node has ${ask} free. The most that one has free of each is ${mostOnOneNode(state, task, 'free')}; in use are ${used} of ${total}.${held}`;

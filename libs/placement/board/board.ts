@@ -100,6 +100,11 @@ export class Board {
     this.totalChanged = true;
   }
 
+  /** A task looks in the racks of its `nodes`, whichever partition those are in. */
+  racksChanged(): void {
+    if (this.fits.racksChanged()) this.totalChanged = true;
+  }
+
   charged(node: Node, leaf: Account, sign: 1 | -1): void {
     this.fits.roomChanged(node, sign < 0);
     this.touch(leaf);

@@ -21,6 +21,7 @@ export class Fits {
   private least: ReadonlyVector = [];
   private sizesChanged = false;
   private roomGained = false;
+  private namesNodes = false;
 
   constructor(
     private readonly state: Cluster,
@@ -38,6 +39,7 @@ export class Fits {
 
   fitOf(task: Task, stage: Stage): Fit {
     const key = `${requirementsKey(task)}${stage.range}${stage.mayHold ? '+' : ''}`;
+    this.namesNodes ||= task.record.nodes !== undefined;
     let fit = this.byKey.get(key);
     if (!fit) this.byKey.set(key, (fit = new Fit(key, this.state, task, stage)));
     return fit;
@@ -74,6 +76,12 @@ export class Fits {
   nodeChanged(node: Node): void {
     if (!this.pool?.admit(node)) this.pool = undefined;
     this.roomGained = true;
+  }
+
+  /** False if no search here can depend on racks elsewhere. */
+  racksChanged(): boolean {
+    this.roomGained ||= this.namesNodes;
+    return this.namesNodes;
   }
 
   /** Call once after any number of nodes have changed. */

@@ -130,6 +130,16 @@ const cases: [rule: string, what: string, events: { type: string }[], row?: obje
     'a hold that comes straight back',
     [node(), app(), hold(), { ...hold(), type: 'hold.ended', cause: 3 }, hold()],
   ],
+  [
+    'welcome',
+    'a move past maxParallelApps',
+    [
+      configured({ maxParallelApps: 1 }),
+      app(),
+      other({ queue: 'root.made' }),
+      { ...other(), type: 'app.updated' },
+    ],
+  ],
   ['welcome', 'a stopped queue', [configured({ state: 'stopped' }), app()]],
   ['welcome', 'more than maxApps', [configured({ maxApps: 1 }), app(), other()]],
   [

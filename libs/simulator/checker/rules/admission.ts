@@ -25,16 +25,22 @@ export const parallelApps: Rule = (ledger, event) => {
   return full && `${full.path} passes its maxParallelApps`;
 };
 
-/** No app comes, by submission or by a move, into a queue that is stopped or has its `maxApps`. */
+/** No app comes, by submission or by a move, into a queue that is stopped or full. */
 export const welcome: Rule = (ledger, event) => {
   if (event.type !== 'app.submitted' && event.type !== 'app.updated') return undefined;
   if (event.queue === ledger.apps.get(event.app)?.queue) return undefined;
   const from = ledger.apps.get(event.app)?.queue ?? '';
   for (const { path, rules } of queuesDownTo(ledger.config, event.queue)) {
     if (rules.state === 'stopped') return `${path} is stopped`;
-    if (rules.maxApps === undefined || isUnder(from, path)) continue;
+    if (isUnder(from, path) || (rules.maxApps ?? rules.maxParallelApps) === undefined) continue;
     const apps = [...ledger.apps.values()].filter(({ ended, queue }) => !ended && isUnder(queue, path));
-    if (apps.length >= rules.maxApps) return `${path} passes its maxApps`;
+    if (apps.length >= (rules.maxApps ?? Infinity)) return `${path} passes its maxApps`;
+    const movesRunning = from !== '' && ledger.apps.get(event.app)!.gate !== 'app-limit';
+    if (
+      movesRunning &&
+      apps.filter(({ gate }) => gate !== 'app-limit').length >= (rules.maxParallelApps ?? Infinity)
+    )
+      return `${path} passes its maxParallelApps`;
   }
   return undefined;
 };

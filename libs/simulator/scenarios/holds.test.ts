@@ -1,0 +1,80 @@
+import { Stage, task } from './stage';
+
+const holdsOf = async ({ cluster }: Stage) =>
+  (await cluster.call('node.list')).nodes.flatMap(({ id, holds }) =>
+    holds.map(({ app }) => `${app} on ${id}`),
+  );
+
+describe('four nodes of 8 that each run an endless 2, and an app that asks for four times 8', () => {
+  async function start(holds: string) {
+    const stage = await Stage.start(`holds: { ${holds} }`, 8, 8, 8, 8);
+    const tasks = [1, 2, 3, 4].map((place) => task(1, 2, { nodes: [`n${place}`] }));
+    await stage.submit('endless', { tasks });
+    await stage.submit('large', { tasks: [task(4, 8)] });
+    // Room is held only against a smaller ask. This one never gets a node.
+    await stage.submit('small', { tasks: [task(1, 1, { attributes: { zone: ['none'] } })] });
+    return stage;
+  }
+
+  test('it holds nodes after a wait, up to its cap', async () => {
+    const stage = await start('after: 5, perApp: 50%');
+    await stage.cluster.advance(4999);
+    expect(await holdsOf(stage)).toEqual([]);
+    await stage.cluster.advance(1);
+    expect(await holdsOf(stage)).toEqual(['large on n1', 'large on n2']);
+    expect(await stage.why('large')).toMatch(/^no-room: .*holds 2 node\(s\), first "n1"/);
+  });
+
+  test('it holds none if it is smaller than least', async () => {
+    expect(await holdsOf(await start('after: 0, least: { memory: 9 }'))).toEqual([]);
+  });
+
+  test('a later ask waits, and the room that is freed goes to the hold', async () => {
+    const stage = await start('after: 0');
+    await stage.submit('later', { tasks: [{}] });
+    expect(await stage.why('later')).toMatch(/^no-room: .*free of each is 0 .*"n1" .*held for app "large"/);
+    await stage.release('endless');
+    expect([stage.nodesOf('large'), stage.nodesOf('later')]).toEqual([['n1'], []]);
+  });
+
+  test('an ask of higher priority runs at once', async () => {
+    const stage = await start('after: 0');
+    await stage.submit('urgent', { priority: 1, tasks: [{}] });
+    expect(stage.nodesOf('urgent')).toEqual(['n1']);
+    expect(stage.cluster.events('hold.ended')).toMatchObject([{ node: 'n1', reason: 'yielded' }]);
+  });
+
+  test('holds that gain no room lapse, and come back only after as long again', async () => {
+    const stage = await start('after: 0, lapse: 10');
+    await stage.submit('later', { tasks: [{}] });
+    await stage.cluster.advance(10_000);
+    expect([await holdsOf(stage), stage.nodesOf('later')]).toEqual([[], ['n1']]);
+    await stage.cluster.advance(10_000);
+    expect(await holdsOf(stage)).toHaveLength(4);
+  });
+
+  test('a hold is not met while nodes that shrank fill the partition', async () => {
+    const stage = await start('after: 0');
+    for (const id of ['n2', 'n3', 'n4']) await stage.node(id, 1);
+    await stage.release('endless');
+    expect([await holdsOf(stage), stage.nodesOf('large')]).toEqual([[], []]);
+  });
+
+  test('its holds end with it', async () => {
+    const stage = await start('after: 0');
+    await stage.submit('later', { tasks: [{}] });
+    await stage.cluster.call('app.kill', { id: 'large' });
+    expect([await holdsOf(stage), stage.nodesOf('later')]).toEqual([[], ['n1']]);
+  });
+});
+
+test.each([
+  ['starves without holds', 0, 0],
+  ['gets a node with them', 1, 1],
+])('a large ask behind a stream of small ones %s', async (_, perApp, large) => {
+  const stage = await Stage.start(`holds: { after: 0, perApp: ${perApp} }\nqueues: { a: {}, b: {} }`, 4);
+  await stage.submit('small', { queue: 'a', tasks: [task(100)] });
+  await stage.submit('large', { queue: 'b', tasks: [task(1, 4)] });
+  for (let turn = 0; turn < 4; turn++) await stage.release('small');
+  expect(await stage.running()).toMatchObject({ large });
+});

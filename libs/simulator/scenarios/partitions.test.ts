@@ -1,0 +1,87 @@
+import { Stage, refusal, task } from './stage';
+
+const onFast = (count: number) => task(count, 1, { partition: 'fast' });
+
+test('a partition runs only the tasks that ask for it', async () => {
+  const stage = await Stage.start('queues: { default: {} }', 4);
+  await stage.node('f1', 4, { partition: 'fast' });
+  await stage.submit('plain', { tasks: [task(9)] });
+  await stage.submit('fast', { tasks: [onFast(1)] });
+  expect(await stage.running()).toEqual({ plain: 4, fast: 1 });
+  expect(stage.nodesOf('fast')).toEqual(['f1']);
+});
+
+test.each([
+  ['as in the default one', '', '', { a: 8, b: 2 }],
+  ['as listed', '', 'partitions: { fast: { capacity: 30% } }', { a: 3, b: 7 }],
+  ['under a maximum of its own', '', 'partitions: { fast: { capacity: 10%, max: 10% } }', { a: 1, b: 9 }],
+  [
+    'with nothing for a queue that does not list it',
+    'partitionCapacity: zero',
+    'partitions: { fast: { capacity: 100% } }',
+    { a: 10, b: 0 },
+  ],
+])('a partition is divided %s', async (_, setting, ofA, running) => {
+  const stage = await Stage.start(`${setting}\nqueues: { a: { capacity: 80%, ${ofA} }, b: {} }`);
+  for (const queue of 'ab') await stage.submit(queue, { queue, tasks: [onFast(20)] });
+  await stage.node('f1', 10, { partition: 'fast' });
+  expect(await stage.running()).toEqual(running);
+});
+
+test('allowedPartitions and defaultPartition hold for the queues below', async () => {
+  const stage = await Stage.start(
+    'queues: { ml: { allowedPartitions: [fast], defaultPartition: fast, queues: { a: {} } } }',
+    4,
+  );
+  await stage.node('f1', 1, { partition: 'fast' });
+  await expect(stage.submit('no', { queue: 'a', tasks: [{ partition: 'edge' }] })).rejects.toMatchObject(
+    refusal('forbidden', 'allowedPartitions are "fast"'),
+  );
+  await stage.submit('job', { queue: 'a', tasks: [task(2)] });
+  expect(stage.nodesOf('job')).toEqual(['f1']);
+
+  await stage.cluster.configure('queues: { ml: { allowedPartitions: [], queues: { a: {} } } }');
+  await stage.release('job');
+  expect(await stage.why('job')).toMatch(/^no-matching-node: .*allowedPartitions of root.ml.a/);
+});
+
+describe('a shared partition', () => {
+  const start = async (holds = '') => {
+    const stage = await Stage.start(`sharedPartitions: [fast]\n${holds}`, 2);
+    await stage.node('f1', 4, { partition: 'fast' });
+    return stage;
+  };
+
+  test('lends what is idle, and serves its own asks first', async () => {
+    const stage = await start();
+    await stage.submit('guest', { priority: 9, tasks: [task(20)] });
+    expect(stage.nodesOf('guest')).toEqual(['n1', 'n1', 'f1', 'f1', 'f1', 'f1']);
+    await stage.submit('own', { tasks: [onFast(2)] });
+    await stage.release('guest', 5);
+    expect(await stage.running()).toEqual({ guest: 4, own: 2 });
+  });
+
+  test('lends nothing to a master', async () => {
+    const stage = await start();
+    await stage.submit('job', { master: task(1, 3) });
+    expect(await stage.running()).toEqual({ job: 0 });
+  });
+
+  test('ends the holds of its guests when it is no longer shared', async () => {
+    const stage = await start('holds: { after: 0 }');
+    await stage.submit('own', { tasks: [task(1, 1, { partition: 'fast' })] });
+    await stage.submit('guest', { tasks: [task(1, 4), task(1, 1, { attributes: { zone: ['none'] } })] });
+    expect(stage.cluster.events('hold.placed')).toMatchObject([{ app: 'guest', node: 'f1' }]);
+    await stage.cluster.configure('holds: { after: 0 }');
+    await stage.release('own');
+    expect(stage.cluster.events('hold.ended')).toMatchObject([{ reason: 'barred' }]);
+    expect(stage.nodesOf('guest')).toEqual([]);
+  });
+});
+
+test('a resource that has left a partition leaves no capacity behind', async () => {
+  const { cluster } = await Stage.start('queues: { a: { capacity: { memory: 10, vcores: 1 } }, b: {} }');
+  await cluster.heartbeat('n1', { resources: { memory: 10, vcores: 1, gpu: 1 } });
+  await cluster.heartbeat('n1', { resources: { memory: 10, vcores: 1 } });
+  expect((await cluster.call('queue.list')).queues.at(-1)).toMatchObject({ path: 'root.b', capacity: 0 });
+});
