@@ -14,7 +14,7 @@ const plainQueueKeys: Keys = {
   max,
   maxOf: rarely(8, 'partition'),
   min: rarely(8, { memory: 4096 }, { memory: 2048, vcores: 4 }),
-  allowedPartitions: rarely(10, [], ['fast']),
+  allowedPartitions: rarely(12, []),
   masterLimit: rarely(2, '1%', '10%', 'none'),
   maxParallelApps: rarely(6, 1, 3),
   maxApps: rarely(12, 4),

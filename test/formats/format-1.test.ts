@@ -78,3 +78,29 @@ test('it gives the containers, without the retired one', async () => {
     { id: 'c-1-32', app: 'crash', state: 'ended', exitCode: 3, error: 'out of memory' },
   ]);
 });
+
+test('it gives a made queue, holds and a moved app', async () => {
+  const state = await stateAt(43);
+  expect(listQueues(state, everything).queues.slice(1)).toMatchObject([
+    { path: 'root.etl', apps: 0 },
+    { path: 'root.ml', used: { memory: 3584 } },
+    { path: 'root.labs', leaf: false },
+    { path: 'root.labs.cy', apps: 1, held: { memory: 32768 } },
+  ]);
+  expect(
+    listApps(state, everything).apps.filter(({ id }) => id === 'nightly' || id === 'wide'),
+  ).toMatchObject([
+    { queue: 'root.ml', priority: 7 },
+    { pending: 2, expiresAt: '2026-12-25T20:25:00.400Z' },
+  ]);
+});
+
+test('it gives ended holds, drains and a removed queue', async () => {
+  const [during, after] = [await stateAt(54), await stateAt(55)];
+  expect([...during.queues.keys()]).toEqual(['root', 'root.etl', 'root.ml', 'root.labs']);
+  expect(listNodes(during, everything).nodes.slice(0, 2)).toMatchObject([
+    { state: 'draining', drainUntil: '2026-12-25T19:26:02.800Z', used: { memory: 16384 }, holds: [] },
+    { state: 'drained', containers: 0, holds: [] },
+  ]);
+  expect(listNodes(after, everything).nodes[0]).toMatchObject({ state: 'running', containers: 1 });
+});
