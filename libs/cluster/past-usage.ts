@@ -23,16 +23,21 @@ export function averageAt(
   );
 }
 
+/** Without trailing zeros: a live sum keeps one for each kind that it once had, and a restored sum does not. */
+function recorded(average: readonly number[], atMs: number): PastUsage {
+  return { average: average.slice(0, average.findLastIndex((units) => units !== 0) + 1), atMs };
+}
+
 /** Brings the averages that an account bears on up to the present. Call it before its use changes. */
 export function rememberUse({ user, used, leaf }: UserAccount, atMs: number): void {
   const { halfLife } = leaf.queue.settings.written;
   if (halfLife) {
     leaf.pastByUser ??= new Map();
-    leaf.pastByUser.set(user, { average: averageAt(leaf.pastByUser.get(user), used, halfLife, atMs), atMs });
+    leaf.pastByUser.set(user, recorded(averageAt(leaf.pastByUser.get(user), used, halfLife, atMs), atMs));
   }
   for (let account: Account = leaf; account.parent; account = account.parent) {
     const above = account.parent.queue.settings.written.halfLife;
-    if (above) account.past = { average: averageAt(account.past, account.used, above, atMs), atMs };
+    if (above) account.past = recorded(averageAt(account.past, account.used, above, atMs), atMs);
   }
 }
 
