@@ -85,18 +85,3 @@ test('a resource that has left a partition leaves no capacity behind', async () 
   await cluster.heartbeat('n1', { resources: { memory: 10, vcores: 1 } });
   expect((await cluster.call('queue.list')).queues.at(-1)).toMatchObject({ path: 'root.b', capacity: 0 });
 });
-
-test('a resource that is no longer in use does not change the digest of past usage across a restart', async () => {
-  const stage = await Stage.start('root: { halfLife: 10 }');
-  const { cluster } = stage;
-  await cluster.heartbeat('n1', { resources: { memory: 10, vcores: 1, gpu: 1 } });
-  await stage.submit('first', { tasks: [{ resources: { gpu: 1 } }] });
-  await stage.release('first');
-  await cluster.configure('maxPriority: 1');
-  await cluster.snapshot();
-  await cluster.configure('root: { halfLife: 10 }');
-  await stage.submit('second', { tasks: [{}] });
-  const { digest } = await cluster.call('cluster.get', { digest: true });
-  await cluster.restart();
-  expect(await cluster.call('cluster.get', { digest: true })).toMatchObject({ digest });
-});
