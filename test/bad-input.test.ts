@@ -60,7 +60,7 @@ test.each([
 
 test.each([
   ['app.submit', 'ann', { tasks: [{ resources: { gpu: 1.5 } }] }, 'invalid', /tasks\[0\].resources/],
-  ['app.submit', 'ann', { tasks: [{ nodes: ['n1'] }] }, 'invalid', /not supported/],
+  ['app.submit', 'ann', { tasks: [{ hosts: ['n1'] }] }, 'invalid', /unknown field "hosts"/],
   ['app.submit', 'ann', { queue: 'constructor', open: true }, 'not-found', /no queue "constructor"/],
   ['app.submit', 'bob', { id: 'mine', open: true }, 'conflict', /another user/],
   ['app.allocate', 'ann', { id: 'mine', tasks: [{}], release: ['c-1-9'] }, 'not-found', /c-1-9/],
@@ -70,7 +70,7 @@ test.each([
   ['app.list', 'ann', { cursor: 'x' }, 'invalid', /cursor/],
   ['cluster.get', 'constructor', { digest: true }, 'forbidden', /auditors/],
   ['node.remove', 'ann', { id: 'n1' }, 'forbidden', /admins/],
-  ['node.update', 'admin', { id: 'n1', drain: true }, 'invalid', /not supported/],
+  ['node.update', 'admin', { id: 'n1', retire: true }, 'invalid', /unknown field "retire"/],
   ['config.apply', 'admin', { files: [{ name: 'a.xml', text: '<a' }] }, 'invalid', /a.xml:1/],
   ['config.get', 'ann', { version: 9 }, 'not-found', /no version 9/],
 ])('%s by %s with %j is %s', async (call, user, body, code, cause) => {
