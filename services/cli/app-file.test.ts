@@ -28,6 +28,12 @@ test.each([
   expect(read(content)).toEqual(app);
 });
 
+test('nodes and racks that look like numbers are names', () => {
+  expect(read('tasks: [{ nodes: [007], racks: [12] }]')).toEqual({
+    tasks: [{ nodes: ['007'], racks: ['12'] }],
+  });
+});
+
 test.each([
   ['', /must hold the fields of an app/],
   ['name: a\nname: b', /unique at line 2/],
@@ -36,6 +42,7 @@ test.each([
   ['name:\u00A0a\nqueue: b', /line 1 has a no-break space/],
   ['// mine\n{\n"name": "a"\n}', /line 1 is a comment/],
   ['tasks:\n\t- count: 1', /Tabs are not allowed.*line 2/],
+  ['name: a\ntags: [@ops]', /line 2 has a value that starts with @/],
   ['name: *a', /app.yaml: Unresolved alias/],
 ])('refuses %j', (content, message) => {
   expect(() => read(content)).toThrow(message);

@@ -1,5 +1,6 @@
 import { type Document, isMap, isPair, isScalar, parseAllDocuments, visit } from 'yaml';
 import type { Request } from '#lib/client';
+import { yamlSlips } from '#lib/text-file';
 import { Refusal, limits } from '#lib/wire';
 import { readTextFile } from './config-files';
 
@@ -13,6 +14,8 @@ const textFields = new Set<unknown>([
   'partition',
   'attributes',
   'avoid',
+  'nodes',
+  'racks',
 ]);
 
 /** In `[sleep, 5]` or `VERSION: 3.10` people mean the text that they typed, not YAML's number. */
@@ -27,20 +30,10 @@ function keepTextAsTyped(document: Document): void {
   });
 }
 
-/** The parser reports these as something else, and often on a later line. */
-const slips: [pattern: RegExp, cause: string][] = [
-  [/^```/, 'is a Markdown fence; remove it.'],
-  [/^\s*\/[/*]/, 'is a comment that neither JSON nor YAML knows; start it with # or remove it.'],
-  [/^[^#]*\u00A0/, 'has a no-break space, as pasted text often does; type an ordinary one.'],
-];
-
-function slipIn(text: string): string | undefined {
-  const lines = text.split('\n');
-  for (const [pattern, cause] of slips) {
-    const place = lines.findIndex((line) => pattern.test(line));
-    if (place >= 0) return `line ${place + 1} ${cause}`;
-  }
-  return undefined;
+function slipsIn(text: string): string[] {
+  return yamlSlips(text).map(
+    ({ offset, cause }) => `line ${text.slice(0, offset).split('\n').length} ${cause}`,
+  );
 }
 
 /** Reads an app from YAML or JSON. The scheduler checks its fields. */
@@ -50,9 +43,7 @@ export function readAppFile(name: string): Request<'app.submit'> {
   const documents = parseAllDocuments(text, { merge: true, logLevel: 'silent' });
   const [error] = documents.flatMap(({ errors }) => errors);
   if (error)
-    throw refuse(
-      [slipIn(text), `Not valid YAML or JSON: ${error.message.trimEnd()}`].filter(Boolean).join('\n'),
-    );
+    throw refuse([...slipsIn(text), `Not valid YAML or JSON: ${error.message.trimEnd()}`].join('\n'));
   const filled = documents.filter(
     ({ contents }) => contents && !(isScalar(contents) && contents.value === null),
   );

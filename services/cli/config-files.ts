@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import type { ConfigurationFile } from '#lib/contracts';
+import { decodeFile } from '#lib/text-file';
 import { Refusal, limits } from '#lib/wire';
-import { decodeFile } from '#lib/yarn-config';
 
 export function readTextFile(name: string, mostBytes: number): ConfigurationFile {
   try {

@@ -10,6 +10,7 @@ import {
   isScalar,
   isSeq,
 } from 'yaml';
+import { yamlSlips } from '#lib/text-file';
 import { limits, quote } from '#lib/wire';
 import type { Findings } from '../findings';
 import type { Place, Source } from '../source';
@@ -124,22 +125,8 @@ export function isEmpty(written: Written): boolean {
   return written.kind === 'scalar' && written.value === null;
 }
 
-/** Slips that are hard to see, and that the parser reports as something else. */
-const slips: [pattern: RegExp, cause: string][] = [
-  [/^ *\t[ \t]*[^\s#]/m, 'is indented with a tab; use spaces.'],
-  [/^[^#\n]*\u00A0/m, 'has a no-break space, as pasted text often does; type an ordinary one.'],
-  [
-    /^[^#\n'"]*(?:[[{,]|[:-] ) *(?:[@%]|\* *(?:[\],:]|$))/m,
-    `has a value that starts with @, % or *; put it in quotes, as in '@ops'.`,
-  ],
-  [/^```/m, 'is a Markdown fence; remove it.'],
-];
-
 function reportSyntax(source: Source, errors: YAMLParseError[], findings: Findings): void {
-  for (const [pattern, cause] of slips) {
-    const offset = source.text.search(pattern);
-    if (offset >= 0) findings.problem(source.placeAt(offset), cause);
-  }
+  for (const { offset, cause } of yamlSlips(source.text)) findings.problem(source.placeAt(offset), cause);
   // Later errors mostly follow from the first ones.
   for (const { pos, message } of errors.slice(0, 3)) {
     findings.problem(source.placeAt(pos[0]), `is not valid YAML: ${message}.`);

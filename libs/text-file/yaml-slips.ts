@@ -1,0 +1,17 @@
+const slips: [pattern: RegExp, cause: string][] = [
+  [/^ *\t[ \t]*[^\s#]/m, 'is indented with a tab; use spaces.'],
+  [/^[^#\n]*\u00A0/m, 'has a no-break space, as pasted text often does; type an ordinary one.'],
+  [
+    /^[^#\n'"]*(?:[[{,]|[:-] ) *(?:[@%]|\* *(?:[\],:]|$))/m,
+    `has a value that starts with @, % or *; put it in quotes, as in '@ops'.`,
+  ],
+  [/^```/m, 'is a Markdown fence; remove it.'],
+  [/^[ \t]*\/[/*]/m, 'is a comment that neither JSON nor YAML knows; start it with # or remove it.'],
+];
+
+/** Likely causes of a syntax error that are hard to see, and that the parser reports as something else. */
+export function yamlSlips(text: string): { offset: number; cause: string }[] {
+  return slips
+    .map(([pattern, cause]) => ({ offset: text.search(pattern), cause }))
+    .filter(({ offset }) => offset >= 0);
+}
