@@ -16,12 +16,12 @@ const longestPatienceMs = 60_000;
 const firstPauseMs = 25;
 const longestPauseMs = 1000;
 
-/** How long the service may rightly hold the reply back. It alone reads text such as `2m`. */
-function waitMsOf({ wait }: { wait?: unknown }): number {
-  if (wait === undefined) return 0;
-  return (
-    1000 * (typeof wait === 'number' && wait >= 0 ? Math.min(wait, limits.waitSeconds) : limits.waitSeconds)
-  );
+/** How long the service may rightly hold the reply back. It refuses a wrong `wait` at once. */
+export async function waitMsOf({ wait = 0 }: { wait?: unknown }): Promise<number> {
+  if (typeof wait === 'number') return wait >= 0 && wait <= limits.waitSeconds ? Math.ceil(1000 * wait) : 0;
+  // The schemas are slow to load, and only text such as `2m` needs them.
+  const { duration } = await import('#lib/contracts');
+  return Math.round(1000 * (duration(0, limits.waitSeconds).safeParse(wait).data ?? 0));
 }
 
 function unlessAborted(reply: Promise<Msg>, signal: AbortSignal | undefined): Promise<Msg> {
@@ -58,7 +58,7 @@ export async function request(
   { deadlineMs, signal }: CallOptions & { deadlineMs: number },
 ): Promise<Success> {
   const bytes = Buffer.from(JSON.stringify(body));
-  const waitMs = waitMsOf(body);
+  const waitMs = await waitMsOf(body);
   const endMs = performance.now() + deadlineMs;
   for (let patienceMs = firstPatienceMs, pauseMs = firstPauseMs; ;) {
     signal?.throwIfAborted();
