@@ -93,6 +93,18 @@ test('review changes, roll back, move an app and drain a node', async () => {
   expect(await out('nodes')).not.toContain('n2');
 });
 
+test('a rollback from XML does not warn of a forgotten file', async () => {
+  const { yaml } = await rig.call('config.get');
+  const queues = '<name>yarn.scheduler.capacity.root.queues</name><value>solo</value>';
+  const capacity = '<name>yarn.scheduler.capacity.root.solo.capacity</name><value>100</value>';
+  for (const { id } of (await rig.call('app.list')).apps) await rig.cli('kill', id);
+  const xml = `<configuration><property>${queues}</property><property>${capacity}</property></configuration>`;
+  expect(await out('config', 'apply', file(xml))).toMatch(/root\.solo/);
+  expect((await rig.cli('config', 'apply', file(yaml), '--dry-run')).stderr).toMatch(/is reset/);
+  expect(await rig.cli('config', 'rollback')).toMatchObject({ status: 0, stderr: '' });
+  expect((await rig.call('config.get')).yaml).toBe(yaml);
+});
+
 test("with no cluster, config import prints YARN's files as YAML", async () => {
   const property = '<name>yarn.cluster.max-application-priority</name><value>7</value>';
   const site = file(`<configuration><property>${property}</property></configuration>`);

@@ -14,13 +14,14 @@ async function apply(
   client: Client,
   files: ConfigurationFile[],
   { json, ...options }: ApplyOptions,
+  isRelevant: (warning: string) => boolean = () => true,
 ): Promise<void> {
   // Translating thousands of queues takes a while.
   const reply = await client.call('config.apply', { files, ...options }, { deadlineMs: 60_000 });
   const { version, changes, changesLeftOut } = reply;
   // A change's dotted key does not say where the queue's path ends.
   const paths = (): Set<string> => new Set(resolveQueues(translate(files).config).map(({ path }) => path));
-  show(reply, { json }, () => [
+  show({ ...reply, warnings: reply.warnings?.filter(isRelevant) }, { json }, () => [
     ...(changes.length === 0 ? ['No setting changes.'] : changeLines(changes, paths())),
     ...(changesLeftOut ? [`… and ${changesLeftOut} more.`] : []),
     options.dryRun
@@ -43,10 +44,13 @@ export function rollBackConfig(wanted: number | undefined, options: ApplyOptions
       throw new Refusal('conflict', 'The built-in configuration is in force, and nothing came before it.');
     }
     const { yaml } = await client.call('config.get', { version });
-    await apply(client, [{ name: `version-${version}.yaml`, text: yaml }], {
-      expectVersion: present,
-      ...options,
-      comment: `Roll back to version ${version}${options.comment ? `: ${options.comment}` : ''}`,
-    });
+    const comment = `Roll back to version ${version}${options.comment ? `: ${options.comment}` : ''}`;
+    await apply(
+      client,
+      [{ name: `version-${version}.yaml`, text: yaml }],
+      { expectVersion: present, ...options, comment },
+      // That warning is about a forgotten file, and a stored version holds what all of its files set.
+      (warning) => !warning.startsWith(`Version ${present} had `),
+    );
   });
 }
