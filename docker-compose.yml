@@ -6,7 +6,7 @@ x-service: &service
   restart: unless-stopped
   environment:
     ALLOT_DATABASE_URL: postgres://allot:${ALLOT_POSTGRES_PASSWORD:?see docs/running.md}@postgres:5432/allot
-    ALLOT_NATS_URL: nats://admin:${ALLOT_NATS_PASSWORD:?see docs/running.md}@nats:4222
+    ALLOT_NATS_URL: &nats-url nats://admin:${ALLOT_NATS_PASSWORD:?see docs/running.md}@nats:4222
   depends_on:
     postgres:
       condition: service_healthy
@@ -72,5 +72,15 @@ services:
     <<: *service
     command: [serve, audit]
 
+  # Commands run inside this container, so they can use only what its image holds.
+  agent:
+    <<: *service
+    command: [agent, --node, compose, --address, agent, --folder, /home/node/agent]
+    # Commands can read what the agent can, so it is not told of the database.
+    environment:
+      ALLOT_NATS_URL: *nats-url
+    volumes: ['agent:/home/node']
+
 volumes:
   postgres:
+  agent:
