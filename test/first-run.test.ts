@@ -48,6 +48,7 @@ test('run keeps the streams apart and gives the status, and logs shows them agai
       stdout: 'b=c',
       stderr: 'oops\n',
     });
+  expect((await rig.cli('logs', 'one', '--index', '5')).stderr).toMatch(/has that task and index/);
   expect((await rig.cli('logs', 'one', '--json')).json().containers).toMatchObject([
     { stdout: 'b=c', exitCode: 7 },
   ]);

@@ -91,6 +91,8 @@ test("the environment has the order's variables, and none of the agent's credent
 
 test.each([
   [['no-such-program'], 'Cannot start "no-such-program" on node "n1": there is no such program'],
+  [['echo hello'], 'No shell splits the command'],
+  [['./train.sh'], 'no files are copied there'],
   [[__filename], 'not a file that the agent may execute'],
   [['sh', '-c', 'kill -9 $$'], 'ended by SIGKILL'],
 ])('the failure of %j is explained', async (command, message) => {

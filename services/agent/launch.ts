@@ -63,9 +63,20 @@ const causes: Record<string, string> = {
   E2BIG: 'its arguments and variables are too long for the system. Pass them in a file',
 };
 
+/** What people expect of a shell on their own machine, and a container does not have. */
+function likelySlip(program: string): string | undefined {
+  if (program.startsWith('/')) return undefined;
+  if (/\s/.test(program))
+    return 'there is no such program. No shell splits the command: give each argument apart, or use sh -c';
+  if (program.includes('/'))
+    return 'a command starts in an empty folder, and no files are copied there. Give a full path that the node can read';
+  return undefined;
+}
+
 export function launchFailure({ command: [program = ''], node }: StartOrder, error: unknown): string {
   const { code = '', syscall, message } = error as NodeJS.ErrnoException;
   const isOfCommand = syscall === 'spawn' || syscall === `spawn ${program}`;
-  const cause = (isOfCommand && causes[code]) || message.slice(0, 300);
+  const slip = code === 'ENOENT' ? likelySlip(program) : undefined;
+  const cause = (isOfCommand && (slip ?? causes[code])) || message.slice(0, 300);
   return `Cannot start ${quote(program)} on node ${quote(node)}: ${cause}.`;
 }

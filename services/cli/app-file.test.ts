@@ -22,6 +22,7 @@ test.each([
   ['YAML', yaml],
   ['a BOM and CRLF', `\uFEFF${yaml.replaceAll('\n', '\r\n')}`],
   ['UTF-16', Buffer.from(`\uFEFF${yaml}`, 'utf16le')],
+  ['a comment in Latin-1', Buffer.concat([Buffer.from('# é\n', 'latin1'), Buffer.from(yaml)])],
   ['document markers', `---\n${yaml}---\n`],
   ['JSON with tabs', JSON.stringify(app, null, '\t')],
 ])('reads %s, and keeps text as it was typed', (_, content) => {
@@ -46,4 +47,15 @@ test.each([
   ['name: *a', /app.yaml: Unresolved alias/],
 ])('refuses %j', (content, message) => {
   expect(() => read(content)).toThrow(message);
+});
+
+test.each([
+  ['latin1', /line 1 has a character that is not UTF-8/],
+  ['utf16le', /UTF-16 with no byte order mark/],
+] as const)('refuses a file in bare %s', (encoding, message) => {
+  expect(() => read(Buffer.from(yaml, encoding))).toThrow(message);
+});
+
+test('stops reading a file that tells no size and has no end', () => {
+  expect(() => readAppFile('/dev/zero')).toThrow(/larger than the limit/);
 });

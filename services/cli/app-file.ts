@@ -30,16 +30,19 @@ function keepTextAsTyped(document: Document): void {
   });
 }
 
+function lineAt(text: string, offset: number): string {
+  return `line ${text.slice(0, offset).split('\n').length}`;
+}
+
 function slipsIn(text: string): string[] {
-  return yamlSlips(text).map(
-    ({ offset, cause }) => `line ${text.slice(0, offset).split('\n').length} ${cause}`,
-  );
+  return yamlSlips(text).map(({ offset, cause }) => `${lineAt(text, offset)} ${cause}`);
 }
 
 /** Reads an app from YAML or JSON. The scheduler checks its fields. */
 export function readAppFile(name: string): Request<'app.submit'> {
   const text = readTextFile(name, limits.requestBytes).text.replace(/\r\n?/g, '\n');
   const refuse = (problem: string): Refusal => new Refusal('invalid', `${name}: ${problem}`);
+  if (text.includes('\0')) throw refuse('is binary, or UTF-16 with no byte order mark; save it as UTF-8.');
   const documents = parseAllDocuments(text, { merge: true, logLevel: 'silent' });
   const [error] = documents.flatMap(({ errors }) => errors);
   if (error)
@@ -51,6 +54,14 @@ export function readAppFile(name: string): Request<'app.submit'> {
   const [document] = filled;
   if (!document || !isMap(document.contents))
     throw refuse('must hold the fields of an app, such as "tasks: [{command: [echo, hello]}]".');
+  // A command must not run with other letters than were typed. In a comment they do no harm.
+  visit(document, {
+    Scalar(_, { range }) {
+      const [start, end] = range!;
+      if (text.slice(start, end).includes('\uFFFD'))
+        throw refuse(`${lineAt(text, start)} has a character that is not UTF-8; save the file as UTF-8.`);
+    },
+  });
   keepTextAsTyped(document);
   try {
     return document.toJS() as Request<'app.submit'>;

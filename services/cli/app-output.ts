@@ -103,6 +103,7 @@ export async function streamApp(client: Client, id: string, options: CopyOptions
         if (container.reason === 'node-lost') {
           reader?.lost.abort();
           note(`allot: ${container.id} was lost with its node, ${container.node}.`);
+          note(`allot: if the node is back, "allot logs ${id}" has all that it printed.`);
         } else backlog = backlog.then(() => reader?.copied ?? copy(stop));
       }
       outcome = { seq, app, lastFailure };

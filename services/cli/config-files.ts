@@ -1,14 +1,29 @@
-import { readFileSync, statSync } from 'node:fs';
+import { closeSync, openSync, readSync } from 'node:fs';
 import type { ConfigurationFile } from '#lib/contracts';
 import { decodeFile } from '#lib/text-file';
 import { Refusal, limits } from '#lib/wire';
 
+/** A pipe tells no size, so the reading itself stops. */
+function readAtMost(name: string, mostBytes: number): Buffer {
+  const bytes = Buffer.allocUnsafe(mostBytes);
+  const descriptor = openSync(name, 'r');
+  try {
+    for (let length = 0; ;) {
+      const count = readSync(descriptor, bytes, length, mostBytes - length, null);
+      length += count;
+      if (count === 0 || length === mostBytes) return bytes.subarray(0, length);
+    }
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
 export function readTextFile(name: string, mostBytes: number): ConfigurationFile {
   try {
     // UTF-16 takes two bytes where the limit counts one.
-    if (statSync(name).size <= 2 * mostBytes) return { name, text: decodeFile(readFileSync(name)) };
+    const bytes = readAtMost(name, 2 * mostBytes + 1);
+    if (bytes.length <= 2 * mostBytes) return { name, text: decodeFile(bytes) };
   } catch (error) {
-    if (error instanceof Refusal) throw error;
     throw new Refusal('invalid', `Cannot read ${name}: ${(error as Error).message}`);
   }
   throw new Refusal('invalid', `${name} is larger than the limit of ${mostBytes} bytes.`);

@@ -57,8 +57,9 @@ export function showLogs(id: string, { follow, task, index, json }: LogsOptions)
       for (const container of chosen) containers.push(await withOutput(client, container, signal));
       return say(JSON.stringify({ ok: true, seq, containers }));
     }
-    if (chosen.length === 0)
-      note(`No such container of ${id} has started. "allot why ${id}" says what waits.`);
+    if (all.length > 0 && chosen.length === 0)
+      note(`No container of ${id} has that task and index. "allot logs ${id}" prints all of them.`);
+    if (all.length === 0) note(`No container of ${id} has started. "allot why ${id}" says why.`);
     const label = await labelOf(client, id);
     for (const container of chosen) {
       const prefix = index === undefined ? label(container) : '';
