@@ -34,7 +34,9 @@ function requireRoomForApp(state: Cluster, { nearest }: Target, user: string, fr
     );
   }
   const mostOfUser = maxAppsPerUserOf(state, nearest);
-  if ((nearest.members.get(user)?.apps ?? 0) >= mostOfUser) {
+  // As in YARN, apps that wait at a limit on parallel apps count for the queue, but not for their user.
+  const { admitted = 0, awaitingMaster = 0 } = nearest.members.get(user) ?? {};
+  if (admitted + awaitingMaster >= mostOfUser) {
     throw full(`${quote(user)} in ${nearest.path}`, mostOfUser, "the queue's, times its userLimit");
   }
 }

@@ -68,6 +68,8 @@ export interface Configuration {
   sharedPartitions: string[];
   /** What a queue has in a partition that its `partitions` do not list: as in the default one, or no guarantee. */
   partitionCapacity: 'same' | 'zero';
+  /** A guarantee above the queue's maximum is lowered to that, or kept for the order of queues and the user limits. */
+  capacityAboveMax: 'lower' | 'keep';
   /** Apps of one user that may run at once, in all queues. The user `*` stands for anyone not listed. */
   maxParallelAppsByUser: Record<string, number>;
   /**
@@ -131,6 +133,7 @@ export const builtInConfiguration: Configuration = {
   mappingsOverride: false,
   sharedPartitions: [],
   partitionCapacity: 'same',
+  capacityAboveMax: 'lower',
   maxParallelAppsByUser: {},
   atLimit: 'skip',
   taskOrder: 'any',

@@ -145,6 +145,7 @@ export class Placer implements Watcher {
     for (let task = stages.takeDue(this.nowMs); task; task = stages.takeDue(this.nowMs)) this.enter(task);
     if (!this.nodesChanged) return;
     this.nodesChanged = false;
+    for (const { board } of this.walks) board.clusterChanged();
     // The number of nodes decides how many an app may hold.
     if (typeof state.config.holds.perApp !== 'number')
       for (const task of [...this.entries.keys()]) this.enter(task);

@@ -112,7 +112,8 @@ function partsOf(config: Configuration, queues: QueueSettings[], partition: stri
     const written = children.map((child) => sharesIn(config, child, partition));
     const shares = written.map(({ capacity }) => capacity);
     const maxima = children.map((child, place) => maxOf(child, written[place]!.max, above.max, stock));
-    const capacities = divide(above.capacity, amountsOf(children, shares, stock.kind), maxima, stock.total);
+    const bounds = config.capacityAboveMax === 'lower' ? maxima : maxima.map(() => Fraction.one);
+    const capacities = divide(above.capacity, amountsOf(children, shares, stock.kind), bounds, stock.total);
     const weights = weightsOf(shares, capacities);
     children.forEach((child, place) => {
       parts[child.ordinal] = { capacity: capacities[place]!, max: maxima[place]!, weight: weights[place]! };

@@ -100,6 +100,11 @@ export class Board {
     this.totalChanged = true;
   }
 
+  /** Limits are compared by shares of the whole cluster, so the nodes of other partitions bear on them. */
+  clusterChanged(): void {
+    this.totalChanged = true;
+  }
+
   /** A task looks in the racks of its `nodes`, whichever partition those are in. */
   racksChanged(): void {
     if (this.fits.racksChanged()) this.totalChanged = true;
@@ -147,10 +152,10 @@ export class Board {
   }
 
   /** What, besides its leaf and its fit, can block a task. */
-  private peculiarityOf({ app, ordinal, holds }: Task): string {
+  private peculiarityOf({ app, ordinal }: Task): string {
     const { config } = this.state;
     const behindOthers = config.taskOrder !== 'any' && ordinal > Number(app.master !== undefined);
-    if (behindOthers || holds.length > 0) return ` ${app.seq}.${ordinal}`;
+    if (behindOthers || app.holds > 0) return ` ${app.seq}.${ordinal}`;
     const master = ordinal === 0 && app.master ? '!' : '';
     return app.queue!.settings.userLimit ? `${master}:${app.user}` : master;
   }

@@ -133,6 +133,10 @@ export class Fits {
       for (const kind of [memoryKind, vcoresKind])
         least[kind] = Math.min(least[kind]!, requirements.counted[kind]!);
     }
+    // Room that none of a shared partition's own asks can use would go to a borrower of any size.
+    const { config, measure } = this.state;
+    if (config.sharedPartitions.includes(this.partition.name))
+      least.forEach((units, kind) => (least[kind] = Math.min(units, measure.minimum[kind] ?? 0)));
     if (least.every((units, kind) => units === this.least[kind])) return;
     this.least = least;
     this.roomGained = true;

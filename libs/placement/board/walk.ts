@@ -5,6 +5,7 @@ import { isBelowShare } from '../rules/holding';
 import { barToPlacement } from '../rules/master-limit';
 import { overMax, overTotal } from '../rules/queue-max';
 import { reachUnder } from '../rules/reach';
+import { hasTurnEnded, heldBy, isQueueSpent, isUserSpent, spareHoldOf } from '../rules/trading';
 import { overUserLimit, weighted } from '../rules/user-limit';
 import type { Step } from '../step';
 import type { Board } from './board';
@@ -22,6 +23,7 @@ const minus = (a: ReadonlyVector, b: ReadonlyVector, times = 1): Vector =>
 /** Goes down a board's tree, in the order of queues and then of tasks, to the first ask that gets something. */
 export class Walk {
   private readonly root: Lane;
+  private nowMs = 0;
 
   constructor(readonly board: Board) {
     this.root = board.root;
@@ -30,6 +32,7 @@ export class Walk {
   next(nowMs: number): Step | undefined {
     const { board, root } = this;
     if (board.fits.empty) return undefined;
+    this.nowMs = nowMs;
     board.refresh(nowMs);
     const reach = board.borrowing ? board.partition.total : root.account.max;
     const found = this.visit(root, board.state.config.atLimit === 'wait' ? reach : undefined, []);
@@ -40,7 +43,7 @@ export class Walk {
   private visit(lane: Lane, reach: ReadonlyVector | undefined, kept: Vector): Step | 'stop' | undefined {
     const { state, fits, borrowing } = this.board;
     const { account } = lane;
-    if (reach && this.isAt(reach, account, account.countedHolds)) return undefined;
+    if (reach && isQueueSpent(state, account, reach)) return undefined;
     if (account.queue.settings.leaf) return this.visitLeaf(lane, reach, kept);
     const children = lane.children.items;
     const keptHere: Vector = reach ? [] : kept;
@@ -81,25 +84,23 @@ export class Walk {
     if (barToPlacement(board.state, task)) return this.park(group, board.atShare);
 
     // A task at a limit may still trade a hold that counts for room on another node.
-    const spare =
-      task.holds.length > 0
-        ? task.holds.findLast((hold) => hold.counted && hold.account.leaf === lane.account)
-        : undefined;
-    let trades = this.isOverUserLimit(lane, task);
-    if (trades && (!spare || this.isOverUserLimit(lane, task, spare)))
-      return this.park(group, lane.atUserLimit);
-    if (reach) {
-      const held = spare ? task.shape.vector.map((units) => units * task.holds.length) : [];
-      if (this.isAt(reach, lane.account, held)) return 'leave';
-      if (this.isPast(reach, lane.account, task, held)) return 'withhold';
-      trades ||= this.isPast(reach, lane.account, task, []);
-    }
+    const { state, partition } = board;
+    const { account } = lane;
+    const spare = task.holds.length > 0 ? spareHoldOf(task, account) : undefined;
+    const passedLimit = this.passedUserLimit(lane, task);
+    if (passedLimit && (reach ? isUserSpent(state, task.app, passedLimit) : !spare))
+      // What happens in the default partition wakes nothing that is parked in another.
+      return reach && partition.name !== '' ? 'pass' : this.park(group, lane.atUserLimit);
+    if (reach && hasTurnEnded(state, task.app, account, reach, this.nowMs)) return 'leave';
+    if (reach && this.isPast(reach, account, task, heldBy(task.app, partition))) return 'withhold';
     if (!node) return 'pass';
+    const trades =
+      passedLimit !== undefined || (reach !== undefined && this.isPast(reach, account, task, []));
     if (!hasRoom(fit.requirements, node)) return trades ? 'pass' : this.judgeHold(group, task, node, reach);
-    if (trades && reach && this.isPast(reach, lane.account, task, spare!.shape.vector)) return 'pass';
+    if (trades && !(spare && this.makesRoom(spare, account, reach, passedLimit))) return 'pass';
     const hold = trades || task.holds.length >= task.pending ? (spare ?? task.holds.at(-1)) : undefined;
     return (
-      this.barOf(group, task, hold === spare && spare ? 0 : 1, reach, true) ?? {
+      this.barOf(group, task, this.copiesOf(hold, account), reach, true) ?? {
         kind: 'grant',
         task,
         node,
@@ -135,24 +136,44 @@ export class Walk {
     return reach ? 'stop' : 'pass';
   }
 
+  /** How many containers a grant adds to what its leaf is charged: none, if it takes the place of a hold there. */
+  private copiesOf(hold: Hold | undefined, leaf: Account): number {
+    return hold?.counted && (hold.account.leaf === leaf || this.board.borrowing) ? 0 : 1;
+  }
+
   private park(group: Group, place: Set<Group>): 'pass' {
     this.board.park(group, place);
     return 'pass';
-  }
-
-  private isAt(reach: ReadonlyVector, { used, partition }: Account, held: ReadonlyVector): boolean {
-    return this.board.state.measure.compare(minus(used, held), reach, partition.total) >= 0;
   }
 
   private isPast(reach: ReadonlyVector, { used }: Account, { shape }: Task, held: ReadonlyVector): boolean {
     return this.board.state.measure.shortKind(shape.vector, minus(used, held), reach) >= 0;
   }
 
-  private isOverUserLimit(lane: Lane, { app }: Task, givenUp?: Hold): boolean {
-    if (!lane.account.queue.settings.userLimit) return false;
+  /** The limit of the task's user, if the user is over it. */
+  private passedUserLimit(lane: Lane, { app }: Task): ReadonlyVector | undefined {
+    if (!lane.account.queue.settings.userLimit) return undefined;
     const { state } = this.board;
     const limit = weighted(state, this.board.userLimitIn(lane), app.member!);
-    return overUserLimit(state, lane.account, app.member!, limit, givenUp?.shape.vector);
+    return overUserLimit(state, lane.account, app.member!, limit) ? limit : undefined;
+  }
+
+  /** Whether giving up a hold lets its task's next container fit the leaf, and brings its user under the limit. */
+  private makesRoom(
+    { task, shape }: Hold,
+    leaf: Account,
+    reach: ReadonlyVector | undefined,
+    userLimit: ReadonlyVector | undefined,
+  ): boolean {
+    if (reach && this.isPast(reach, leaf, task, shape.vector)) return false;
+    return (
+      !userLimit ||
+      this.board.state.measure.shortKind(
+        minus(leaf.users.get(task.app.user)!.used, shape.vector),
+        [],
+        userLimit,
+      ) < 0
+    );
   }
 
   private isBehindAnother({ app, ordinal }: Task): boolean {

@@ -10,7 +10,7 @@ import {
   userWeightOf,
 } from '#lib/cluster';
 import { type ReadonlyVector, leftOf, unitsAt } from '#lib/resources';
-import { reachOf } from './reach';
+import { lesserLimit, reachOf } from './reach';
 
 export interface OverMasterLimit {
   /** Whose limit it is. */
@@ -27,8 +27,10 @@ export function masterPercentOf({ queue: { settings }, partition: { name } }: Ac
 }
 
 function limitByReach(state: Cluster, leaf: Account, part: number): ReadonlyVector {
-  const { guaranteed, partition } = leaf;
-  const reach = partition.name === '' ? reachOf(state, leaf) : guaranteed;
+  const { guaranteed, max, partition } = leaf;
+  const wholeMax = state.measure.over(max, (kind) => state.measure.stepDown(max[kind]!, kind));
+  const reach =
+    partition.name === '' ? lesserLimit(state, wholeMax, reachOf(state, leaf), partition) : guaranteed;
   const base = state.measure.shortKind(guaranteed, [], reach) < 0 ? reach : guaranteed;
   return state.measure.timesUp(base, part, partition.total);
 }
@@ -77,11 +79,7 @@ export function userMasterLimit(
     userWeightOf(member) * Math.max(rule.minimum.percent / 100, 1 / Math.max(users, 1)),
   );
   const part = (masterPercentOf(leaf)! / 100) * (rule.factor === undefined ? 1 : share * rule.factor);
-  return state.measure.lesser(
-    state.measure.timesUp(guaranteed, part, partition.total),
-    ofQueue,
-    partition.total,
-  );
+  return lesserLimit(state, state.measure.timesUp(guaranteed, part, partition.total), ofQueue, partition);
 }
 
 /** A leaf with no master admits one of any size, or an app could wait for ever in an empty queue. */

@@ -1,20 +1,41 @@
-import type { Account, Cluster } from '#lib/cluster';
+import { type Account, type Cluster, type Partition, clusterTotal } from '#lib/cluster';
 import { type ReadonlyVector, unitsAt } from '#lib/resources';
 
-/** What a child could grow to now: its own use and what its parent has left, within its maximum. */
-export function reachUnder(
-  { measure }: Cluster,
-  parentReach: ReadonlyVector,
-  child: Account,
+/** As in YARN, a use and its limit are compared by their shares of the whole cluster, and not of the partition. */
+export function compareToLimit(
+  state: Cluster,
+  used: ReadonlyVector,
+  limit: ReadonlyVector,
+  { total }: Partition,
+): number {
+  const { measure, partitions } = state;
+  return measure.compare(
+    used,
+    limit,
+    measure.memoryOnly || partitions.size === 1 ? total : clusterTotal(state),
+  );
+}
+
+/** One of two limits, whole. */
+export function lesserLimit(
+  state: Cluster,
+  a: ReadonlyVector,
+  b: ReadonlyVector,
+  partition: Partition,
 ): ReadonlyVector {
-  const { total } = child.partition;
-  const left = measure.over(total, (kind) =>
+  return compareToLimit(state, a, b, partition) <= 0 ? a : b;
+}
+
+/** What a child could grow to now: its own use and what its parent has left, within its maximum. */
+export function reachUnder(state: Cluster, parentReach: ReadonlyVector, child: Account): ReadonlyVector {
+  const { measure } = state;
+  const left = measure.over(child.partition.total, (kind) =>
     measure.stepDown(
       unitsAt(parentReach, kind) - unitsAt(child.parent!.used, kind) + unitsAt(child.used, kind),
       kind,
     ),
   );
-  return measure.lesser(child.max, left, total);
+  return lesserLimit(state, child.max, left, child.partition);
 }
 
 /** The partition must be entitled. */

@@ -1,6 +1,7 @@
 import { type Account, type Cluster, type Member, userWeightOf } from '#lib/cluster';
 import type { UserLimit } from '#lib/contracts';
 import { type ReadonlyVector, unitsAt } from '#lib/resources';
+import { compareToLimit } from './reach';
 
 /** The users' dominant shares added up, as an amount of the partition. */
 function consumedIn({ measure }: Cluster, leaf: Account): ReadonlyVector {
@@ -73,19 +74,13 @@ export function userLimitsIn(
   return base && ((member): ReadonlyVector => weighted(state, base, member));
 }
 
-/**
- * The ask's size is not added, so a user may end up one container past the limit. `givenUp` is a hold that
- * the user would give up for it.
- */
+/** The ask's size is not added, so a user may end up one container past the limit. */
 export function overUserLimit(
-  { measure }: Cluster,
+  state: Cluster,
   leaf: Account,
   { user }: Member,
   limit: ReadonlyVector,
-  givenUp?: ReadonlyVector,
 ): boolean {
   const used = leaf.users.get(user)?.used;
-  if (!used) return false;
-  const kept = givenUp ? used.map((units, kind) => units - unitsAt(givenUp, kind)) : used;
-  return measure.compare(kept, limit, leaf.partition.total) > 0;
+  return used !== undefined && compareToLimit(state, used, limit, leaf.partition) > 0;
 }

@@ -72,6 +72,7 @@ export function clusterKeys(devices: string[]): z.ZodObject {
     mappingsOverride: z.boolean(),
     sharedPartitions: listOf(name, limits.partitions),
     partitionCapacity: z.enum(['same', 'zero']),
+    capacityAboveMax: z.enum(['lower', 'keep']),
     maxParallelAppsByUser: usersWithLimits,
     atLimit: z.enum(['skip', 'wait']),
     taskOrder: z.enum(['any', 'strict', 'possible']),

@@ -3,6 +3,7 @@ import type { QueueDraft } from '../../draft';
 import { queueNameProblem } from '../../queue-names';
 import { list } from '../forms';
 import { AutoCreations, type CreationStyle, readCreationStyle } from './auto-creation';
+import { mayUse } from './labels';
 import { checkLegacyShares, cutPercents, modesOf } from './legacy-shares';
 import { QueueProperties } from './queue-properties';
 import { type Lineage, type QueueRules, type ReadQueue, withShares } from './queue-rules';
@@ -15,6 +16,16 @@ export interface DeclaredQueue {
 }
 
 type Branch = ReadQueue & Omit<QueueDraft, 'settings'>;
+
+/** YARN gives a queue a maximum in a label only if it has some property for that label. */
+function closeUnsetLabels({ settings, lineage }: ReadQueue, parent: Lineage): ReadQueue {
+  const shares = new Map(lineage.shares);
+  for (const label of parent.shares.keys()) {
+    if (!shares.has(label) && mayUse(lineage.labels.accessible, label))
+      shares.set(label, { capacity: undefined, max: { percent: 0 }, most: {} });
+  }
+  return { settings, lineage: { ...lineage, shares } };
+}
 
 /** Reads CapacityScheduler's queues, from `root.queues` down. */
 export class QueueTree {
@@ -55,7 +66,7 @@ export class QueueTree {
       queuesPlace: queue.placeOf('queues'),
       queues: children.map((child) => ({
         name: child.name,
-        settings: withShares(child),
+        settings: withShares(queue.reading.legacy ? closeUnsetLabels(child, lineage) : child),
         queuesPlace: child.queuesPlace,
         queues: child.queues,
       })),

@@ -92,6 +92,7 @@ export function readCapacity(
   else checkRootIsListed(reading);
   const settings: DraftSettings = {
     ...behaviour,
+    ...(reading.legacy && { capacityAboveMax: 'keep' as const }),
     counted: reading.counted,
     allocation: allocationOf(reading),
     locality: readLocality(reading),

@@ -48,9 +48,8 @@ export const labelMaximum: Form<Ceiling> = {
     if (!isVector(text)) return percentOf(text);
     const resources = resourcesOf(text.slice(1, -1), amountOf);
     if (!resources) return undefined;
-    // To YARN, a maximum amount of zero is none.
-    const set = Object.entries(resources).filter(([, amount]) => amount !== 0);
-    return set.length > 0 ? { resources: Object.fromEntries(set) } : { percent: 100 };
+    // To YARN, a maximum that is zero in every kind is none.
+    return Object.values(resources).some((amount) => amount !== 0) ? { resources } : { percent: 100 };
   },
 };
 
