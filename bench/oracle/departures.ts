@@ -1,0 +1,44 @@
+import type { App, Cluster } from '#lib/cluster';
+import type { Step } from '#lib/placement';
+import { holdsWithFloats } from './floats';
+import type { Outcome, Share } from './protocol';
+
+/** A decision on which the two differ, before either has taken it. */
+export interface Dispute {
+  state: Cluster;
+  /** YARN's guarantees and maxima. */
+  shares: Share[];
+  /** Lets Allot decide again, and says whether it now agrees. */
+  agrees: () => boolean;
+  offer?: { step: Step | undefined; outcome: Outcome };
+  admission?: { chosen: App | undefined; due: App | undefined };
+}
+
+/** In one pass over a leaf's waiting apps, YARN gives all users the master limit of the first that it meets. */
+function withAnothersWeight({ admission, agrees }: Dispute): boolean {
+  return [admission?.chosen, admission?.due].some((app) => {
+    if (app?.gate !== 'master-limit') return false;
+    const { members, settings } = app.queue!;
+    const own = settings.userWeights;
+    const agreed = [...members.keys()].some((other) => {
+      const userWeights = new Map([...members.keys()].map((user) => [user, own.get(other) ?? 1]));
+      app.queue!.settings = { ...settings, userWeights };
+      return agrees();
+    });
+    app.queue!.settings = settings;
+    return agreed;
+  });
+}
+
+/** Where Allot differs from YARN on purpose, each with the test that shows it to be the cause. */
+const departures: Record<string, (dispute: Dispute) => boolean> = {
+  'a hold yields to higher priority': ({ offer }) =>
+    offer?.step?.kind === 'grant' && offer.step.yielding !== undefined && !offer.outcome.granted,
+  'an ask over a maximum does not cost the node its turn': ({ offer }) => offer?.outcome.withdrawn === true,
+  'exact arithmetic': ({ state, shares, agrees }) => holdsWithFloats(state, shares, agrees),
+  "each user's own weight sets their master limit": withAnothersWeight,
+};
+
+export function departureOf(dispute: Dispute): string | undefined {
+  return Object.keys(departures).find((name) => departures[name]!(dispute));
+}

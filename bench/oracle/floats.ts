@@ -1,0 +1,63 @@
+import { crc32 } from 'node:zlib';
+import { type Account, type Cluster, Measure, accountOf, entitle } from '#lib/cluster';
+import type { ReadonlyVector, Vector } from '#lib/resources';
+import type { Share } from './protocol';
+
+/** A few roundings of a 32-bit float, as a part of its value. */
+const floatError = 2 ** -22;
+
+/** Multiplies as YARN does: by a factor that is a little off. */
+class FloatMeasure extends Measure {
+  constructor(
+    state: Cluster,
+    private readonly blur: (factor: number) => number,
+  ) {
+    super(state.config);
+  }
+
+  override timesUp(vector: ReadonlyVector, factor: number, total: ReadonlyVector): Vector {
+    return super.timesUp(vector, this.blur(factor), total);
+  }
+}
+
+/** YARN adds up its floats in an order that cannot be seen from here, so each factor may err either way. */
+const blurs: ((factor: number) => number)[] = [
+  (factor): number => factor,
+  Math.fround,
+  ...Array.from(
+    { length: 12 },
+    (_, turn) =>
+      (factor: number): number =>
+        factor * (1 + floatError * (crc32(`${factor * (turn + 1)}`) % 2 === 0 ? 1 : -1)),
+  ),
+];
+
+/** Takes YARN's figures, but only those that rounding can account for: one MiB or vcore for each level. */
+function plugIn(account: Account, share: Share): void {
+  const levels = share.queue.split('.').length - 1;
+  for (const figure of ['guaranteed', 'max'] as const) {
+    account[figure] = account[figure].map((own, kind) => {
+      const unit = kind === 0 ? 1 : 1000;
+      const theirs = share[figure][kind]! * unit;
+      return Math.abs(theirs - own) <= levels * unit ? theirs : own;
+    });
+  }
+  if (Math.abs(share.capacity - account.capacity) <= floatError) account.capacity = share.capacity;
+}
+
+/** Whether something holds once Allot's exact figures are given the errors of YARN's floats. */
+export function holdsWithFloats(state: Cluster, shares: Share[], holds: () => boolean): boolean {
+  const exact = state.measure;
+  for (const share of shares) {
+    const partition = state.partitions.get(share.partition)!;
+    entitle(state, partition);
+    plugIn(accountOf(partition, state.queues.get(share.queue)!), share);
+  }
+  const held = blurs.some((blur) => {
+    state.measure = new FloatMeasure(state, blur);
+    return holds();
+  });
+  state.measure = exact;
+  for (const partition of state.partitions.values()) partition.stale = true;
+  return held;
+}

@@ -1,0 +1,90 @@
+import { type App, type Node, hasEnded } from '#lib/cluster';
+import { Pair } from './pair';
+import type { NodeSpec, Yarn } from './protocol';
+import { Scenario } from './scenario';
+import type { Tally } from './tally';
+
+const turns = 160;
+
+/** Random submissions, asks, releases and ends, between offers of single nodes. */
+class Lockstep {
+  /** Nodes whose last offer led to no grant. Each is offered again once something has happened that may change that. */
+  private readonly spent = new Set<Node>();
+
+  constructor(
+    private readonly pair: Pair,
+    private readonly scenario: Scenario,
+  ) {}
+
+  async run(): Promise<void> {
+    const { pair, scenario } = this;
+    await pair.start();
+    for (let left = scenario.random.between(3, 10); left > 0 && !pair.parted; left--)
+      await pair.submit(scenario.submission());
+    for (let turn = 0; turn < turns && !pair.parted; turn++) {
+      const nodes = scenario.nodes.filter(({ node }) => this.canMatter(pair.allot.node(node)));
+      if (nodes.length > 0 && scenario.random.chance(85)) await this.offer(scenario.random.pick(nodes));
+      else await this.disturb();
+    }
+    await pair.checkCounts();
+  }
+
+  private get apps(): App[] {
+    return [...this.pair.allot.state.apps.values()].filter((app) => !hasEnded(app));
+  }
+
+  /** Whether it has room, or a reservation and a release since its last offer, and some task could want it. */
+  private canMatter(node: Node): boolean {
+    if (this.spent.has(node)) return false;
+    if (node.holds.length > 0) return true;
+    const { measure, config } = this.pair.allot.state;
+    const { name } = node.partition;
+    const wants = ({ pending, record: { partition = '' } }: App['tasks'][number]): boolean =>
+      pending > 0 && (partition === name || (partition === '' && config.sharedPartitions.includes(name)));
+    return (
+      measure.minimum.every((units, kind) => node.room.free(kind) >= units) &&
+      this.apps.some((app) => !app.gate && app.tasks.some(wants))
+    );
+  }
+
+  private async offer(spec: NodeSpec): Promise<void> {
+    const { granted, unreserved = [] } = await this.pair.offer(spec);
+    const { allot } = this.pair;
+    for (const node of unreserved) this.spent.delete(allot.node(node));
+    if (!granted) this.spent.add(allot.node(spec.node));
+    else if (granted[0]![1] === 0) await this.askMore(allot.app(granted[0]![0]));
+  }
+
+  private askMore(app: App): Promise<void> {
+    return this.pair.ask(app, this.scenario.tasks(app.queuePath, app.tasks.length));
+  }
+
+  private async disturb(): Promise<void> {
+    const { pair, scenario, spent, apps } = this;
+    const { random } = scenario;
+    const { containers } = pair.allot;
+    const live = [...containers.keys()].filter(
+      (place) => containers[place]!.node && containers[place]!.task.ordinal > 0,
+    );
+    const led = apps.filter(({ master }) => master!.running > 0);
+    const action = random.pick(['release', 'release', 'release', 'submit', 'submit', 'ask', 'finish']);
+    if (action === 'release' && live.length > 0) {
+      const container = random.pick(live);
+      spent.delete(containers[container]!.node!);
+      return pair.release(container);
+    }
+    const app = action === 'finish' && apps.length > 0 ? random.pick(apps) : undefined;
+    for (const node of spent) {
+      const frees = [...node.containers, ...node.holds].some(({ task }) => task.app === app);
+      if (frees || (node.holds.length === 0 && random.chance(25))) spent.delete(node);
+    }
+    if (app) return pair.finish(app);
+    if (action === 'ask' && led.length > 0) return this.askMore(random.pick(led));
+    return pair.submit(scenario.submission());
+  }
+}
+
+export async function compareInLockstep(yarn: Yarn, seed: number, tally: Tally): Promise<void> {
+  const scenario = new Scenario('lockstep', seed);
+  await new Lockstep(new Pair(yarn, scenario, seed, tally), scenario).run();
+}

@@ -1,0 +1,134 @@
+import { deepStrictEqual } from 'node:assert';
+import type { App, Node } from '#lib/cluster';
+import { Admission, Placer, type Step } from '#lib/placement';
+import { Allot } from './allot';
+import { type Dispute, departureOf } from './departures';
+import type { NodeSpec, Outcome, Share, Submission, TaskSpec, Yarn } from './protocol';
+import type { Scenario } from './scenario';
+import type { Tally } from './tally';
+
+const describe = (step: Step | undefined): string =>
+  step && 'task' in step
+    ? `${step.kind} ${step.task.app.id}/${step.task.ordinal}`
+    : (step?.kind ?? 'nothing');
+
+/** YARN and Allot side by side. Each decides; then both take YARN's outcome, so their states stay the same. */
+export class Pair {
+  readonly allot: Allot;
+  /** Set once only one side has accepted an app. */
+  parted = false;
+  private shares: Share[] = [];
+  /** Apps that Allot would admit and YARN does not. Each is one disagreement, however long that lasts. */
+  private readonly contested = new Set<App>();
+
+  constructor(
+    private readonly yarn: Yarn,
+    private readonly scenario: Scenario,
+    private readonly seed: number,
+    private readonly tally: Tally,
+  ) {
+    this.allot = new Allot(scenario.files, scenario.labels);
+  }
+
+  async start(): Promise<void> {
+    const { labels, nodes } = this.scenario;
+    const files = this.scenario.files.map(({ name, text }) => ({ name, bytes: btoa(text) }));
+    const { refused } = await this.yarn('load', { scheduler: 'capacity', files, labels, prompt: true });
+    if (refused) throw new Error(`YARN refuses the files of seed ${this.seed}: ${refused}`);
+    for (const node of nodes) {
+      await this.yarn('addNode', node);
+      this.allot.addNode(node);
+    }
+    this.shares = await this.yarn('queues', {});
+  }
+
+  async submit(submission: Submission): Promise<void> {
+    const outcome = await this.yarn('submit', submission);
+    this.tally.count('submission');
+    this.parted = this.allot.submit(submission) !== !outcome.rejected;
+    if (this.parted)
+      this.dispute(`app ${submission.app}: YARN ${outcome.rejected ? 'rejects' : 'accepts'} it`, {
+        agrees: () => false,
+      });
+    else this.admit(outcome);
+  }
+
+  async ask(app: App, tasks: TaskSpec[]): Promise<void> {
+    this.allot.ask(app, tasks);
+    this.admit(await this.yarn('ask', { app: Number(app.id), tasks }));
+  }
+
+  async release(container: number): Promise<void> {
+    this.allot.release(this.allot.containers[container]!);
+    this.admit(await this.yarn('release', { container }));
+  }
+
+  async finish(app: App): Promise<void> {
+    this.allot.finish(app);
+    this.admit(await this.yarn('finish', { app: Number(app.id) }));
+  }
+
+  /** Offers one node to both. A reservation, like a hold, counts as no grant. */
+  async offer({ node: number }: NodeSpec): Promise<Outcome> {
+    const { allot } = this;
+    const node = allot.node(number);
+    const outcome = await this.yarn('heartbeat', { node: number });
+    const granted = outcome.granted && allot.task(outcome.granted[0]!);
+    const decide = (): Step | undefined => new Placer(allot.state, (other) => other === node).next();
+    const matches = (step: Step | undefined): boolean =>
+      (step?.kind === 'grant' ? step.task : undefined) === granted;
+    const step = decide();
+    this.tally.count(granted ? 'grant' : 'no grant');
+    if (!matches(step)) {
+      const what = `node ${number}: YARN ${JSON.stringify(outcome)}, Allot ${describe(step)}`;
+      this.dispute(what, { agrees: () => matches(decide()), offer: { step, outcome } });
+    }
+    this.follow(node, outcome);
+    this.admit(outcome);
+    return outcome;
+  }
+
+  /** Fails if the two states have drifted apart, which would make every comparison void. */
+  async checkCounts(): Promise<void> {
+    if (!this.parted) deepStrictEqual(this.allot.counts(), { ...(await this.yarn('state', {})) });
+  }
+
+  private follow(node: Node, { granted, reserved, unreserved = [] }: Outcome): void {
+    const { allot } = this;
+    const holds = unreserved.map((other) => allot.node(other).holds[0]!);
+    if (granted) allot.take({ kind: 'grant', task: allot.task(granted[0]!), node, hold: holds.shift() });
+    allot.take({ kind: 'end-holds', endings: holds.map((hold) => ({ hold, reason: 'barred' })) });
+    if (reserved) allot.take({ kind: 'hold', task: allot.task(reserved), node });
+  }
+
+  /** Compares who passes each gate. The order among those who pass at once does not matter. */
+  private admit({ runnable = [], admitted = [] }: Outcome): void {
+    const { allot, contested } = this;
+    const passed = { 'app-limit': runnable, 'master-limit': admitted };
+    const isDue = ({ id, gate }: App): boolean => gate !== undefined && passed[gate].includes(Number(id));
+    const firstDue = (): App | undefined =>
+      [...runnable, ...admitted].map((app) => allot.app(app)).find(isDue);
+    const decide = (): App | undefined => {
+      return new Admission(allot.state).next();
+    };
+    const matches = (app: App | undefined): boolean => (app ? isDue(app) : !firstDue());
+    for (;;) {
+      const [chosen, due] = [decide(), firstDue()];
+      if (!due && (!chosen || contested.has(chosen))) return;
+      this.tally.count('admission');
+      if (!matches(chosen) && !(chosen && contested.has(chosen))) {
+        const what = `admission: YARN ${due?.id ?? 'nobody'}, Allot ${chosen?.id ?? 'nobody'}`;
+        this.dispute(what, { agrees: () => matches(decide()), admission: { chosen, due } });
+        if (chosen) contested.add(chosen);
+      }
+      const app = chosen && isDue(chosen) ? chosen : due;
+      if (app) allot.take({ kind: 'admit', app });
+    }
+  }
+
+  private dispute(what: string, dispute: Omit<Dispute, 'state' | 'shares'>): void {
+    const { state } = this.allot;
+    const departure = departureOf({ ...dispute, state, shares: this.shares });
+    this.tally.disagreements.push({ seed: this.seed, what: `event ${state.seq}, ${what}`, departure });
+  }
+}

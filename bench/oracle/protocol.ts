@@ -1,0 +1,84 @@
+// What the driver in bench/yarn is asked, and what it answers. Apps, tasks, nodes and containers are numbers.
+
+export interface Sized {
+  memory: number;
+  vcores: number;
+  partition: string;
+}
+
+export interface NodeSpec extends Sized {
+  node: number;
+}
+
+export interface TaskSpec extends Sized {
+  /** The request's priority in YARN, and the task's place in its app in Allot. The master is 0. */
+  task: number;
+  count: number;
+}
+
+export interface Submission {
+  app: number;
+  queue: string;
+  user: string;
+  priority: number;
+  master: Sized;
+}
+
+export interface Label {
+  name: string;
+  shared: boolean;
+}
+
+export type Ask = [app: number, task: number];
+
+/** What a call led to. */
+export interface Outcome {
+  rejected?: true;
+  /** Containers are numbered from 0 in the order of their grants. */
+  granted?: Ask[];
+  reserved?: Ask;
+  /** YARN chose an ask, and its own last check then refused it. */
+  withdrawn?: true;
+  /** Nodes whose reservation has ended. */
+  unreserved?: number[];
+  /** Apps that have passed the limits on parallel apps, and those that have passed the master limit. */
+  runnable?: number[];
+  admitted?: number[];
+}
+
+export interface Share {
+  queue: string;
+  partition: string;
+  leaf: boolean;
+  capacity: number;
+  maxCapacity: number;
+  guaranteed: [memory: number, vcores: number];
+  max: [memory: number, vcores: number];
+}
+
+/** Live containers by "QUEUE USER". */
+export type Counts = Record<string, number>;
+
+interface Load {
+  scheduler: 'capacity';
+  /** Under the names that YARN looks for, in base64. */
+  files: { name: string; bytes: string }[];
+  labels: Label[];
+  /** Refresh YARN's caches after each call, skip the delays that it counts in heartbeats, and report admissions. */
+  prompt: boolean;
+}
+
+export interface Calls {
+  load: [Load, { refused?: string }];
+  addNode: [NodeSpec, Outcome];
+  submit: [Submission, Outcome];
+  ask: [{ app: number; tasks: TaskSpec[] }, Outcome];
+  heartbeat: [{ node: number }, Outcome];
+  release: [{ container: number }, Outcome];
+  finish: [{ app: number }, Outcome];
+  queues: [object, Share[]];
+  state: [object, Counts];
+}
+
+/** The real YARN, or a recording of it. */
+export type Yarn = <Call extends keyof Calls>(call: Call, body: Calls[Call][0]) => Promise<Calls[Call][1]>;

@@ -1,0 +1,48 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { brotliCompressSync, brotliDecompressSync, crc32 } from 'node:zlib';
+import { compareAtRest } from './at-rest';
+import { compareInLockstep } from './lockstep';
+import type { Yarn } from './protocol';
+import type { Comparison } from './scenario';
+import { Tally } from './tally';
+
+export const comparisons = { lockstep: compareInLockstep, rest: compareAtRest };
+
+/** YARN's answers in one scenario. The calls follow from the seed, so only their checksum is kept. */
+export interface Recording {
+  comparison: Comparison;
+  seed: number;
+  calls: number;
+  answers: unknown[];
+}
+
+export async function record(yarn: Yarn, comparison: Comparison, seed: number): Promise<Recording> {
+  const recording: Recording = { comparison, seed, calls: 0, answers: [] };
+  const recorded: Yarn = async (call, body) => {
+    const answer = await yarn(call, body);
+    recording.calls = crc32(JSON.stringify([call, body]), recording.calls);
+    recording.answers.push(answer);
+    return answer;
+  };
+  await comparisons[comparison](recorded, seed, new Tally());
+  return recording;
+}
+
+export async function replay({ comparison, seed, calls, answers }: Recording, tally: Tally): Promise<void> {
+  let [place, checksum] = [0, 0];
+  const yarn: Yarn = (call, body) => {
+    checksum = crc32(JSON.stringify([call, body]), checksum);
+    return Promise.resolve(answers[place++] as never);
+  };
+  await comparisons[comparison](yarn, seed, tally);
+  if (checksum !== calls)
+    throw new Error(`${comparison} ${seed} now makes other calls; run npm run oracle -- record.`);
+}
+
+export function writeRecordings(path: string, recordings: Recording[]): void {
+  writeFileSync(path, brotliCompressSync(JSON.stringify(recordings)));
+}
+
+export function readRecordings(path: string): Recording[] {
+  return JSON.parse(brotliDecompressSync(readFileSync(path)).toString()) as Recording[];
+}
