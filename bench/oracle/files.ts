@@ -2,8 +2,8 @@ import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { accountOf, entitle } from '#lib/cluster';
 import { mayUsePartition } from '#lib/queues';
+import { decodeFile } from '#lib/text-file';
 import { Refusal } from '#lib/wire';
-import { decodeFile } from '#lib/yarn-config';
 import { Allot } from './allot';
 import type { Share, Yarn } from './protocol';
 
