@@ -30,7 +30,8 @@ function expand(
     primary_group: primary,
     secondary_group: others.find((group) => state.queuesByName.has(group!)),
     application: asSegment(appName),
-    specified,
+    // Under `root.`, a name may be given with that start or without it.
+    specified: template.startsWith('root.%specified') ? specified?.replace(/^root\./, '') : specified,
   };
   let complete = true;
   const name = template.replace(
@@ -70,7 +71,8 @@ function follow(state: Cluster, place: number, applicant: Applicant, specified?:
       return requireTarget(state, name, create === false ? 0 : createParent === false ? 1 : Infinity);
   } catch (error) {
     // A queue that was asked for by name, and is there but will not do, is not passed over in silence.
-    if (!(error instanceof Refusal) || (template === '%specified' && error.code !== 'not-found')) throw error;
+    if (!(error instanceof Refusal) || (/^(root\.)?%specified$/.test(template) && error.code !== 'not-found'))
+      throw error;
     problem = `: ${error.message}`;
   }
   if (otherwise === 'reject') throw refusalBy(place, applicant, problem);
@@ -81,8 +83,8 @@ function follow(state: Cluster, place: number, applicant: Applicant, specified?:
 export function chooseQueue(state: Cluster, applicant: Applicant): Target & { mapping?: number } {
   const { mappings, mappingsOverride } = state.config;
   const { askedQueue } = applicant;
-  const specified = askedQueue === 'default' || askedQueue === defaultQueue ? undefined : askedQueue;
-  if (specified === undefined || mappingsOverride) {
+  const specified = askedQueue === 'default' ? undefined : askedQueue;
+  if (specified === undefined || specified === defaultQueue || mappingsOverride) {
     for (const [place, mapping] of mappings.entries()) {
       const target = matches(state, mapping, applicant)
         ? follow(state, place, applicant, specified)

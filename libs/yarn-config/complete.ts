@@ -25,7 +25,7 @@ function completeQueue(draft: QueueDraft, path: string, places: Draft['places'])
 function completeTree(draft: QueueDraft, places: Draft['places']): QueueConfiguration {
   const { capacity, queues } = builtInConfiguration.root;
   const root = completeQueue(draft, 'root', places);
-  return { ...root, capacity, queues: root.queues.length > 0 ? root.queues : queues };
+  return { ...root, capacity, queues: root.queues.length > 0 || root.autoCreate ? root.queues : queues };
 }
 
 /** The line of a setting or, failing that, of the nearest thing that holds it. */

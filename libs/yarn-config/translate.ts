@@ -3,6 +3,7 @@ import { Refusal, limits } from '#lib/wire';
 import { complete } from './complete';
 import { type Draft, emptyDraft, mergeDrafts } from './draft';
 import { Findings } from './findings';
+import { type XmlFile, isNamed, parseXmlFile } from './hadoop/parse-xml';
 import { Properties, capacityPrefix } from './hadoop/properties';
 import { readHadoop } from './hadoop/read-hadoop';
 import { readProperties } from './hadoop/read-properties';
@@ -41,15 +42,26 @@ export function translate(files: ConfigurationFile[]): Translation {
   const properties = new Properties(findings);
   const kinds = new Set<SourceKind>();
   let native: Draft | undefined;
+  let allocations: XmlFile | undefined;
 
   for (const file of files) {
     const source = new Source(file);
     if (!isText(source, findings)) continue;
     // No YAML configuration starts with `<`, save for the merge key `<<`.
     if (/^\s*<(?!<)/.test(source.text)) {
-      const written = readProperties(source, findings);
-      for (const property of written) properties.add(property);
-      kinds.add(written.some(({ name }) => name.startsWith(capacityPrefix)) ? 'capacity-scheduler' : 'site');
+      const xml = parseXmlFile(source, findings);
+      if (xml && isNamed(xml.root, 'allocations')) {
+        if (allocations)
+          findings.problem(source.placeAt(0), 'is a second allocation file; put all queues in one.');
+        allocations ??= xml;
+        kinds.add('fair-scheduler');
+      } else if (xml) {
+        const written = readProperties(xml, findings);
+        for (const property of written) properties.add(property);
+        kinds.add(
+          written.some(({ name }) => name.startsWith(capacityPrefix)) ? 'capacity-scheduler' : 'site',
+        );
+      }
     } else if (native) {
       findings.problem(source.placeAt(0), 'is a second YAML file; put all native settings in one.');
     } else {
@@ -58,8 +70,8 @@ export function translate(files: ConfigurationFile[]): Translation {
     }
   }
 
-  const hadoop = kinds.has('capacity-scheduler') || kinds.has('site');
-  const base = hadoop ? readHadoop(properties, findings) : emptyDraft();
+  const hadoop = [...kinds].some((kind) => kind !== 'native');
+  const base = hadoop ? readHadoop(properties, allocations, findings) : emptyDraft();
   const config = complete(native ? mergeDrafts(base, native) : base, findings);
   const warnings = findings.conclude();
   checkStorable(config);

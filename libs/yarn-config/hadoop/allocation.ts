@@ -1,4 +1,4 @@
-import type { Amounts } from '#lib/contracts';
+import { type Amounts, type Configuration, builtInConfiguration } from '#lib/contracts';
 import { limits, quote } from '#lib/wire';
 import type { Draft } from '../draft';
 import type { Findings } from '../findings';
@@ -9,6 +9,8 @@ import { kindOf, mostOf } from './resource-forms';
 export interface Bounds {
   minimum: Amounts;
   maximum: Amounts;
+  /** YARN's name of each kind that it knows. */
+  types: Map<string, string>;
 }
 
 const typesName = 'yarn.resource-types';
@@ -42,9 +44,15 @@ function readCustomTypes(properties: Properties, findings: Findings): Map<string
 }
 
 /** The least and the most that one container may have, of every resource type. */
-export function readBounds(properties: Properties, places: Draft['places'], findings: Findings): Bounds {
-  const bounds: Bounds = { minimum: {}, maximum: {} };
+export function readBounds(
+  properties: Properties,
+  places: Draft['places'],
+  findings: Findings,
+  leastMinimum: number,
+): Bounds {
   const customTypes = readCustomTypes(properties, findings);
+  const types = new Map([...standardTypes.map(({ kind, type }) => [kind, type] as const), ...customTypes]);
+  const bounds: Bounds = { minimum: {}, maximum: {}, types };
   for (const bound of ['minimum', 'maximum'] as const) {
     const set = (kind: string, name: string, amount: number | undefined): void => {
       if (amount === undefined) return;
@@ -57,7 +65,11 @@ export function readBounds(properties: Properties, places: Draft['places'], find
         `yarn.scheduler.${bound}-allocation-${suffix}`,
         `${typesName}.${type}.${bound}-allocation`,
       ])
-        set(kind, name, properties.read(name, wholeNumber(1, mostOf(kind))));
+        set(
+          kind,
+          name,
+          properties.read(name, wholeNumber(bound === 'minimum' ? leastMinimum : 1, mostOf(kind))),
+        );
     }
     for (const [kind, type] of customTypes) {
       const name = `${typesName}.${type}.${bound}-allocation`;
@@ -68,4 +80,14 @@ export function readBounds(properties: Properties, places: Draft['places'], find
     }
   }
   return bounds;
+}
+
+/** Asks are rounded to multiples of the minimum. Nothing is gained by rounding what is not counted. */
+export function inStepsOfMinimum(
+  { minimum, maximum }: Bounds,
+  counted: Configuration['counted'],
+): Configuration['allocation'] {
+  const increment =
+    counted === 'all' ? minimum : { ...builtInConfiguration.allocation.increment, memory: minimum.memory! };
+  return { minimum, maximum, increment };
 }

@@ -194,7 +194,6 @@ describe("Hadoop's XML", () => {
       '\n\n<configuration>\n<property>\n</configuration>',
       /x.xml:5: is not well-formed/,
     ],
-    ['an allocation file', '<allocations/>', /allocation files are not supported/],
     ['another root', '<project/>', /root element is "project"/],
     ['deep nesting', wrapped('<a>'.repeat(70), '</a>'.repeat(70)), /nested over 64/],
     ['endless nesting', '<a>'.repeat(100_000), /nested over 64/],

@@ -26,7 +26,12 @@ function readDrainTimeout(properties: Properties): number {
   return seconds < 0 ? 0 : Math.max(seconds, 1);
 }
 
-export function readSite(properties: Properties, places: Draft['places'], findings: Findings): Site {
+export function readSite(
+  properties: Properties,
+  places: Draft['places'],
+  findings: Findings,
+  leastMinimum: number,
+): Site {
   const seconds = (name: string, standardMs: number): number =>
     (properties.read(name, milliseconds) ?? standardMs) / 1000;
   for (const name of switches) {
@@ -35,7 +40,7 @@ export function readSite(properties: Properties, places: Draft['places'], findin
   }
   const heartbeatName = 'yarn.resourcemanager.nodemanagers.heartbeat-interval-ms';
   return {
-    bounds: readBounds(properties, places, findings),
+    bounds: readBounds(properties, places, findings, leastMinimum),
     aclsEnabled: properties.read('yarn.acl.enable', flag) ?? false,
     heartbeatInterval: (properties.read(heartbeatName, wholeNumber(1, 3_600_000)) ?? 1000) / 1000,
     settings: {

@@ -32,3 +32,8 @@ export function settingsOf({ config }: Translation, ...made: string[]): Record<s
   const queues = made.map((path) => ({ path, leaf: !made.some((other) => other.startsWith(`${path}.`)) }));
   return Object.fromEntries(resolveQueues(config, queues).map((queue) => [queue.path, queue]));
 }
+
+/** An allocation file whose body starts on line 2, and a site file. */
+export function fairFiles(body: string, site: Values = {}): ConfigurationFile[] {
+  return [{ name: 'fair.xml', text: `<allocations>\n${body}\n</allocations>` }, file('site.xml', site)];
+}

@@ -22,7 +22,7 @@ export interface KnownQueues {
 }
 
 /** Finds the name that was meant, despite letter case, the wrong joiner, or a slip or two. */
-function speller(names: Iterable<string>): (written: string) => string | undefined {
+export function speller(names: Iterable<string>): (written: string) => string | undefined {
   const plain = (name: string): string => name.toLowerCase().replace(/[._]/g, '-');
   const byPlain = new Map([...names].map((name) => [plain(name), name]));
   const candidates = [...byPlain.keys()];

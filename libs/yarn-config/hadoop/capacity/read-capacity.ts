@@ -1,7 +1,8 @@
-import { type Configuration, builtInConfiguration } from '#lib/contracts';
+import type { Configuration } from '#lib/contracts';
 import { limits } from '#lib/wire';
 import type { DraftSettings, QueueDraft } from '../../draft';
 import type { Findings } from '../../findings';
+import { inStepsOfMinimum } from '../allocation';
 import { choice, countOrUnset, flag } from '../forms';
 import { type Properties, capacityPrefix } from '../properties';
 import type { Site } from '../site';
@@ -28,15 +29,6 @@ const behaviour: DraftSettings = {
   headroom: 'limits',
   holds: { after: 0, counted: true },
 };
-
-/** Asks are rounded to multiples of the minimum. Nothing is gained by rounding what is not counted. */
-function allocationOf({ site: { bounds }, counted }: Reading): DraftSettings['allocation'] {
-  const increment =
-    counted === 'all'
-      ? bounds.minimum
-      : { ...builtInConfiguration.allocation.increment, memory: bounds.minimum.memory! };
-  return { ...bounds, increment };
-}
 
 /** YARN counts missed offers, and never more than there are nodes, so a delay lasts at most one round of heartbeats. */
 function readLocality({ properties, site }: Reading): DraftSettings['locality'] {
@@ -94,7 +86,7 @@ export function readCapacity(
     ...behaviour,
     ...(reading.legacy && { capacityAboveMax: 'keep' as const }),
     counted: reading.counted,
-    allocation: allocationOf(reading),
+    allocation: inStepsOfMinimum(site.bounds, reading.counted),
     locality: readLocality(reading),
     maxParallelAppsByUser: readParallelAppsByUser(reading),
     ...readMappings(reading, new MappingTargets(tree.declared)),

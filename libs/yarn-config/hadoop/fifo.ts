@@ -1,0 +1,23 @@
+import type { Draft } from '../draft';
+import { inStepsOfMinimum } from './allocation';
+import type { Site } from './site';
+
+/** FifoScheduler has no settings of its own: one queue takes every app, whichever it names. */
+export function readFifo({ bounds }: Site): Pick<Draft, 'settings' | 'root'> {
+  return {
+    settings: {
+      counted: 'memory',
+      allocation: inStepsOfMinimum(bounds, 'memory'),
+      maxPriority: 0,
+      taskOrder: 'strict',
+      holds: { perApp: 0 },
+      mappings: [{ queue: 'root.default' }],
+      mappingsOverride: true,
+    },
+    root: {
+      name: 'root',
+      settings: { masterLimit: 'none' },
+      queues: [{ name: 'default', settings: {}, queues: [] }],
+    },
+  };
+}
