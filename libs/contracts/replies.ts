@@ -84,6 +84,10 @@ export interface QueueFigures {
   /** What `fairShare` would be if every queue had apps. */
   steadyShare: Amounts;
   held: Amounts;
+  /** The fading average of `used` that orders it, where its parent has a `halfLife`. */
+  pastUsage?: Amounts;
+  /** The same for the users of a leaf that has one, also those who have left. */
+  pastUsageByUser?: Record<string, Amounts>;
   /** What each user has in a leaf. */
   users?: Record<string, { used: Amounts; pending: Amounts; limit?: Amounts }>;
   /** What the masters in a leaf take, and may take. */

@@ -11,23 +11,29 @@ function shareAt({ weight, min, max }: Claim, ratio: number): number {
   return Math.min(max, Math.max(min, Math.floor(weight * ratio * nudge)));
 }
 
-/** The ratio at which the claims, not rounded, add up to the target. */
+/**
+ * The ratio at which the claims, not rounded, add up to the target. The sum is straight between the ratios at
+ * which a claim meets a bound. Each is added up afresh: a running slope would lose tiny weights beside huge ones.
+ */
 function ratioFor(target: number, claims: Claim[]): number {
-  const bends = claims
-    .flatMap(({ weight, min, max }) => [
-      { ratio: Math.min(min, max) / weight, slope: weight },
-      { ratio: max / weight, slope: -weight },
-    ])
-    .sort((a, b) => a.ratio - b.ratio || b.slope - a.slope);
-  let [ratio, slope] = [0, 0];
-  let sum = claims.reduce((before, claim) => before + shareAt(claim, 0), 0);
-  for (const bend of bends) {
-    if (sum >= target) break;
-    const next = sum + slope * (bend.ratio - ratio);
-    if (next >= target) return ratio + (target - sum) / slope;
-    [sum, ratio, slope] = [next, bend.ratio, slope + bend.slope];
+  const sumAt = (ratio: number): number =>
+    claims.reduce(
+      (sum, { weight, min, max }) =>
+        sum + (ratio >= max / weight ? max : Math.min(max, Math.max(min, weight * ratio))),
+      0,
+    );
+  if (sumAt(0) >= target) return 0;
+  const bends = [0, ...claims.flatMap(({ weight, min, max }) => [Math.min(min, max) / weight, max / weight])];
+  bends.sort((a, b) => a - b);
+  let [low, high] = [0, bends.length - 1];
+  if (sumAt(bends[high]!) < target) return bends[high]!;
+  while (high - low > 1) {
+    const middle = (low + high) >> 1;
+    if (sumAt(bends[middle]!) >= target) high = middle;
+    else low = middle;
   }
-  return ratio;
+  const [from, to] = [bends[low]!, bends[high]!];
+  return from + ((to - from) * (target - sumAt(from))) / (sumAt(to) - sumAt(from));
 }
 
 /** The least ratio at which the claims, each rounded down, reach the target. */

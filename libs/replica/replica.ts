@@ -161,14 +161,18 @@ export class Replica {
     for (const duty of this.duties.values()) duty.betweenCommits();
   }
 
+  /** The database's time, as near as this process knows it. Until it has taken the lock, that of the last commit. */
+  get nowMs(): number {
+    const { offsetMs } = this.writes;
+    const { atMs } = this.follower.state;
+    return offsetMs === undefined ? atMs : Math.max(this.ports.clock.now() + offsetMs, atMs);
+  }
+
   private dueInMs(): number {
     const dueAtMs = Math.min(...[...this.duties.values()].map((duty) => duty.dueAtMs()));
     if (dueAtMs === Infinity) return Infinity;
-    const { offsetMs } = this.writes;
     // The database's time is known only from taking the lock.
-    return offsetMs === undefined
-      ? 0
-      : dueAtMs - Math.max(this.ports.clock.now() + offsetMs, this.follower.state.atMs);
+    return this.writes.offsetMs === undefined ? 0 : dueAtMs - this.nowMs;
   }
 
   private async sleep(forMs: number): Promise<void> {

@@ -57,7 +57,7 @@ export class SchedulerReads {
   }
 
   listQueues(body: Body<'queue.list'>): Reply<'queue.list'> {
-    return this.replica.read((state) => success(state, listQueues(state, body)));
+    return this.replica.read((state) => success(state, listQueues(state, body, this.replica.nowMs)));
   }
 
   listNodes(body: Body<'node.list'>): Reply<'node.list'> {

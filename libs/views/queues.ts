@@ -4,12 +4,13 @@ import {
   type Partition,
   type Queue,
   accountOf,
+  averageAt,
   divideShare,
   emptyPartition,
   entitle,
   fairShareOf,
 } from '#lib/cluster';
-import type { Answers, QueueFigures, QueueView } from '#lib/contracts';
+import type { Amounts, Answers, QueueFigures, QueueView } from '#lib/contracts';
 import { mastersIn, queueMasterLimit, userLimitsIn } from '#lib/placement';
 import { type ReadonlyVector, leftOf } from '#lib/resources';
 import { type Paging, page } from './page';
@@ -62,7 +63,32 @@ function leafFigures(state: Cluster, leaf: Account): Pick<QueueFigures, 'users' 
   };
 }
 
-function figuresOf(state: Cluster, queue: Queue, { partition, steadyShares }: Shared): QueueFigures {
+function pastFigures(
+  { kinds }: Cluster,
+  account: Account,
+  nowMs: number,
+): Pick<QueueFigures, 'pastUsage' | 'pastUsageByUser'> {
+  const { parent, written, leaf } = account.queue.settings;
+  const [above, own] = [parent?.written.halfLife, leaf && written.halfLife];
+  const shown = (past: Account['past'], used: ReadonlyVector, halfLife: number): Amounts =>
+    kinds.toAmounts(averageAt(past, used, halfLife, nowMs).map(Math.round));
+  const users = [...(account.pastByUser ?? [])].sort(byName).slice(0, mostUsersShown);
+  return {
+    ...(above && { pastUsage: shown(account.past, account.used, above) }),
+    ...(own && {
+      pastUsageByUser: Object.fromEntries(
+        users.map(([user, past]) => [user, shown(past, account.users.get(user)?.used ?? [], own)]),
+      ),
+    }),
+  };
+}
+
+function figuresOf(
+  state: Cluster,
+  queue: Queue,
+  { partition, steadyShares }: Shared,
+  nowMs: number,
+): QueueFigures {
   const { kinds } = state;
   const account = accountOf(partition, queue);
   return {
@@ -75,6 +101,7 @@ function figuresOf(state: Cluster, queue: Queue, { partition, steadyShares }: Sh
     pending: kinds.toAmounts(account.pending),
     fairShare: kinds.toAmounts(fairShareOf(state, account)),
     steadyShare: kinds.toAmounts(steadyShares.get(account)!),
+    ...pastFigures(state, account, nowMs),
     ...(queue.settings.leaf && leafFigures(state, account)),
   };
 }
@@ -90,7 +117,7 @@ function partitionsOf(state: Cluster): Partition[] {
   return [...partitions].sort(byName).map(([, partition]) => partition);
 }
 
-export function listQueues(state: Cluster, paging: Paging): Answers['queue.list'] {
+export function listQueues(state: Cluster, paging: Paging, nowMs = state.atMs): Answers['queue.list'] {
   const [unnamed, ...named] = partitionsOf(state).map((partition) => share(state, partition));
   const { views, next } = page(paging, {
     items: state.queues.values(),
@@ -101,9 +128,9 @@ export function listQueues(state: Cluster, paging: Paging): Answers['queue.list'
       state: !queue.settings.stopped ? 'running' : queue.apps > 0 ? 'draining' : 'stopped',
       apps: queue.apps,
       settings: settingsOf(state, queue),
-      ...figuresOf(state, queue, unnamed!),
+      ...figuresOf(state, queue, unnamed!, nowMs),
       partitions: Object.fromEntries(
-        named.map((shared) => [shared.partition.name, figuresOf(state, queue, shared)]),
+        named.map((shared) => [shared.partition.name, figuresOf(state, queue, shared, nowMs)]),
       ),
     }),
   });
