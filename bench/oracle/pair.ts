@@ -96,9 +96,17 @@ export class Pair {
   private follow(node: Node, { granted, reserved, unreserved = [] }: Outcome): void {
     const { allot } = this;
     const holds = unreserved.map((other) => allot.node(other).holds[0]!);
-    if (granted) allot.take({ kind: 'grant', task: allot.task(granted[0]!), node, hold: holds.shift() });
+    if (granted)
+      allot.take({
+        kind: 'grant',
+        task: allot.task(granted[0]!),
+        node,
+        binding: undefined,
+        hold: holds.shift(),
+      });
     allot.take({ kind: 'end-holds', endings: holds.map((hold) => ({ hold, reason: 'barred' })) });
-    if (reserved) allot.take({ kind: 'hold', task: allot.task(reserved), node });
+    if (reserved)
+      allot.take({ kind: 'hold', task: allot.task(reserved), spots: [{ node, binding: undefined }] });
   }
 
   /** Compares who passes each gate. The order among those who pass at once does not matter. */

@@ -28,6 +28,7 @@ export function accountOf(partition: Partition, queue: Queue): Account {
       used: zeroVector(),
       countedHolds: zeroVector(),
       held: zeroVector(),
+      claimed: zeroVector(),
       pending: zeroVector(),
       users: new Map(),
       activeUsed: zeroVector(),

@@ -3,10 +3,12 @@ import { type Amounts, type Configuration, type SourceKind, builtInConfiguration
 import type { Division } from '#lib/queues';
 import { Kinds, type Shape, type Vector, compileShape, shapeKey } from '#lib/resources';
 import { partitionNamed } from './accounts';
+import type { Claim, Proposal } from './claims';
 import type { App, Container, Hold, Made, Node, Owner, Partition, Queue, Watcher } from './entities';
 import { configure } from './evolve/configuration';
 import { byCreation } from './journal';
 import type { Measure } from './measure';
+import type { Reservation, ReservedRoom } from './reservations';
 
 const mostShapesCached = 10_000;
 
@@ -44,6 +46,16 @@ export class Cluster {
   readonly apps = new Map<string, App>();
   /** By position, oldest first. */
   readonly holds = new Map<number, Hold>();
+  /** Those that the scheduler has not answered. */
+  readonly proposals = new Map<number, Proposal>();
+  readonly claims = new Map<number, Claim>();
+  /** The live containers that are under warning, in no order. */
+  readonly warned = new Set<Container>();
+  /** By id, oldest first. */
+  readonly reservations = new Map<string, Reservation>();
+  /** The latest that have ended, in that order, so that a repeated request finds them. */
+  readonly pastReservations = new Map<string, Reservation>();
+  readonly reservedRooms = new Map<number, ReservedRoom>();
   readonly owners = new Map<string, Owner>();
   readonly appsByAge = byCreation<App>();
   readonly containersByAge = byCreation<Container>();

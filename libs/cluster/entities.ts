@@ -11,8 +11,10 @@ import type {
 } from '#lib/contracts';
 import type { MadeQueue, QueueSettings } from '#lib/queues';
 import type { Binding, Room, Shape, Vector } from '#lib/resources';
+import type { Claim, Warning } from './claims';
 import type { Journal } from './journal';
 import type { PastUsage } from './past-usage';
+import type { Reservation, ReservedRoom } from './reservations';
 
 // Throughout, `seq` is the position of the event that made a thing, and `changed` that of its last change.
 
@@ -70,7 +72,9 @@ export interface Account {
   /** By containers, and by the holds that count. */
   readonly used: Vector;
   readonly countedHolds: Vector;
+  /** All room that is kept for it, and the part that its maximum must leave free: for claims and reservations. */
   readonly held: Vector;
+  readonly claimed: Vector;
   readonly pending: Vector;
   readonly users: Map<string, UserAccount>;
   /** In a leaf: what its active users use, and the masters of its admitted apps and those that run. */
@@ -127,6 +131,7 @@ export interface Node {
   readonly room: Room;
   /** Oldest first. */
   readonly holds: Hold[];
+  readonly reserved: ReservedRoom[];
   /** The live ones, oldest first. */
   readonly containers: Set<Container>;
 }
@@ -155,6 +160,8 @@ export interface App {
   member: Member | undefined;
   priority: number;
   gate: Gate | undefined;
+  /** Until it expires. */
+  reservation: Reservation | undefined;
   /** Whether it counts among its member's `asking`. */
   asking: boolean;
   holds: number;
@@ -205,6 +212,8 @@ export interface Task {
   /** Oldest first, and never more than are pending. */
   readonly holds: Hold[];
   noHoldUntilMs: number | undefined;
+  /** A gang's present attempt. It is broken from a member's failure or loss until the last one has ended. */
+  round: { attempt: number; failures: number; broken: boolean } | undefined;
 }
 
 /** Room kept on a node for one container of a task. */
@@ -216,6 +225,7 @@ export interface Hold {
   readonly shape: Shape;
   readonly binding: Binding | undefined;
   readonly counted: boolean;
+  readonly claim: Claim | undefined;
   readonly sinceMs: number;
   /** When its node last gained room. */
   gainedAtMs: number;
@@ -236,6 +246,7 @@ export interface Container extends Readonly<Repeat> {
   account: UserAccount | undefined;
   state: ContainerState;
   readonly startedAtMs: number;
+  warning: Warning | undefined;
   endedAtMs: number | undefined;
   reason: EndReason | undefined;
   exitCode: number | undefined;
@@ -256,7 +267,13 @@ export interface Watcher {
   activityChanged?(leaf: Queue): void;
   /** Resources were taken (1) or given back (-1), for a container or a hold. */
   charged?(app: App, node: Node, account: UserAccount, sign: 1 | -1): void;
+  /** A reservation, or the room that is kept for it, has changed. */
+  reservationChanged?(reservation: Reservation): void;
+  /** Room on a node was reserved (1) or released (-1). */
+  reserved?(room: ReservedRoom, sign: 1 | -1): void;
+  /** A victim of the claim has ended, or was spared. */
+  claimChanged?(claim: Claim): void;
   holdChanged?(hold: Hold, sign: 1 | -1): void;
-  /** A container was granted, told to stop, or ended. */
+  /** A container was granted, warned, spared, told to stop, or ended. */
   containerChanged?(container: Container): void;
 }

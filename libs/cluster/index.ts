@@ -1,5 +1,6 @@
 export * from './accounts';
 export * from './calendar';
+export * from './claims';
 export * from './cluster';
 export * from './draft';
 export type * from './entities';
@@ -11,6 +12,7 @@ export * from './journal';
 export * from './lookup';
 export * from './measure';
 export { averageAt } from './past-usage';
+export * from './reservations';
 export * from './restore';
 export { userWeightOf } from './evolve/standing';
 export * from './snapshot';

@@ -1,15 +1,25 @@
 import { Kinds } from '#lib/resources';
 import { accountOf } from './accounts';
 import { Cluster } from './cluster';
-import { addApp } from './evolve/apps';
+import { addApp, setReservation } from './evolve/apps';
 import { charge } from './evolve/charges';
 import { configure } from './evolve/configuration';
 import { newContainer } from './evolve/containers';
 import { addHold } from './evolve/holds';
 import { addNode } from './evolve/nodes';
+import { addClaim, setWarning } from './evolve/preemption';
+import { addReservation, addRoom } from './evolve/reservations';
 import { countStanding } from './evolve/standing';
 import { addTask, recount } from './evolve/tasks';
-import type { AppFacts, ClusterFacts, ContainerFacts, HoldFacts, Part, PastFacts } from './snapshot';
+import type {
+  AppFacts,
+  ClusterFacts,
+  ContainerFacts,
+  HoldFacts,
+  Part,
+  PastFacts,
+  RoomFacts,
+} from './snapshot';
 
 function restoreCluster({ kinds, config, versions, made, ...facts }: ClusterFacts): Cluster {
   const state = Object.assign(new Cluster(new Kinds(kinds)), facts);
@@ -21,12 +31,13 @@ function restoreCluster({ kinds, config, versions, made, ...facts }: ClusterFact
 
 function restoreApp(
   state: Cluster,
-  { submission, seq, submittedAtMs, hasMaster, tasks, ...facts }: AppFacts,
+  { submission, seq, submittedAtMs, hasMaster, tasks, reservation, ...facts }: AppFacts,
 ): void {
   const queue = facts.closedAtMs === undefined ? state.queues.get(facts.queuePath) : undefined;
   const app = Object.assign(addApp(state, submission, seq, submittedAtMs, queue), facts, {
     gate: facts.gate,
   });
+  if (reservation !== undefined) setReservation(app, state.reservations.get(reservation));
   for (const { record, setAt, ...progress } of tasks) {
     recount(state, Object.assign(addTask(state, app, record, setAt), progress));
   }
@@ -36,7 +47,7 @@ function restoreApp(
 
 function restoreContainer(state: Cluster, facts: ContainerFacts): void {
   const [seq, epoch, appId, ordinal, nodeId, index, attempt, failures, atMs, rare] = facts;
-  const { size, binding, maxRuntime, ...ending } = rare;
+  const { size, binding, maxRuntime, warning, ...ending } = rare;
   const task = state.apps.get(appId)!.tasks[ordinal]!;
   const shape = size ? state.shapeOf(size.resources, size.devices) : task.shape;
   const granted = { task, shape, maxRuntime };
@@ -48,12 +59,28 @@ function restoreContainer(state: Cluster, facts: ContainerFacts): void {
     binding,
   );
   Object.assign(container, ending);
+  if (warning) setWarning(state, container, warning);
   state.containersByAge.append(seq, container);
   if (container.state !== 'ended') charge(state, container, state.nodes.get(nodeId)!);
 }
 
-function restoreHold(state: Cluster, { app, task, node, ...facts }: HoldFacts): void {
-  addHold(state, { ...facts, task: state.apps.get(app)!.tasks[task]!, node: state.nodes.get(node)! });
+function restoreHold(state: Cluster, { app, task, node, claim = 0, ...facts }: HoldFacts): void {
+  addHold(state, {
+    ...facts,
+    claim: state.claims.get(claim),
+    task: state.apps.get(app)!.tasks[task]!,
+    node: state.nodes.get(node)!,
+  });
+}
+
+function restoreRoom(state: Cluster, { reservation, node, resources, claim = 0, ...facts }: RoomFacts): void {
+  addRoom(state, {
+    ...facts,
+    reservation: state.reservations.get(reservation)!,
+    node: state.nodes.get(node)!,
+    shape: state.shapeOf(resources, Object.keys(facts.binding ?? {}).sort()),
+    claim: state.claims.get(claim),
+  });
 }
 
 function restorePast(state: Cluster, [partition, queue, user, past]: PastFacts): void {
@@ -85,6 +112,11 @@ export class Restoration {
     if ('cluster' in part) this.state = restoreCluster(part.cluster);
     else if ('nodes' in part) for (const facts of part.nodes) addNode(this.state, facts);
     else if ('apps' in part) for (const facts of part.apps) restoreApp(this.state, facts);
+    else if ('reservations' in part) for (const facts of part.reservations) addReservation(this.state, facts);
+    else if ('proposals' in part)
+      for (const facts of part.proposals) this.state.proposals.set(facts.seq, facts);
+    else if ('claims' in part) for (const facts of part.claims) addClaim(this.state, facts);
+    else if ('rooms' in part) for (const facts of part.rooms) restoreRoom(this.state, facts);
     else if ('holds' in part) for (const facts of part.holds) restoreHold(this.state, facts);
     else if ('pasts' in part) for (const facts of part.pasts) restorePast(this.state, facts);
     else for (const facts of part.containers) restoreContainer(this.state, facts);

@@ -1,13 +1,16 @@
 import { createHash } from 'node:crypto';
 import type { Amounts, TaskRecord } from '#lib/contracts';
 import type { Kind } from '#lib/resources';
+import type { Claim, Proposal } from './claims';
 import type { Cluster } from './cluster';
 import type { App, Container, Hold, Made, Node, Task } from './entities';
 import type { NodeFacts } from './evolve/nodes';
+import type { ReservationFacts } from './evolve/reservations';
 import type { PastUsage } from './past-usage';
+import type { Reservation, ReservedRoom } from './reservations';
 
 /** Raised with any change to the facts below. Snapshots of another format are passed over, never read. */
-export const snapshotFormat = 2;
+export const snapshotFormat = 3;
 
 const factsPerPart = 5000;
 
@@ -27,6 +30,7 @@ type TaskFacts = Pick<
   | 'waitingSinceMs'
   | 'waitingReason'
   | 'noHoldUntilMs'
+  | 'round'
 >;
 
 export type AppFacts = Pick<
@@ -43,13 +47,13 @@ export type AppFacts = Pick<
   | 'startedAtMs'
   | 'endedAtMs'
   | 'closedAtMs'
-> & { hasMaster: boolean; tasks: TaskFacts[] };
+> & { reservation: string | undefined; hasMaster: boolean; tasks: TaskFacts[] };
 
 /** What few containers have; the rest is a plain list, since there may be a million. */
 export type RareFacts = Partial<
   Pick<
     Container,
-    'binding' | 'maxRuntime' | 'changed' | 'state' | 'endedAtMs' | 'reason' | 'exitCode' | 'error'
+    'binding' | 'warning' | 'maxRuntime' | 'changed' | 'state' | 'endedAtMs' | 'reason' | 'exitCode' | 'error'
   >
 > & { size?: Pick<TaskRecord, 'devices'> & { resources: Amounts } };
 
@@ -70,6 +74,16 @@ export type HoldFacts = Pick<Hold, 'seq' | 'binding' | 'counted' | 'sinceMs' | '
   app: string;
   task: number;
   node: string;
+  claim: number | undefined;
+};
+
+export type ClaimFacts = Pick<Claim, 'seq' | 'reason' | 'deadlineMs' | 'begun'>;
+
+export type RoomFacts = Pick<ReservedRoom, 'seq' | 'binding' | 'sinceMs'> & {
+  reservation: string;
+  node: string;
+  resources: Amounts;
+  claim: number | undefined;
 };
 
 /** Of a queue, or of a user in it. */
@@ -80,6 +94,10 @@ export type Part =
   | { nodes: NodeFacts[] }
   | { apps: AppFacts[] }
   | { containers: ContainerFacts[] }
+  | { reservations: ReservationFacts[] }
+  | { proposals: Proposal[] }
+  | { claims: ClaimFacts[] }
+  | { rooms: RoomFacts[] }
   | { holds: HoldFacts[] }
   | { pasts: PastFacts[] };
 
@@ -90,7 +108,18 @@ function nodeFacts({ id, seq, changed, state, description, assignedPartition, dr
 function taskFacts(task: Task): TaskFacts {
   const { record, setAt, nextIndex, repeats, done, failed, waitingSinceMs, waitingReason, noHoldUntilMs } =
     task;
-  return { record, setAt, nextIndex, repeats, done, failed, waitingSinceMs, waitingReason, noHoldUntilMs };
+  return {
+    record,
+    setAt,
+    nextIndex,
+    repeats,
+    done,
+    failed,
+    waitingSinceMs,
+    waitingReason,
+    noHoldUntilMs,
+    round: task.round,
+  };
 }
 
 function appFacts(app: App): AppFacts {
@@ -103,6 +132,7 @@ function appFacts(app: App): AppFacts {
     queuePath: app.queuePath,
     priority: app.priority,
     gate: app.gate,
+    reservation: app.reservation?.id,
     state,
     message,
     submittedAtMs,
@@ -117,7 +147,7 @@ function appFacts(app: App): AppFacts {
 function containerFacts(container: Container): ContainerFacts {
   const { seq, epoch, task, shape, nodeId, index, attempt, failures, startedAtMs, binding, maxRuntime } =
     container;
-  const rare: RareFacts = { binding, maxRuntime };
+  const rare: RareFacts = { binding, maxRuntime, warning: container.warning };
   if (shape.key !== task.shape.key) {
     rare.size = { resources: shape.amounts, devices: shape.devices.map(({ device }) => device).sort() };
   }
@@ -128,8 +158,40 @@ function containerFacts(container: Container): ContainerFacts {
   return [seq, epoch, task.app.id, task.ordinal, nodeId, index, attempt, failures, startedAtMs, rare];
 }
 
-function holdFacts({ seq, task, node, binding, counted, sinceMs, gainedAtMs }: Hold): HoldFacts {
-  return { seq, app: task.app.id, task: task.ordinal, node: node.id, binding, counted, sinceMs, gainedAtMs };
+function holdFacts({ seq, task, node, binding, counted, sinceMs, gainedAtMs, claim }: Hold): HoldFacts {
+  return {
+    seq,
+    app: task.app.id,
+    task: task.ordinal,
+    node: node.id,
+    binding,
+    counted,
+    sinceMs,
+    gainedAtMs,
+    claim: claim?.seq,
+  };
+}
+
+function claimFacts({ seq, reason, deadlineMs, begun }: Claim): ClaimFacts {
+  return { seq, reason, deadlineMs, begun };
+}
+
+function reservationFacts(reservation: Reservation): ReservationFacts {
+  const { id, seq, changed, user, queuePath, created, definition, slots, offsetMs, state, message } =
+    reservation;
+  return { id, seq, changed, user, queuePath, created, definition, slots, offsetMs, state, message };
+}
+
+function roomFacts({ seq, reservation, node, shape, binding, sinceMs, claim }: ReservedRoom): RoomFacts {
+  return {
+    seq,
+    reservation: reservation.id,
+    node: node.id,
+    resources: shape.amounts,
+    binding,
+    sinceMs,
+    claim: claim?.seq,
+  };
 }
 
 const byName = <Value>([a]: [string, Value], [b]: [string, Value]): number => (a < b ? -1 : 1);
@@ -159,6 +221,12 @@ function* partsOf(state: Cluster): Generator<Part> {
   const [kinds, made] = [state.kinds.list, [...state.made.values()]];
   yield { cluster: { seq, atMs, epoch, config, configSources, versions, retiredThrough, kinds, made } };
   for (const nodes of inChunks(state.nodes.values(), nodeFacts)) yield { nodes };
+  for (const booked of [state.reservations, state.pastReservations]) {
+    for (const reservations of inChunks(booked.values(), reservationFacts)) yield { reservations };
+  }
+  for (const proposals of inChunks(state.proposals.values(), (facts) => facts)) yield { proposals };
+  for (const claims of inChunks(state.claims.values(), claimFacts)) yield { claims };
+  for (const rooms of inChunks(state.reservedRooms.values(), roomFacts)) yield { rooms };
   for (const apps of inChunks(state.apps.values(), appFacts)) yield { apps };
   for (const containers of inChunks(state.containersByAge.after(0), containerFacts)) yield { containers };
   for (const holds of inChunks(state.holds.values(), holdFacts)) yield { holds };

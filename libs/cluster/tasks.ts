@@ -21,9 +21,14 @@ export function countPending({ app, record, nextIndex, repeats }: Task): number 
   return Math.max(0, record.count - nextIndex) + repeats.length - placeBelow(repeats, record.count);
 }
 
+/** The attempt of the lowest index that has not been granted: in a gang, since it last started afresh. */
+export function firstAttempt({ nextIndex: index, round }: Task): Repeat {
+  return { index, attempt: round?.attempt ?? 1, failures: round?.failures ?? 0 };
+}
+
 /** The lowest index that a task with something pending waits for. */
 export function nextAttempt(task: Task): Repeat {
-  return task.repeats.at(-1) ?? { index: task.nextIndex, attempt: 1, failures: 0 };
+  return task.repeats.at(-1) ?? firstAttempt(task);
 }
 
 export function taskNamed(app: App, name: string): Task | undefined {

@@ -40,7 +40,16 @@ function changedTasks(state: Cluster, app: App, specs: SealedTask[]): AskedTask[
         `${field}.name: ${quote(name)} is the master, which cannot change; choose another name.`,
       );
     }
-    return { field, record: taskRecord(state, leaf, spec, name, field, before?.record) };
+    const record = taskRecord(state, leaf, spec, name, field, before?.record);
+    const regrouped =
+      record.gang !== before?.record.gang || (record.gang && record.count !== before?.record.count);
+    if (before && regrouped && (before.nextIndex > 0 || before.round)) {
+      throw new Refusal(
+        'conflict',
+        `${field}: ${quote(name)} has started, so the members of its gang cannot change; add a task under another name.`,
+      );
+    }
+    return { field, record };
   });
   requireDistinctNames(asked);
   const changed = asked.filter(({ record }) => !isSameJson(record, taskNamed(app, record.name)?.record));

@@ -18,10 +18,10 @@ export interface Applied {
 const mostProblemsShown = 10;
 
 const fileKinds: Record<SourceKind, string> = {
-  native: 'Allot YAML file',
-  'capacity-scheduler': 'capacity-scheduler.xml',
-  'fair-scheduler': 'fair-scheduler.xml',
-  site: 'site file such as yarn-site.xml',
+  native: 'an Allot YAML file',
+  'capacity-scheduler': 'a capacity-scheduler.xml',
+  'fair-scheduler': 'a fair-scheduler.xml',
+  site: 'a site file such as yarn-site.xml',
 };
 
 function problemsOf(state: Cluster, next: QueueSettings[], allowMove: boolean): string[] {
@@ -39,6 +39,11 @@ function problemsOf(state: Cluster, next: QueueSettings[], allowMove: boolean): 
       problems.push(`${path} would move to ${movedTo}; set allowMove if that is meant`);
     }
   }
+  for (const path of new Set([...state.reservations.values()].map(({ queuePath }) => queuePath))) {
+    const after = byPath.get(path);
+    if (!after?.leaf || !after.written.reservable)
+      problems.push(`${path} holds reservations and must stay a reservable leaf; delete them first`);
+  }
   return problems;
 }
 
@@ -49,7 +54,7 @@ function resetWarnings(state: Cluster, sources: SourceKind[], changes: Configura
     .filter((kind) => !sources.includes(kind))
     .map(
       (kind) =>
-        `Version ${state.configVersion} had a ${fileKinds[kind]} and these files have none, so what only that file set is reset. Changed: ${changed}.`,
+        `Version ${state.configVersion} had ${fileKinds[kind]} and these files have none, so what only that file set is reset. Changed: ${changed}.`,
     );
 }
 

@@ -45,8 +45,18 @@ function verdictOn(app: App): Verdict | undefined {
   return app.running + app.pending === 0 ? { state: 'succeeded' } : undefined;
 }
 
+/** A gang that has lost a member stops as a whole. */
+function stopBrokenGangs(draft: Draft, app: App, cause: number): void {
+  for (const gang of app.tasks) {
+    if (!gang.record.gang || gang.running === 0 || !(gang.round?.broken || gang.failed > 0)) continue;
+    for (const member of containersOf(app))
+      if (member.task === gang) stopContainer(draft, member, { reason: 'killed' }, { cause });
+  }
+}
+
 /** Ends an app whose outcome its containers have decided, by the event at `cause`. */
 export function endAppIfDone(draft: Draft, app: App, cause: number): void {
+  stopBrokenGangs(draft, app, cause);
   const verdict = hasEnded(app) ? undefined : verdictOn(app);
   if (verdict) endApp(draft, app, verdict, { cause });
 }

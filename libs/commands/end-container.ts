@@ -1,4 +1,4 @@
-import { type Container, type Draft, containerId, hasEnded } from '#lib/cluster';
+import { type Container, type Draft, containerId, hasEnded, isWarned } from '#lib/cluster';
 import type { EndReason, Origin, Outcome } from '#lib/contracts';
 
 export interface Ending {
@@ -9,14 +9,19 @@ export interface Ending {
 
 function outcomeOf({ task, failures }: Container, { reason, exitCode, error }: Ending): Outcome {
   if (hasEnded(task.app)) return 'dropped';
-  if (reason === 'node-lost' || reason === 'preempted') return 'again';
+  if (task.record.gang && task.failed > 0) return 'dropped';
+  if (task.round?.broken || reason === 'node-lost' || reason === 'preempted') return 'again';
   const succeeded = exitCode === undefined ? error === undefined : exitCode === 0;
   if (succeeded && reason !== 'timeout') return 'done';
   return failures < (task.record.retries ?? 0) ? 'retry' : 'failed';
 }
 
 /** A container that was told to stop ends for the reason of that order, however it then goes. */
-function endingOf(container: Container, seen: Ending): Ending {
+function endingOf(container: Container, seen: Ending, nowMs: number): Ending {
+  // The warning was a signal, of which a process may die although it has been spared since.
+  const died =
+    seen.reason === 'exited' && seen.exitCode !== 0 && nowMs <= (container.warning?.deadlineMs ?? -1);
+  if (isWarned(container) || died) return { ...seen, reason: 'preempted' };
   if (container.reason === undefined) return seen;
   if (container.reason === 'released') return { reason: 'released', exitCode: container.exitCode };
   return { ...seen, reason: container.reason };
@@ -24,10 +29,10 @@ function endingOf(container: Container, seen: Ending): Ending {
 
 /** Frees a container's room. The caller then sees whether its app is done. */
 export function endContainer(draft: Draft, container: Container, seen: Ending, origin: Origin): number {
-  const ending = endingOf(container, seen);
+  const ending = endingOf(container, seen, draft.nowMs);
   return draft.emit({
     type: 'container.ended',
-    ...origin,
+    ...(ending.reason === 'preempted' && container.warning ? { cause: container.warning.seq } : origin),
     container: containerId(container),
     app: container.task.app.id,
     reason: ending.reason,

@@ -8,7 +8,8 @@ import { lifetimeIn, requireWelcome } from './app-limits';
 import { endAppIfDone } from './end-app';
 import { chooseQueue } from './mappings';
 import { choosePriority, workflowOf } from './priority';
-import { makeQueues } from './queue-target';
+import { type Target, makeQueues, requireTarget } from './queue-target';
+import { requireUsable } from './reservation-access';
 import { masterGate } from './take-step';
 import { type AskedTask, type SealedTask, nameOf, requireDistinctNames, taskRecord } from './task-record';
 
@@ -31,6 +32,22 @@ export function requireRepeat(
   throw new Refusal('conflict', `id: app ${quote(spec.id)} was submitted before, ${how}; choose another id.`);
 }
 
+/** An app in a reservation goes to the reservation's queue, whatever the mappings say. */
+function targetOf(
+  state: Cluster,
+  { name, queue, reservation }: SealedApp,
+  user: string,
+): Target & { mapping?: number } {
+  if (reservation === undefined) return chooseQueue(state, { user, appName: name, askedQueue: queue });
+  const { queuePath } = requireUsable(state, user, reservation);
+  const target = requireTarget(state, queue ?? queuePath, 0);
+  if (target.settings.path === queuePath) return target;
+  throw new Refusal(
+    'invalid',
+    `queue: reservation ${quote(reservation)} is in ${queuePath}; name that queue, or none.`,
+  );
+}
+
 function askedMaster(state: Cluster, leaf: QueueSettings, spec: SealedTask): AskedTask {
   if ((spec.count ?? 1) !== 1)
     throw new Refusal('invalid', 'master.count: an app has one master; leave the count out.');
@@ -51,7 +68,7 @@ export function submit(draft: Draft, spec: SealedApp, user: string): { app: App;
     );
   }
 
-  const target = chooseQueue(state, { user, appName: spec.name, askedQueue: spec.queue });
+  const target = targetOf(state, spec, user);
   const leaf = target.settings;
   const master = spec.master && askedMaster(state, leaf, spec.master);
   const tasks = spec.tasks.map((task, place): AskedTask => {
@@ -82,6 +99,7 @@ export function submit(draft: Draft, spec: SealedApp, user: string): { app: App;
     gate: hasParallelLimit(state.config, leaf, user)
       ? 'app-limit'
       : masterGate(state, leaf, master !== undefined),
+    reservation: spec.reservation,
     askedLifetime: spec.lifetime,
     lifetime,
     askedPriority: spec.priority,

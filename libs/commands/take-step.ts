@@ -1,9 +1,19 @@
-import { type App, type Cluster, type Draft, type Hold, type Task, nextAttempt } from '#lib/cluster';
+import {
+  type App,
+  type Cluster,
+  type Draft,
+  type Hold,
+  type Reservation,
+  type ReservedRoom,
+  type Task,
+  nextAttempt,
+} from '#lib/cluster';
 import type { Gate, HoldEnding } from '#lib/contracts';
-import { type Grant, type Step, withoutHolds } from '#lib/placement';
+import type { Grant, Spot, Step } from '#lib/placement';
 import type { QueueSettings } from '#lib/queues';
+import type { Shape } from '#lib/resources';
 
-function endHold(draft: Draft, { seq, task, node }: Hold, reason: HoldEnding): void {
+export function endHold(draft: Draft, { seq, task, node }: Hold, reason: HoldEnding): void {
   const pause = reason === 'stalled' ? draft.state.config.holds.lapse : undefined;
   draft.emit({
     type: 'hold.ended',
@@ -16,14 +26,7 @@ function endHold(draft: Draft, { seq, task, node }: Hold, reason: HoldEnding): v
   });
 }
 
-/** Instances are chosen as if the task's own hold, and those behind it, were not there. */
-function devicesFor({ task, node, hold }: Grant): Record<string, number[]> | undefined {
-  const ignored = hold?.node === node ? node.holds.slice(node.holds.indexOf(hold)) : undefined;
-  return ignored ? withoutHolds(ignored, () => node.room.bind(task.shape)) : node.room.bind(task.shape);
-}
-
-function grant(draft: Draft, step: Grant): void {
-  const { task, node, hold, yielding } = step;
+function grant(draft: Draft, { task, node, binding, hold, yielding, backfill }: Grant): void {
   if (yielding) endHold(draft, yielding, 'yielded');
   const { index, attempt } = nextAttempt(task);
   draft.emit({
@@ -34,21 +37,48 @@ function grant(draft: Draft, step: Grant): void {
     index,
     attempt,
     node: node.id,
-    devices: devicesFor(step),
+    devices: binding,
     hold: hold?.seq,
+    backfill,
   });
 }
 
-function placeHold(draft: Draft, task: Task, node: Grant['node']): void {
+/** `claim` is the position of the preemption that makes the room. Only single, ordinary holds ever count. */
+export function placeHold(draft: Draft, task: Task, { node, binding }: Spot, claim?: number): void {
+  const counted = draft.state.config.holds.counted && claim === undefined && !task.record.gang;
   draft.emit({
     type: 'hold.placed',
-    cause: task.setAt,
+    cause: claim ?? task.setAt,
     app: task.app.id,
     task: task.record.name,
     node: node.id,
-    devices: node.room.bindWhenFree(task.shape),
-    counted: draft.state.config.holds.counted || undefined,
+    devices: binding,
+    counted: counted || undefined,
   });
+}
+
+export function reserveRoom(
+  draft: Draft,
+  reservation: Reservation,
+  shape: Shape,
+  { node, binding }: Spot,
+  claim?: number,
+): void {
+  const cause = claim ?? reservation.changed;
+  draft.emit({
+    type: 'room.reserved',
+    cause,
+    reservation: reservation.id,
+    node: node.id,
+    resources: shape.amounts,
+    devices: binding,
+  });
+}
+
+function releaseRooms(draft: Draft, rooms: ReservedRoom[], reason: 'used' | 'unwanted'): void {
+  for (const { seq, reservation, node } of rooms) {
+    draft.emit({ type: 'room.released', cause: seq, reservation: reservation.id, node: node.id, reason });
+  }
 }
 
 /** The gate that an app meets once it has had its turn. */
@@ -70,7 +100,16 @@ export function takeStep(draft: Draft, step: Step): void {
     case 'grant':
       return grant(draft, step);
     case 'hold':
-      return placeHold(draft, step.task, step.node);
+      return step.spots.forEach((spot) => placeHold(draft, step.task, spot));
+    case 'grant-gang':
+      return step.grants.forEach((member) => grant(draft, member));
+    case 'reserve':
+      return step.spots.forEach((spot) => reserveRoom(draft, step.reservation, step.shape, spot));
+    case 'release':
+      return releaseRooms(draft, step.rooms, 'unwanted');
+    case 'redeem':
+      releaseRooms(draft, step.rooms, 'used');
+      return takeStep(draft, step.grant);
     case 'admit':
       return admit(draft, step.app);
     case 'end-holds':

@@ -2,7 +2,7 @@ import type { Cluster } from '#lib/cluster';
 import type { Configuration, TaskRecord, TaskSpec, WrittenAmounts } from '#lib/contracts';
 import type { QueueSettings } from '#lib/queues';
 import { checkMaximum, devicesIn, readAsk, roundAsk } from '#lib/resources';
-import { Refusal, quote } from '#lib/wire';
+import { Refusal, limits, quote } from '#lib/wire';
 import { requirePartition } from './app-limits';
 import { isSameJson } from './same-json';
 
@@ -37,6 +37,16 @@ function sizeOf({ config }: Cluster, leaf: QueueSettings, written: WrittenAmount
   };
 }
 
+function checkGang({ count, maxRunning, maxFailures }: TaskRecord, field: string): void {
+  if (count > limits.gang)
+    throw new Refusal('invalid', `${field}.count: a gang has at most ${limits.gang} members; ask for fewer.`);
+  if (maxRunning === undefined && !maxFailures) return;
+  throw new Refusal(
+    'invalid',
+    `${field}: a gang starts and fails as a whole; leave maxRunning and maxFailures out.`,
+  );
+}
+
 /** A new task, or `before` with the fields that the spec names changed. */
 export function taskRecord(
   state: Cluster,
@@ -60,6 +70,7 @@ export function taskRecord(
     resources: size.resources,
     devices: size.devices,
     command: spec.command ?? before?.command,
+    gang: (spec.gang ?? before?.gang) || undefined,
     payload: spec.payload ?? before?.payload,
     partition: byDefault ? leaf.defaultPartition : (spec.partition ?? before?.partition),
     partitionByDefault: byDefault || (spec.partition === undefined ? before?.partitionByDefault : undefined),
@@ -73,6 +84,7 @@ export function taskRecord(
     maxRunning: spec.maxRunning ?? before?.maxRunning,
     maxRuntime: spec.maxRuntime ?? before?.maxRuntime,
   };
+  if (record.gang) checkGang(record, field);
   if (record.partition !== before?.partition) requirePartition(leaf, record, field);
   return record;
 }

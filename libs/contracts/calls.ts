@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { limits } from '#lib/wire';
 import { duration } from './duration';
 import { exitCode, name, partition, position, priority, text } from './fields';
+import { reservationSpec } from './reservation-spec';
 import { appSpec, taskSpecs } from './specs';
 
 const paging = {
@@ -83,6 +84,10 @@ export const calls = {
   }),
   'config.get': z.strictObject({ version: position.optional() }),
   'config.history': z.strictObject(paging),
+  'reservation.create': reservationSpec,
+  'reservation.update': reservationSpec.extend({ id: name, queue: text.min(1).optional() }),
+  'reservation.delete': z.strictObject({ id: name }),
+  'reservation.list': z.strictObject({ queue: text.optional(), ended: z.boolean().optional(), ...paging }),
   'cluster.get': z.strictObject({ settled: z.boolean().optional(), digest: z.boolean().optional() }),
 };
 

@@ -1,4 +1,5 @@
 import type { Amounts } from './fields';
+import { type PreemptionRules, builtInPreemption } from './preemption-rules';
 import type { Percent, QueueConfiguration } from './queue-configuration';
 
 export interface WorkflowPriority {
@@ -92,6 +93,7 @@ export interface Configuration {
   /** How long a task with `nodes` or `racks` waits for those nodes, and then for their racks. */
   locality: { nodeWait: number; rackWait: number };
   holds: HoldRules;
+  preemption: PreemptionRules;
   /** An app that holds leases and is silent for this long fails. Zero: never. */
   appExpiry: number;
   /** How long a drain lets containers run, unless its request says. Zero: until they end. */
@@ -141,6 +143,7 @@ export const builtInConfiguration: Configuration = {
   headroom: 'limits',
   locality: { nodeWait: 0, rackWait: 0 },
   holds: { after: 30, lapse: 600, perApp: 32, least: {}, counted: false, belowShareOnly: false },
+  preemption: builtInPreemption,
   appExpiry: 0,
   drainTimeout: 0,
   workflowTagPrefix: 'workflowid:',

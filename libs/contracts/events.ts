@@ -1,5 +1,7 @@
 import type { Configuration, ConfigurationChange, SourceKind } from './configuration';
 import type { Amounts } from './fields';
+import type { PreemptionEvent } from './preemption-events';
+import type { ReservationEvent } from './reservation-events';
 import type { AppState, EndReason, WhyCode } from './replies';
 
 // These types are the stored format. A field never changes its meaning, and a new one is optional.
@@ -114,6 +116,8 @@ export interface TaskRecord {
   devices?: string[];
   /** Its containers are processes, not leases. */
   command?: true;
+  /** All its containers start together, or none. */
+  gang?: true;
   /** The keyed hash of `command`, `env` and `data`. */
   payload?: string;
   partition?: string;
@@ -147,6 +151,7 @@ export interface AppSubmitted {
   /** The place, in the configuration's `mappings`, of the one that chose the queue. */
   mapping?: number;
   gate?: Gate;
+  reservation?: string;
   askedLifetime?: number;
   /** Seconds from this event until the app is killed. */
   lifetime?: number;
@@ -189,6 +194,7 @@ export interface AppUpdated {
  */
 export interface HoldPlaced {
   type: 'hold.placed';
+  /** What set the task, or the acceptance of a preemption that makes the room. */
   cause: number;
   app: string;
   task: string;
@@ -240,6 +246,8 @@ export interface ContainerGranted {
   devices?: Record<string, number[]>;
   /** The position of the task's hold that this grant ends, on this node or another. */
   hold?: number;
+  /** It uses held room, and its `maxRuntime` ends before that is due. */
+  backfill?: true;
 }
 
 export type ContainerStopping = Origin & {
@@ -302,7 +310,9 @@ export type Event =
   | ContainerStopping
   | ContainerEnded
   | AppEnded
-  | HistoryRetired;
+  | HistoryRetired
+  | PreemptionEvent
+  | ReservationEvent;
 
 /** What is published on `allot.v1.events.<writer>`. */
 export interface CommitMessage {

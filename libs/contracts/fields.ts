@@ -32,8 +32,3 @@ export function attributesOf<Value extends z.ZodType>(value: Value): z.ZodRecord
     .record(z.string().min(1).max(limits.nameLength), value)
     .refine((map) => Object.keys(map).length <= limits.attributes, `has over ${limits.attributes} keys`);
 }
-
-/** A field that is kept for a feature which this version lacks. It is refused, never ignored. */
-export function unsupported(feature: string): z.ZodOptional<z.ZodNever> {
-  return z.never(`${feature} is not supported in this version; leave the field out`).optional();
-}

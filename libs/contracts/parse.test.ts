@@ -19,12 +19,7 @@ test.each([
   [
     calls['node.update'],
     { id: 'a', label: 'x' },
-    'the body: unknown field "label" (the fields are id, partition)',
-  ],
-  [
-    submit,
-    { master: { gang: true } },
-    'master.gang: gang scheduling is not supported in this version; leave the field out',
+    'the body: unknown field "label" (the fields are id, partition, drain, timeout)',
   ],
 ])('refusal %# says what is wrong, and where', (schema, body, message) => {
   expect(() => parse(schema, body)).toThrow(expect.objectContaining({ code: 'invalid', message }));

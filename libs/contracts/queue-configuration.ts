@@ -58,6 +58,25 @@ export interface AutoCreation {
   parent: QueueTemplate;
 }
 
+/** For a leaf that is `reservable`. */
+export interface BookingRules {
+  /** Who may book, and run apps in others' reservations. Absent: whoever may submit books, for their own use. */
+  submit?: string[];
+  /** Who sees others' reservations. Absent: everyone. */
+  list?: string[];
+  /** Who may change others', beside the queue's administrators. */
+  administer?: string[];
+  /** The most of the guarantee that one user may book at any moment. Default 100%. */
+  userMax?: Percent;
+  /** And on average, over every stretch of `window`. Default 100%, and a day. */
+  userAverage?: Percent;
+  window?: number;
+  /** What becomes of its apps when a reservation ends. Absent: they go on as ordinary apps. */
+  onExpiry?: 'kill';
+  /** When the guarantee shrinks, reservations within this time from now are moved or cancelled. Default an hour. */
+  enforcement?: number;
+}
+
 /** These hold for the queue that sets them and all under it, until one of those sets its own. */
 export interface InheritedSettings {
   /** Of the apps in a leaf. Default `fifo`. */
@@ -84,6 +103,16 @@ export interface InheritedSettings {
   defaultPartition?: string;
   /** A leaf accepts this many apps times its largest part of any partition, unless it has `maxApps`. */
   maxAppsByCapacity?: number;
+  /** Whether its containers may be preempted. It can claim either way. Default true. */
+  preemptable?: boolean;
+  /** The same, for others in the same leaf. */
+  preemptableWithin?: boolean;
+  /** Under `entitlement: fair-share`, how long a leaf bears having less than its `min`. Default `none`: for ever. */
+  minShareTimeout?: number | 'none';
+  /** And how long an app bears having less than `fairShareThreshold` of its fair share. */
+  fairShareTimeout?: number | 'none';
+  /** Default 50%. */
+  fairShareThreshold?: Percent;
 }
 
 export interface QueueRules extends InheritedSettings {
@@ -115,6 +144,7 @@ export interface QueueRules extends InheritedSettings {
   halfLife?: number;
   /** A leaf whose guarantee can be booked in advance. */
   reservable?: true;
+  reservations?: BookingRules;
 }
 
 /** Without them, a made queue has weight 1 and its parent's maximum. */

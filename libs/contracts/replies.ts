@@ -11,6 +11,9 @@ export type WhyCode =
   | 'master-limit'
   | 'user-limit'
   | 'locality'
+  | 'gang'
+  | 'preempting'
+  | 'reservation-not-started'
   | 'task-order'
   | 'master-not-running'
   | 'max-running'
@@ -26,6 +29,7 @@ export interface AppView {
   queue: string;
   tags: string[];
   workflow?: string;
+  reservation?: string;
   priority: number;
   askedPriority?: number;
   state: AppState;
@@ -65,6 +69,8 @@ export interface ContainerView {
   resources: Amounts;
   state: ContainerState;
   startedAt: string;
+  /** Set while it is warned: when it will be taken. */
+  preemptAt?: string;
   endedAt?: string;
   reason?: EndReason;
   exitCode?: number;
@@ -110,7 +116,8 @@ export interface NodeView {
   total: Amounts;
   used: Amounts;
   free: Amounts;
-  holds: { app: string; task: string; resources: Amounts; since: string }[];
+  /** Each is for a task, or for a reservation. */
+  holds: { app?: string; task?: string; reservation?: string; resources: Amounts; since: string }[];
   /** When a drain ends what still runs. */
   drainUntil?: string;
   containers: number;
@@ -118,6 +125,25 @@ export interface NodeView {
   attributes: Record<string, string>;
   rack?: string;
   address?: string;
+}
+
+export interface ReservationView {
+  id: string;
+  user: string;
+  queue: string;
+  state: 'booked' | 'started' | 'expired' | 'deleted' | 'cancelled';
+  message?: string;
+  arrival: string;
+  deadline: string;
+  stages: { resources: Amounts; count: number; gang?: number; duration: number }[];
+  interpreter: string;
+  prefer: 'early' | 'late';
+  every?: number;
+  /** Of the present or next occurrence. `resources` is the whole slot's: `count` containers of `size`. */
+  slots: { start: string; end: string; resources: Amounts; count: number; size: Amounts }[];
+  /** What its apps use, and the room that is kept ready for them. */
+  used: Amounts;
+  held: Amounts;
 }
 
 export interface VersionView {
@@ -216,6 +242,10 @@ export interface Answers {
   'config.apply': Pick<VersionView, 'version' | 'changes' | 'changesLeftOut'>;
   'config.get': { version: number; yaml: string };
   'config.history': Page & { versions: VersionView[] };
+  'reservation.create': { reservation: ReservationView };
+  'reservation.update': { reservation: ReservationView };
+  'reservation.delete': object;
+  'reservation.list': Page & { reservations: ReservationView[] };
   'cluster.get': {
     total: Amounts;
     used: Amounts;

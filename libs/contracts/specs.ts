@@ -1,16 +1,7 @@
 import { z } from 'zod';
 import { limits } from '#lib/wire';
 import { duration } from './duration';
-import {
-  attributeValue,
-  attributesOf,
-  name,
-  partition,
-  priority,
-  text,
-  unsupported,
-  writtenAmounts,
-} from './fields';
+import { attributeValue, attributesOf, name, partition, priority, text, writtenAmounts } from './fields';
 
 const allowedValues = z.union(
   [z.array(attributeValue).min(1).max(limits.attributeValues), attributeValue.transform((value) => [value])],
@@ -39,7 +30,7 @@ export const taskSpec = z.strictObject({
   maxFailures: z.int().min(0).max(limits.count).optional(),
   maxRunning: z.int().min(1).max(limits.count).optional(),
   maxRuntime: duration(0.001, limits.durationSeconds).optional(),
-  gang: unsupported('gang scheduling'),
+  gang: z.boolean().optional(),
   nodes: z.array(name).max(limits.avoidedNodes).optional(),
   racks: z.array(z.string().min(1).max(limits.nameLength)).max(limits.avoidedNodes).optional(),
   relaxLocality: z.boolean().optional(),
@@ -58,6 +49,6 @@ export const appSpec = z.strictObject({
   lifetime: duration(0.001, limits.durationSeconds).optional(),
   open: z.boolean().optional(),
   tasks: taskSpecs.optional(),
-  reservation: unsupported('running in a reservation'),
+  reservation: name.optional(),
 });
 export type AppSpec = z.output<typeof appSpec>;

@@ -1,12 +1,23 @@
-import { type Account, type Cluster, type Queue, type Task, accountOf, entitle } from '#lib/cluster';
+import {
+  type Account,
+  type Claim,
+  type Cluster,
+  type Queue,
+  type Reservation,
+  type Task,
+  accountOf,
+  entitle,
+} from '#lib/cluster';
 import { mayUsePartition } from '#lib/queues';
 import type { ReadonlyVector } from '#lib/resources';
+import { copiesOf } from './gangs';
 import { hasRoom, isLargeEnough, matches, requirementsKey, requirementsOf } from './requirements';
 import { type Range, placesOf, rangeOf } from './rules/locality';
 import { type OverMasterLimit, barToAdmission, barToPlacement } from './rules/master-limit';
 import { queueAtParallelLimit } from './rules/parallel-limit';
 import { type OverMax, overMax } from './rules/queue-max';
 import { overUserLimit, userLimitsIn } from './rules/user-limit';
+import { spotsOn, without } from './spots';
 
 export type Limit =
   | ({ code: 'queue-max' } & OverMax)
@@ -18,6 +29,10 @@ export type Obstacle =
   | { code: 'master-not-running' | 'max-running' | 'no-matching-node' | 'no-node-large-enough' }
   /** Without a queue, the limit is the user's. */
   | { code: 'app-limit'; queue: Queue | undefined }
+  | { code: 'reservation-not-started'; reservation: Reservation }
+  | { code: 'preempting'; claims: Claim[] }
+  /** How many members have room: now or, if the gang could never start, on empty nodes. */
+  | { code: 'gang'; fitting: number; ever: boolean }
   | { code: 'locality'; range: Range; untilMs: number }
   | { code: 'task-order'; earlier: Task }
   /** `kept`: a node has room, but an ask that comes earlier waits for it. */
@@ -41,7 +56,11 @@ function isAllowed({ app, record }: Task): boolean {
 
 export function isAsking(task: Task): boolean {
   return (
-    task.pending > 0 && task.app.gate === undefined && ownObstacle(task) === undefined && isAllowed(task)
+    task.pending > 0 &&
+    task.app.gate === undefined &&
+    task.app.reservation?.state !== 'booked' &&
+    ownObstacle(task) === undefined &&
+    isAllowed(task)
   );
 }
 
@@ -51,7 +70,7 @@ export function limitOn(state: Cluster, task: Task, leaf: Account): Limit | unde
   const borrowing = leaf !== task.account!.leaf;
   const over = barToPlacement(state, task);
   if (over) return { code: 'master-limit', over };
-  const atMax = borrowing ? undefined : overMax(state, leaf, task.shape.vector);
+  const atMax = borrowing ? undefined : overMax(state, leaf, task.shape.vector, copiesOf(task));
   if (atMax) return { code: 'queue-max', ...atMax };
   const limit = userLimitsIn(state, leaf, borrowing)?.(task.app.member!);
   return limit && overUserLimit(state, leaf, task.app.member!, limit)
@@ -96,11 +115,15 @@ export class Diagnosis {
   obstacleOf(task: Task): Obstacle {
     const { state } = this;
     const { app } = task;
+    if (app.reservation?.state === 'booked')
+      return { code: 'reservation-not-started', reservation: app.reservation };
     if (app.gate === 'app-limit') return { code: 'app-limit', queue: queueAtParallelLimit(app.queue!) };
     const code = ownObstacle(task);
     if (code) return { code };
     if (app.gate) return { code: 'master-limit', over: barToAdmission(state, app) };
     if (!isAllowed(task)) return { code: 'no-matching-node' };
+    const claims = [...new Set(task.holds.flatMap(({ claim }) => claim ?? []))];
+    if (claims.length > 0) return { code: 'preempting', claims };
 
     const { range, untilMs } = rangeOf(state.config, task, this.nowMs);
     const key = `${task.record.partition ?? ''} ${range} ${requirementsKey(task)}`;
@@ -109,9 +132,26 @@ export class Diagnosis {
     if (prospect === 'no-matching-node' || prospect === 'no-node-large-enough') return { code: prospect };
     const limit = this.bindingLimit(task, prospect);
     if (limit) return limit;
+    if (task.record.gang && prospect !== 'room-out-of-range') return this.gangObstacle(task, range);
     if (prospect === 'room-out-of-range') return { code: 'locality', range, untilMs };
     const earlier = prospect === 'room' ? this.earlierTask(task) : undefined;
     return earlier ? { code: 'task-order', earlier } : { code: 'no-room', kept: prospect === 'room' };
+  }
+
+  private gangObstacle(task: Task, range: Range): Obstacle {
+    const { state } = this;
+    const places = placesOf(task, range, state.nodes.values());
+    const nodes = [...task.account!.leaf.partition.nodes].filter((node) =>
+      places.some((isThere) => isThere(node)),
+    );
+    const requirements = requirementsOf(state, task);
+    const ever = spotsOn(requirements, nodes, task.pending, ({ room }) => room.emptied()).length;
+    if (ever < task.pending) return { code: 'gang', fitting: ever, ever: false };
+    return {
+      code: 'gang',
+      fitting: without(task.holds, () => spotsOn(requirements, nodes, task.pending)).length,
+      ever: true,
+    };
   }
 
   /** A limit that only the task's own hold reaches is not what it waits for. */

@@ -1,11 +1,14 @@
 import {
+  type Account,
   type App,
   Calendar,
+  type Claim,
   type Cluster,
   type Hold,
   type Node,
   type Partition,
   type Queue,
+  type ReservedRoom,
   type Task,
   type UserAccount,
   type Watcher,
@@ -14,7 +17,10 @@ import {
 import { Board } from './board/board';
 import { Walk } from './board/walk';
 import { isAsking } from './check';
-import { HoldKeeper } from './hold-keeper';
+import { nextBackfilled } from './holds/backfill';
+import { HoldKeeper } from './holds/keeper';
+import { ReservedKeeper } from './holds/reserved';
+import { nextYielded } from './holds/yield';
 import { holdsFromMs, mayHoldMore } from './rules/holding';
 import { rangeOf } from './rules/locality';
 import type { Step } from './step';
@@ -41,6 +47,7 @@ export class Placer implements Watcher {
   /** When a task's range widens, or it may begin to hold. */
   private stages = new Calendar<Task>();
   private keeper: HoldKeeper;
+  private readonly reserving: ReservedKeeper;
   private stale = true;
   private nodesChanged = false;
   /** Set while nothing has happened since the last search found nothing. */
@@ -53,6 +60,7 @@ export class Placer implements Watcher {
   ) {
     this.nowMs = state.atMs;
     this.keeper = new HoldKeeper(state, offered);
+    this.reserving = new ReservedKeeper(state, offered);
   }
 
   /** When time alone next changes the answer. Valid once `next` has given nothing. */
@@ -66,8 +74,9 @@ export class Placer implements Watcher {
     if (settled?.seq === state.seq && this.nowMs < settled.untilMs) return undefined;
     this.settled = undefined;
     this.catchUp();
-    const met = state.holds.size > 0 ? this.keeper.nextMet() : undefined;
-    if (met) return met;
+    const owed =
+      this.reserving.next(this.nowMs) ?? (state.holds.size > 0 ? this.keeper.nextMet() : undefined);
+    if (owed) return owed;
     for (const walk of this.walks) {
       const step = walk.next(this.nowMs);
       if (step) return step;
@@ -82,6 +91,8 @@ export class Placer implements Watcher {
   nodeChanged(node: Node, partition: Partition): void {
     this.nodesChanged = true;
     for (const { board } of this.walks) board.racksChanged();
+    this.keeper.limitsChanged();
+    this.reserving.wake();
     this.own.get(partition)?.nodeChanged(node);
     const lending = this.lending.get(partition);
     if (lending) lending.nodeChanged(node);
@@ -90,14 +101,29 @@ export class Placer implements Watcher {
 
   charged(app: App, node: Node, { leaf }: UserAccount, sign: 1 | -1): void {
     if (this.stale) return;
-    this.own.get(leaf.partition)?.charged(node, leaf, sign);
-    if (this.lending.size > 0) this.lending.get(leaf.partition)?.charged(node, leaf, sign);
-    if (sign < 0) this.keeper.roomGained(node);
-    if (leaf.queue.settings.order !== 'fifo') this.rerank(app);
+    this.roomChanged(node, leaf, sign);
+    const { order, userLimit } = leaf.queue.settings;
+    if (userLimit) this.keeper.limitsChanged();
+    if (order !== 'fifo') this.rerank(app);
+  }
+
+  reserved({ node, leaf }: ReservedRoom, sign: 1 | -1): void {
+    if (!this.stale) this.roomChanged(node, leaf, sign);
+  }
+
+  reservationChanged(): void {
+    this.reserving.wake();
+  }
+
+  /** A claim that has lost its victims, by their end or by sparing, may now pass the others on its nodes. */
+  claimChanged({ holds }: Claim): void {
+    if (!this.stale) for (const { node } of holds) this.keeper.roomGained(node);
   }
 
   activityChanged(leaf: Queue): void {
-    if (!this.stale && leaf.settings.userLimit) this.touch(leaf);
+    if (this.stale || !leaf.settings.userLimit) return;
+    this.touch(leaf);
+    this.keeper.limitsChanged();
   }
 
   appChanged(_app: App, from: Queue): void {
@@ -114,6 +140,7 @@ export class Placer implements Watcher {
     if (this.stale) return;
     const { app } = task;
     const settings = app.queue?.settings;
+    if (app.reservation) this.reserving.wake();
     if (settings?.underMinimum) this.touch(app.queue!);
     if (settings?.sizeBasedWeight) this.rerank(app);
     const entry = this.entries.get(task);
@@ -122,27 +149,54 @@ export class Placer implements Watcher {
     if (!same || task.holds.length > 0 || !isAsking(task)) this.enter(task);
   }
 
-  /** Holds give way only where nothing else can be placed, so that the search for that is seldom made. */
+  private roomChanged(node: Node, leaf: Account, sign: 1 | -1): void {
+    this.own.get(leaf.partition)?.charged(node, leaf, sign);
+    if (this.lending.size > 0) this.lending.get(leaf.partition)?.charged(node, leaf, sign);
+    if (sign > 0) return;
+    this.keeper.roomGained(node);
+    this.keeper.limitsChanged();
+    this.reserving.wake();
+  }
+
+  /** Kept room is given up or lent only where nothing else can be placed, so that those searches are seldom made. */
   private lastResort(): Step | undefined {
     const { state, keeper } = this;
-    let untilMs = this.stages.nextAtMs;
-    if (state.holds.size > 0) {
-      const lapsed = keeper.nextLapsed(this.nowMs);
-      if (lapsed) return lapsed;
-      for (const { board } of this.walks) {
-        const grant = board.borrowing ? undefined : keeper.nextYielded(board);
-        if (grant) return grant;
-      }
-      for (const hold of state.holds.values()) untilMs = Math.min(untilMs, keeper.stallsAtMs(hold));
+    const step =
+      state.holds.size + state.reservedRooms.size > 0
+        ? (keeper.nextLapsed(this.nowMs) ?? this.intoKeptRoom())
+        : undefined;
+    if (step) return step;
+    this.settled = {
+      seq: state.seq,
+      untilMs: Math.min(this.stages.nextAtMs, this.reserving.nextAtMs, keeper.nextStallMs),
+    };
+    return undefined;
+  }
+
+  private intoKeptRoom(): Step | undefined {
+    for (const { board } of this.walks) {
+      const isHere = ({ node }: { node: Node }): boolean =>
+        !board.borrowing && node.partition === board.partition && this.offered(node);
+      const holds = [...this.state.holds.values()].filter(isHere);
+      const nodes = new Set(
+        [...holds, ...[...this.state.reservedRooms.values()].filter(isHere)].map(({ node }) => node),
+      );
+      const grant =
+        nodes.size > 0
+          ? (nextYielded(board, holds) ?? nextBackfilled(board, [...nodes], this.nowMs))
+          : undefined;
+      if (grant) return grant;
     }
-    this.settled = { seq: state.seq, untilMs };
     return undefined;
   }
 
   private catchUp(): void {
     const { state, stages } = this;
     if (this.stale) this.rebuild();
-    for (let task = stages.takeDue(this.nowMs); task; task = stages.takeDue(this.nowMs)) this.enter(task);
+    for (let task = stages.takeDue(this.nowMs); task; task = stages.takeDue(this.nowMs)) {
+      this.enter(task);
+      this.reserving.wake();
+    }
     if (!this.nodesChanged) return;
     this.nodesChanged = false;
     for (const { board } of this.walks) board.clusterChanged();
@@ -190,6 +244,7 @@ export class Placer implements Watcher {
     this.walks = [];
     this.stages = new Calendar();
     this.keeper = new HoldKeeper(state, this.offered);
+    this.reserving.wake();
     for (const name of state.config.sharedPartitions) {
       const partition = state.partitions.get(name);
       if (partition && name !== '') this.open(this.lending, partition);

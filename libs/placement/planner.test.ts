@@ -59,7 +59,7 @@ test('the planner that follows every event decides as a fresh one does, and as s
       seen.set(name, (seen.get(name) ?? 0) + 1);
     }
   });
-  await fc.assert(property, { seed: 4, numRuns: 80 });
+  await fc.assert(property, { seed: 4, numRuns: 80, endOnFailure: true });
 
   // The runs prove little unless they get everywhere.
   const wanted =

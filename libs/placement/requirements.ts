@@ -19,6 +19,14 @@ export function requirementsKey({ shape, record }: Task): string {
 }
 
 export function requirementsOf(state: Cluster, { shape, record }: Task): Requirements {
+  return requirementsFor(state, shape, record);
+}
+
+export function requirementsFor(
+  state: Cluster,
+  shape: Shape,
+  record: Partial<Task['record']> = {},
+): Requirements {
   return {
     shape,
     counted: state.config.counted === 'all' ? shape.vector : shape.vectorWithoutVcores,

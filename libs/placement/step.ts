@@ -1,19 +1,29 @@
-import type { App, Hold, Node, Task } from '#lib/cluster';
+import type { App, Hold, Node, Reservation, ReservedRoom, Task } from '#lib/cluster';
 import type { HoldEnding } from '#lib/contracts';
+import type { Binding, Shape } from '#lib/resources';
+import type { Spot } from './spots';
 
 export interface Grant {
   kind: 'grant';
   task: Task;
   node: Node;
+  binding: Binding | undefined;
   /** A hold of the task that it takes the place of. */
   hold?: Hold;
   /** A hold of another task that must end first. */
   yielding?: Hold;
+  /** It uses room that is kept for something else, and will be gone in time. */
+  backfill?: true;
 }
 
 /** What the scheduler should do next. */
 export type Step =
   | Grant
-  | { kind: 'hold'; task: Task; node: Node }
+  | { kind: 'grant-gang'; grants: Grant[] }
+  /** Room that is kept for a reservation goes to one of its apps. */
+  | { kind: 'redeem'; rooms: ReservedRoom[]; grant: Step }
+  | { kind: 'hold'; task: Task; spots: Spot[] }
   | { kind: 'end-holds'; endings: { hold: Hold; reason: HoldEnding }[] }
+  | { kind: 'reserve'; reservation: Reservation; shape: Shape; spots: Spot[] }
+  | { kind: 'release'; rooms: ReservedRoom[] }
   | { kind: 'admit'; app: App };

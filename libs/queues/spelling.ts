@@ -10,7 +10,16 @@ const asStored = new Set([
 /** A duration that is missing here is shown in seconds, which reads back just as well. */
 const durations = new Set([
   ...['nodeExpiry', 'appExpiry', 'drainTimeout', 'age', 'nodeWait', 'rackWait', 'after', 'lapse'],
-  ...['maxLifetime', 'defaultLifetime', 'halfLife', 'expiry'],
+  ...['maxLifetime', 'defaultLifetime', 'halfLife', 'expiry', 'window', 'enforcement'],
+  ...[
+    'grace',
+    'interval',
+    'minRuntime',
+    'balanceGrace',
+    'queuePriorityWait',
+    'minShareTimeout',
+    'fairShareTimeout',
+  ],
 ]);
 
 const secondsPer = { d: 86_400, h: 3600, m: 60 };

@@ -33,6 +33,11 @@ export interface QueueSettings {
   allowedPartitions: string[];
   defaultPartition: string;
   maxAppsByCapacity: number | undefined;
+  preemptable: boolean;
+  preemptableWithin: boolean;
+  minShareTimeout: number | undefined;
+  fairShareTimeout: number | undefined;
+  fairShareThreshold: Percent;
   /** Whether it, or a queue above it, has a `min`, so that its demand bears on the order of queues. */
   underMinimum: boolean;
 }
@@ -90,6 +95,11 @@ function settle(
     allowedPartitions: written.allowedPartitions ?? parent?.allowedPartitions ?? ['*'],
     defaultPartition: written.defaultPartition ?? parent?.defaultPartition ?? '',
     maxAppsByCapacity: written.maxAppsByCapacity ?? parent?.maxAppsByCapacity,
+    preemptable: written.preemptable ?? parent?.preemptable ?? true,
+    preemptableWithin: written.preemptableWithin ?? parent?.preemptableWithin ?? true,
+    minShareTimeout: inherited(written.minShareTimeout, parent?.minShareTimeout),
+    fairShareTimeout: inherited(written.fairShareTimeout, parent?.fairShareTimeout),
+    fairShareThreshold: written.fairShareThreshold ?? parent?.fairShareThreshold ?? { percent: 50 },
     underMinimum: written.min !== undefined || (parent?.underMinimum ?? false),
   };
   if (!mayUsePartition(settings, settings.defaultPartition)) settings.defaultPartition = '';

@@ -42,6 +42,14 @@ export class Room {
     return room;
   }
 
+  /** For trying things out. */
+  copy(): Room {
+    const room = this.emptied();
+    addTo(room.used, this.used);
+    this.instanceUsed.forEach((row, kind) => (room.instanceUsed[kind] = row && [...row]));
+    return room;
+  }
+
   free(kind: number): number {
     return unitsAt(this.total, kind) - unitsAt(this.used, kind);
   }
@@ -54,6 +62,17 @@ export class Room {
       if (ask.loose > 0 && this.candidates(ask).length < ask.loose) return false;
     }
     return true;
+  }
+
+  /** Whether a shape fits on exactly these instances. */
+  fitsAt(shape: Shape, counted: ReadonlyVector, binding: Binding | undefined): boolean {
+    let fits = shortKind(counted, this.used, this.total) < 0;
+    eachBoundNeed(
+      shape,
+      binding,
+      ({ kind, units }, instance) => (fits &&= this.freeOn(kind, instance) >= units),
+    );
+    return fits;
   }
 
   /** Picks instances for a shape that fits: the fullest first, which keeps whole devices whole. */

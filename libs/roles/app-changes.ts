@@ -12,6 +12,7 @@ import {
   hasTag,
   mergeChanges,
   runOf,
+  warningsOf,
 } from '#lib/views';
 import { Refusal } from '#lib/wire';
 import type { AppExpiry } from './app-expiry';
@@ -70,7 +71,14 @@ export class AppChanges {
           after === undefined && container.state === 'ended' ? undefined : containerView(state, container),
         );
         const headroom = found.app ? state.kinds.toAmounts(headroomOf(state, found.app)) : {};
-        return { seq: state.seq, retiredThrough: state.retiredThrough, app: found.view(), headroom, run };
+        return {
+          seq: state.seq,
+          retiredThrough: state.retiredThrough,
+          app: found.view(),
+          headroom,
+          run,
+          warned: warningsOf(state, found.app),
+        };
       },
       { appIds: [id], until: changed, waitMs: wait * 1000 },
     );
@@ -81,7 +89,7 @@ export class AppChanges {
     }
     const { seq, containers, more } = mergeChanges(runs, seen.seq, limit);
     const { app, headroom } = seen;
-    return success({ seq }, { app, containers, more, headroom, preempt: [], preemptTotal: {} }, warnings);
+    return success({ seq }, { app, containers, more, headroom, ...seen.warned }, warnings);
   }
 
   private async followUser(

@@ -6,3 +6,4 @@ export * from './sealer';
 export * from './snapshots';
 export type { Reply } from './success';
 export * from './verify';
+export * from './preempting';

@@ -45,6 +45,7 @@ export class Reports {
     const cut: ReportAnswer = { ...answer, more: true };
 
     if (!orders.stop.every((id) => add(answer.stop, id))) return cut;
+    if (!orders.warn.every((warning) => add(answer.warn, warning))) return cut;
     for await (const [{ container, env, maxRuntime }, payload] of this.withPayloads(orders.start)) {
       const { command, data } = payload;
       // Payloads are erased only once their app has ended, so the next answer stops this container.

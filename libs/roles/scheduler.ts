@@ -1,6 +1,7 @@
 import type { Replica } from '#lib/replica';
 import { AppChanges } from './app-changes';
 import { AppExpiry } from './app-expiry';
+import { Bookings } from './bookings';
 import { SchedulerReads } from './scheduler-reads';
 import { AppWrites } from './app-writes';
 import { ContainerOutput } from './container-output';
@@ -15,6 +16,7 @@ export class Scheduler {
   readonly changes: AppChanges;
   readonly reads: SchedulerReads;
   readonly reports: Reports;
+  readonly bookings: Bookings;
   readonly output: ContainerOutput;
 
   constructor(replica: Replica, sealer: Sealer, refused: RefusedHeartbeats) {
@@ -23,6 +25,7 @@ export class Scheduler {
     this.writes = new AppWrites(replica, sealer, this.changes);
     this.reads = new SchedulerReads(replica, scheduling, refused);
     this.output = new ContainerOutput(replica);
+    this.bookings = new Bookings(replica);
     this.reports = new Reports(replica, scheduling);
   }
 }

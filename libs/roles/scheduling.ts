@@ -1,5 +1,13 @@
 import { type Cluster, type Container, type Watcher, retiring } from '#lib/cluster';
-import { Agenda, retirementDueAtMs, retirementThrough, takeStep } from '#lib/commands';
+import {
+  Agenda,
+  Claims,
+  ReservationAgenda,
+  answerProposals,
+  retirementDueAtMs,
+  retirementThrough,
+  takeStep,
+} from '#lib/commands';
 import { Diagnosis, Planner } from '#lib/placement';
 import type { Bus, Duty, Replica, Transaction } from '#lib/replica';
 import { appView, containerView } from '#lib/views';
@@ -21,6 +29,8 @@ class SchedulerDuty implements Duty, Watcher {
   readonly watchers: Watcher[];
   readonly planner: Planner;
   private readonly agenda: Agenda;
+  private readonly claims: Claims;
+  private readonly bookings: ReservationAgenda;
   private readonly toWake = new Set<string>();
 
   constructor(
@@ -30,34 +40,49 @@ class SchedulerDuty implements Duty, Watcher {
   ) {
     this.planner = new Planner(state);
     this.agenda = new Agenda(state);
-    this.watchers = [...this.planner.watchers, this.agenda, this];
+    this.bookings = new ReservationAgenda(state);
+    this.claims = new Claims(state);
+    this.watchers = [...this.planner.watchers, this.agenda, this.bookings, this];
     // The copy that served before may have died between a commit and its wake-up calls.
     for (const node of state.nodes.values()) if (node.description.agent) this.toWake.add(node.id);
   }
 
   dueAtMs(): number {
     const { planner } = this;
-    return planner.next()
+    return planner.next() || this.state.proposals.size > 0
       ? 0
-      : Math.min(planner.placer.nextAtMs, this.agenda.nextAtMs, retirementDueAtMs(this.state));
+      : Math.min(
+          planner.placer.nextAtMs,
+          this.agenda.nextAtMs,
+          this.claims.nextAtMs,
+          this.bookings.nextAtMs,
+          retirementDueAtMs(this.state),
+        );
   }
 
   work(transaction: Transaction): void {
-    const { agenda, planner } = this;
+    const { agenda } = this;
     while (!transaction.full && agenda.endOverdue(transaction));
-    let step = planner.next(transaction.nowMs);
-    while (step) {
-      takeStep(transaction, step);
-      // At least one step is taken, however long the indexes took to refresh.
-      if (transaction.full) break;
-      step = planner.next(transaction.nowMs);
-    }
-    if (!step) {
+    while (this.bookings.doOne(transaction) && !transaction.full);
+    answerProposals(transaction, () => transaction.full);
+    // Placement comes first, since room that is found elsewhere spares victims; and again after, for the room of those taken.
+    let settled = this.place(transaction);
+    while (this.claims.review(transaction, settled)) settled = this.place(transaction);
+    if (settled) {
       const diagnosis = new Diagnosis(this.state, transaction.nowMs);
       while (agenda.lookAtWaiting(transaction, diagnosis) && !transaction.full);
     }
     // Last, so that no command of this batch looks for an app that is neither in memory nor archived yet.
     retire(transaction);
+  }
+
+  /** False if there is more. At least one step is taken, however long the indexes took to refresh. */
+  private place(transaction: Transaction): boolean {
+    for (let step = this.planner.next(transaction.nowMs); step; step = this.planner.next(transaction.nowMs)) {
+      takeStep(transaction, step);
+      if (transaction.full) return false;
+    }
+    return true;
   }
 
   containerChanged({ node, nodeId, reason, state }: Container): void {

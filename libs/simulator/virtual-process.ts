@@ -3,6 +3,7 @@ import { type Logger, Replica, Seating } from '#lib/replica';
 import {
   type ConfigurationFiles,
   Configurator,
+  Preempting,
   RefusedHeartbeats,
   Registry,
   Scheduler,
@@ -55,6 +56,7 @@ export class VirtualProcess {
       registry: new Registry(replica, refused),
       configurator: new Configurator(replica, filesInThread),
     };
+    new Preempting(replica);
     new SnapshotKeeper(ports, seating, () => snapshotIn(around));
     const subscriptions = [
       bus.subscribe(subjectPrefixes.events, (_, text) => replica.hear(JSON.parse(text) as CommitMessage)),

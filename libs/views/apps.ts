@@ -12,6 +12,7 @@ export function appView(state: Cluster, app: App): AppView {
     queue: app.queuePath,
     tags: submission.tags ?? [],
     workflow: submission.workflow,
+    reservation: app.reservation?.id,
     priority: app.priority,
     askedPriority: submission.askedPriority,
     state: app.state,

@@ -1,8 +1,11 @@
-import { type Cluster, type Container, containerId, containersOf } from '#lib/cluster';
+import { type App, type Cluster, type Container, containerId, containersOf, isWarned } from '#lib/cluster';
 import type { Answers, Body, ContainerView } from '#lib/contracts';
-import { boundAmounts } from '#lib/resources';
+import { boundAmounts, sumOf } from '#lib/resources';
 import { inQueue } from './apps';
 import { page, rankAfter, timeIfAny, timeOf } from './page';
+
+/** What a reply has room for beside a full page. Every warned container also shows its own `preemptAt`. */
+const mostWarningsShown = 3000;
 
 export function containerView(state: Cluster, container: Container): ContainerView {
   const { app, record } = container.task;
@@ -17,6 +20,7 @@ export function containerView(state: Cluster, container: Container): ContainerVi
     resources: boundAmounts(container.shape, container.binding, state.kinds),
     state: container.state,
     startedAt: timeOf(container.startedAtMs),
+    preemptAt: container.node && isWarned(container) ? timeOf(container.warning!.deadlineMs) : undefined,
     endedAt: timeIfAny(container.endedAtMs),
     reason: container.reason,
     exitCode: container.exitCode,
@@ -43,4 +47,20 @@ export function listContainers(state: Cluster, body: Body<'container.list'>): An
     view: (container) => containerView(state, container),
   });
   return { containers: views, next };
+}
+
+/** The warnings that an app's running containers are under, the soonest first. */
+export function warningsOf(
+  state: Cluster,
+  app: App | undefined,
+): Pick<Answers['app.allocate'], 'preempt' | 'preemptTotal'> {
+  const warned = [...state.warned]
+    .filter(({ task, state: now }) => task.app === app && now === 'running')
+    .sort((a, b) => a.warning!.deadlineMs - b.warning!.deadlineMs || a.seq - b.seq);
+  return {
+    preempt: warned
+      .slice(0, mostWarningsShown)
+      .map((one) => ({ container: containerId(one), deadline: timeOf(one.warning!.deadlineMs) })),
+    preemptTotal: state.kinds.toAmounts(sumOf(warned.map(({ shape }) => shape.vector))),
+  };
 }

@@ -6,4 +6,5 @@ export * from './nodes';
 export * from './orders';
 export * from './page';
 export * from './queues';
+export * from './reservations';
 export * from './why';

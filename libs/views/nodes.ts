@@ -3,6 +3,9 @@ import type { NodeView } from '#lib/contracts';
 import { leftOf, sumOf } from '#lib/resources';
 import { type Paging, page, timeIfAny, timeOf } from './page';
 
+/** Keeps one node's entry within a message. */
+const mostHoldsShown = 1000;
+
 export function nodeView({ kinds }: Cluster, node: Node): NodeView {
   const { total, used } = node.room;
   const { agent, attributes = {}, rack, address } = node.description;
@@ -11,13 +14,16 @@ export function nodeView({ kinds }: Cluster, node: Node): NodeView {
     state: node.state,
     partition: node.partition.name,
     total: kinds.toAmounts(total),
-    used: kinds.toAmounts(leftOf(used, sumOf(node.holds.map(({ shape }) => shape.vector)))),
+    used: kinds.toAmounts(
+      leftOf(used, sumOf([...node.holds, ...node.reserved].map(({ shape }) => shape.vector))),
+    ),
     free: node.state === 'running' ? kinds.toAmounts(leftOf(total, used)) : {},
-    holds: node.holds.map(({ task, shape, sinceMs }) => ({
-      app: task.app.id,
-      task: task.record.name,
-      resources: kinds.toAmounts(shape.vector),
-      since: timeOf(sinceMs),
+    holds: [...node.holds, ...node.reserved].slice(0, mostHoldsShown).map((hold) => ({
+      ...('task' in hold
+        ? { app: hold.task.app.id, task: hold.task.record.name }
+        : { reservation: hold.reservation.id }),
+      resources: kinds.toAmounts(hold.shape.vector),
+      since: timeOf(hold.sinceMs),
     })),
     drainUntil: node.state === 'draining' ? timeIfAny(node.drain?.untilMs) : undefined,
     containers: node.containers.size,

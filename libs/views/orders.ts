@@ -1,6 +1,7 @@
-import { type Cluster, type Container, containerId } from '#lib/cluster';
-import type { ContainerView, Report } from '#lib/contracts';
+import { type Cluster, type Container, containerId, containersOf, isWarned, type Task } from '#lib/cluster';
+import type { ContainerView, Report, ReportAnswer } from '#lib/contracts';
 import { containerView } from './containers';
+import { timeOf } from './page';
 
 /** A container that a node is told of, before its payload has been fetched. */
 export interface Order {
@@ -11,11 +12,25 @@ export interface Order {
 export interface Orders {
   start: (Order & { env: Record<string, string>; maxRuntime: number | undefined })[];
   leases: Order[];
+  warn: ReportAnswer['warn'];
   stop: string[];
 }
 
-function variablesOf(container: Container, view: ContainerView): Record<string, string> {
+/** The addresses of a gang's present attempt, by index. A node that gave none is known by its id. */
+function peersOf(state: Cluster, { task, attempt }: Container): string {
+  const members = containersOf(task.app).filter(
+    (member) => member.task === task && member.attempt === attempt,
+  );
+  return members.map(({ nodeId }) => state.nodes.get(nodeId)?.description.address ?? nodeId).join();
+}
+
+function variablesOf(
+  container: Container,
+  view: ContainerView,
+  peers: string | undefined,
+): Record<string, string> {
   return {
+    ...(peers !== undefined && { ALLOT_PEERS: peers }),
     ALLOT_APP: view.app,
     ALLOT_TASK: view.task,
     ALLOT_CONTAINER: view.id,
@@ -30,21 +45,24 @@ function variablesOf(container: Container, view: ContainerView): Record<string, 
 /** What a node should do. It follows from the state and the report alone, so a lost answer heals. */
 export function ordersFor(state: Cluster, nodeId: string, report: Report): Orders {
   const unknown = new Set(report.running);
-  const orders: Orders = { start: [], leases: [], stop: [] };
+  const orders: Orders = { start: [], leases: [], warn: [], stop: [] };
+  const peers = new Map<Task, string>();
   const reportedLeases: Order[] = [];
   for (const live of state.nodes.get(nodeId)?.containers ?? []) {
     const id = containerId(live);
     const reported = unknown.delete(id);
-    const { command, payload } = live.task.record;
+    const { command, payload, gang } = live.task.record;
+    if (isWarned(live)) orders.warn.push({ id, deadline: timeOf(live.warning!.deadlineMs) });
     if (live.state === 'stopping') orders.stop.push(id);
     else if (!command)
       (reported ? reportedLeases : orders.leases).push({ container: containerView(state, live), payload });
     else if (!reported) {
       const container = containerView(state, live);
+      if (gang && !peers.has(live.task)) peers.set(live.task, peersOf(state, live));
       orders.start.push({
         container,
         payload,
-        env: variablesOf(live, container),
+        env: variablesOf(live, container, peers.get(live.task)),
         maxRuntime: live.maxRuntime,
       });
     }
@@ -53,6 +71,7 @@ export function ordersFor(state: Cluster, nodeId: string, report: Report): Order
   return {
     start: orders.start,
     leases: orders.leases.concat(reportedLeases),
+    warn: orders.warn,
     stop: orders.stop.concat([...unknown]),
   };
 }

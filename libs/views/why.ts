@@ -1,6 +1,6 @@
-import { type App, type Cluster, type Task, accountOf } from '#lib/cluster';
+import { type App, type Cluster, type Task, accountOf, startOf } from '#lib/cluster';
 import type { Reason } from '#lib/contracts';
-import { Diagnosis, type Obstacle, hasRoom, matches, requirementsOf, withoutHolds } from '#lib/placement';
+import { Diagnosis, type Obstacle, hasRoom, matches, requirementsOf, without } from '#lib/placement';
 import { mayUsePartition } from '#lib/queues';
 import { formatAmounts, leftOf, unitsAt } from '#lib/resources';
 import { quote } from '#lib/wire';
@@ -45,7 +45,7 @@ function holdsThatMatter(state: Cluster, task: Task): string {
   for (const { node, task: holder } of state.holds.values()) {
     if (
       node.partition === task.account!.leaf.partition &&
-      withoutHolds(node.holds, () => hasRoom(requirements, node))
+      without(node.holds, () => hasRoom(requirements, node))
     )
       return ` Node ${quote(node.id)} has the room, but it is held for app ${quote(holder.app.id)} (holds).`;
   }
@@ -69,6 +69,21 @@ function messageOf(state: Cluster, task: Task, obstacle: Obstacle): string {
       return limitMessage(state, task, obstacle);
     case 'app-limit':
       return appLimit(state, task, obstacle.queue);
+    case 'reservation-not-started':
+      return `Its reservation ${quote(obstacle.reservation.id)} starts at ${timeOf(startOf(obstacle.reservation))}.`;
+    case 'gang': {
+      const held = task.holds.length > 0 ? ' Room is held for all of them, as it comes free.' : '';
+      return obstacle.ever
+        ? `They start together, and there is room for ${obstacle.fitting} of ${ask}.${held}`
+        : `They start together, and even empty nodes would have room for only ${obstacle.fitting} of ${ask}.`;
+    }
+    case 'preempting': {
+      const { claims } = obstacle;
+      const victims = claims.reduce((count, claim) => count + claim.victims.size, 0);
+      const lastMs = Math.max(...claims.map(({ deadlineMs }) => deadlineMs));
+      const places = claims.reduce((count, claim) => count + claim.holds.length, 0);
+      return `Room is held for ${places} of them. ${victims} container(s) are warned, and are taken by ${timeOf(lastMs)} (${claims[0]!.reason}).`;
+    }
     case 'task-order':
       return `The app's task ${quote(obstacle.earlier.record.name)} waits, and under taskOrder: ${state.config.taskOrder} it goes first.`;
     case 'locality': {

@@ -30,6 +30,15 @@ export const limits = {
   payloadBytes: 256 * KiB,
   tasksPerApp: 1000,
   count: 10_000_000,
+  /** The addresses of a gang must fit into one environment variable. */
+  gang: 4096,
+  /** Live reservations in one queue, stages and slots of one, and how far ahead one may end. */
+  reservations: 2000,
+  stages: 64,
+  slots: 1000,
+  bookingSeconds: 2 * 366 * 86_400,
+  /** The slots of all occurrences that one check of a plan may look at. */
+  planSlots: 100_000,
   retries: 1_000_000,
   priority: 2 ** 31 - 1,
   waitSeconds: 300,

@@ -1,7 +1,7 @@
 import type { Amounts, Configuration, QueueConfiguration, WorkflowPriority } from '#lib/contracts';
 import type { Place } from './source';
 
-type Nested = 'allocation' | 'retention' | 'locality' | 'holds' | 'workflowPriorities';
+type Nested = 'allocation' | 'retention' | 'locality' | 'holds' | 'preemption' | 'workflowPriorities';
 
 /** The settings outside the queue tree. What the files leave out is absent, or undefined. */
 export type DraftSettings = Partial<Omit<Configuration, Nested | 'root'>> & {
@@ -9,6 +9,7 @@ export type DraftSettings = Partial<Omit<Configuration, Nested | 'root'>> & {
   retention?: Partial<Configuration['retention']>;
   locality?: Partial<Configuration['locality']>;
   holds?: Partial<Configuration['holds']>;
+  preemption?: Partial<Configuration['preemption']>;
   workflowPriorities?: (WorkflowPriority & { place: Place })[];
 };
 

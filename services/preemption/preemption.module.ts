@@ -1,6 +1,16 @@
 import { Module } from '@nestjs/common';
+import { Replica } from '#lib/replica';
+import { Preempting } from '#lib/roles';
 import { FollowerModule } from '#lib/service-host';
 
-/** Takes its seat and follows the log. It has no planner in this version, so it proposes nothing. */
-@Module({ imports: [FollowerModule] })
+@Module({
+  imports: [FollowerModule],
+  providers: [
+    {
+      provide: Preempting,
+      inject: [Replica],
+      useFactory: (replica: Replica): Preempting => new Preempting(replica),
+    },
+  ],
+})
 export class PreemptionModule {}

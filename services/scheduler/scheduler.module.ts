@@ -5,6 +5,7 @@ import { Scheduler, Sealer } from '#lib/roles';
 import { FollowerModule, Runtime } from '#lib/service-host';
 import { AppsController } from './apps.controller';
 import { ClusterController } from './cluster.controller';
+import { ReservationsController } from './reservations.controller';
 
 async function startScheduler(replica: Replica, runtime: Runtime): Promise<Scheduler> {
   const sealer = new Sealer(
@@ -16,7 +17,7 @@ async function startScheduler(replica: Replica, runtime: Runtime): Promise<Sched
 
 @Module({
   imports: [FollowerModule],
-  controllers: [AppsController, ClusterController],
+  controllers: [AppsController, ClusterController, ReservationsController],
   providers: [{ provide: Scheduler, inject: [Replica, Runtime], useFactory: startScheduler }],
 })
 export class SchedulerModule {}

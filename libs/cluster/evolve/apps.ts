@@ -5,11 +5,13 @@ import type { Cluster } from '../cluster';
 import type { App, Owner, Queue, Submission } from '../entities';
 import { byChange } from '../journal';
 import { containersOf } from '../lookup';
+import type { Reservation } from '../reservations';
 import { hasEnded } from '../tasks';
 import { knownApp, touchApp } from './changes';
 import { bill, unbill } from './charges';
 import { keepHolds } from './holds';
 import { impossible } from './impossible';
+import { knownReservation } from './reservations';
 import { countStanding, joinQueue, leaveQueue, reviewAsking } from './standing';
 import { accountFor, addTask, recount, setPending } from './tasks';
 
@@ -45,6 +47,7 @@ export function addApp(
     member: undefined,
     priority: submission.priority,
     gate: submission.gate,
+    reservation: undefined,
     asking: false,
     holds: 0,
     state: 'pending',
@@ -68,6 +71,12 @@ export function addApp(
   return app;
 }
 
+export function setReservation(app: App, reservation: Reservation | undefined): void {
+  app.reservation?.apps.delete(app);
+  app.reservation = reservation;
+  reservation?.apps.add(app);
+}
+
 function knownLeaf(state: Cluster, path: string): Queue {
   const queue = state.queues.get(path);
   return queue?.settings.leaf ? queue : impossible(state, `${path} is no leaf`);
@@ -78,6 +87,7 @@ export function appSubmitted(state: Cluster, event: AppSubmitted): void {
   const queue = knownLeaf(state, event.queue);
   if (state.apps.has(event.app)) impossible(state, `app ${event.app} exists`);
   const app = addApp(state, submission, state.seq, state.atMs, queue);
+  if (event.reservation !== undefined) setReservation(app, knownReservation(state, event.reservation));
   if (master) app.master = addTask(state, app, master, state.seq);
   for (const record of tasks) addTask(state, app, record, state.seq);
   countStanding(state, app, 1);
@@ -98,6 +108,7 @@ export function closeIfOver(state: Cluster, app: App): void {
   const queue = app.queue!;
   releaseAccounts(state, app);
   leaveQueue(state, app);
+  setReservation(app, undefined);
   app.closedAtMs = state.atMs;
   state.closedApps.push(app);
   tell(state, app, queue);
@@ -124,7 +135,7 @@ export function appAdmitted(state: Cluster, { app: id, gate }: AppAdmitted): voi
   });
 }
 
-/** Its containers stay where they are, and count for the new queue. */
+/** Its containers stay where they are, and count for the new queue. It leaves its reservation. */
 function move(state: Cluster, app: App, leaf: Queue): void {
   const live = containersOf(app).filter(({ node }) => node);
   for (const task of app.tasks) {
@@ -138,6 +149,7 @@ function move(state: Cluster, app: App, leaf: Queue): void {
   for (const container of live) unbill(state, container);
   releaseAccounts(state, app);
   leaveQueue(state, app);
+  setReservation(app, undefined);
   joinQueue(app, leaf);
   for (const task of app.tasks) task.account = accountFor(state, app, task.record);
   for (const container of live) bill(state, container);

@@ -1,5 +1,6 @@
 import type { Cluster } from '../cluster';
 import type { App, Container, Task } from '../entities';
+import { findContainer } from '../lookup';
 import { taskNamed } from '../tasks';
 import { impossible } from './impossible';
 
@@ -9,6 +10,11 @@ export function knownApp(state: Cluster, id: string): App {
 
 export function knownTask(state: Cluster, appId: string, name: string): Task {
   return taskNamed(knownApp(state, appId), name) ?? impossible(state, `app ${appId} has no task ${name}`);
+}
+
+export function liveContainer(state: Cluster, id: string): Container {
+  const container = findContainer(state, id);
+  return container?.node ? container : impossible(state, `container ${id} is not live`);
 }
 
 /** Marks an app as changed by the present event, for those who follow it. */

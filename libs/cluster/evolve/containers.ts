@@ -2,11 +2,11 @@ import type { ContainerEnded, ContainerGranted, ContainerStopping, Outcome } fro
 import type { Binding } from '#lib/resources';
 import type { Cluster } from '../cluster';
 import type { Container, Repeat, Task } from '../entities';
-import { findContainer } from '../lookup';
-import { placeBelow } from '../tasks';
+import { firstAttempt, placeBelow } from '../tasks';
 import { closeIfOver } from './apps';
-import { knownTask, touchContainer } from './changes';
+import { knownTask, liveContainer, touchContainer } from './changes';
 import { charge, discharge } from './charges';
+import { beginClaimOn, liftWarning } from './preemption';
 import { dropHold, knownHold } from './holds';
 import { impossible } from './impossible';
 import { recount } from './tasks';
@@ -14,7 +14,11 @@ import { recount } from './tasks';
 /** Takes an index off what the task waits for. */
 function claimIndex(state: Cluster, task: Task, index: number): Repeat {
   if (index >= task.record.count || task.pending === 0) impossible(state, `index ${index} is not wanted`);
-  if (index === task.nextIndex) return { index: task.nextIndex++, attempt: 1, failures: 0 };
+  if (index === task.nextIndex) {
+    const first = firstAttempt(task);
+    task.nextIndex++;
+    return first;
+  }
   const place = placeBelow(task.repeats, index + 1);
   if (task.repeats[place]?.index !== index) impossible(state, `index ${index} is not waited for`);
   return task.repeats.splice(place, 1)[0]!;
@@ -44,6 +48,7 @@ export function newContainer(
     account: undefined,
     state: 'running',
     startedAtMs: state.atMs,
+    warning: undefined,
     endedAtMs: undefined,
     reason: undefined,
     exitCode: undefined,
@@ -76,23 +81,32 @@ export function containerGranted(state: Cluster, event: ContainerGranted): void 
   touchContainer(state, container);
 }
 
-function liveContainer(state: Cluster, id: string): Container {
-  const container = findContainer(state, id);
-  return container?.node ? container : impossible(state, `container ${id} is not live`);
-}
-
 export function containerStopping(state: Cluster, event: ContainerStopping): void {
   const container = liveContainer(state, event.container);
   container.state = 'stopping';
+  beginClaimOn(state, container);
   container.reason = event.reason;
   container.exitCode = event.exitCode;
   touchContainer(state, container);
 }
 
-function settleIndex({ task, index, attempt, failures }: Container, outcome: Outcome): void {
+/** A gang is asked for again as a whole, the members that were done included, once all of it has ended. */
+function settleMember({ task, attempt, failures }: Container, outcome: Outcome): void {
+  if (outcome === 'retry' || outcome === 'again') {
+    const spent = Math.max(task.round?.failures ?? 0, failures + Number(outcome === 'retry'));
+    task.round = { attempt: attempt + 1, failures: spent, broken: true };
+  }
+  if (!task.round?.broken || task.running > 0) return;
+  task.round = { ...task.round, broken: false };
+  task.nextIndex = task.done = 0;
+}
+
+function settleIndex(container: Container, outcome: Outcome): void {
+  const { task, index, attempt, failures } = container;
   if (outcome === 'done') task.done++;
-  else if (outcome === 'failed') task.failed++;
-  else if (outcome !== 'dropped') {
+  if (outcome === 'failed') task.failed++;
+  if (task.record.gang) settleMember(container, outcome);
+  else if (outcome === 'retry' || outcome === 'again') {
     const repeat = { index, attempt: attempt + 1, failures: failures + Number(outcome === 'retry') };
     task.repeats.splice(placeBelow(task.repeats, index), 0, repeat);
   }
@@ -101,6 +115,8 @@ function settleIndex({ task, index, attempt, failures }: Container, outcome: Out
 export function containerEnded(state: Cluster, event: ContainerEnded): void {
   const container = liveContainer(state, event.container);
   container.state = 'ended';
+  beginClaimOn(state, container);
+  liftWarning(state, container);
   container.endedAtMs = state.atMs;
   container.reason = event.reason;
   container.exitCode = event.exitCode;

@@ -9,7 +9,7 @@ import { impossible } from './impossible';
 export type HoldOrigin = Omit<Hold, 'account' | 'shape'>;
 
 function count(state: Cluster, hold: Hold, sign: 1 | -1): void {
-  const { task, node, account, shape, binding, counted } = hold;
+  const { task, node, account, shape, binding, counted, claim } = hold;
   node.room.charge(shape, binding, sign);
   task.app.holds += sign;
   if (counted) {
@@ -18,6 +18,7 @@ function count(state: Cluster, hold: Hold, sign: 1 | -1): void {
   }
   for (let above: Account | undefined = account.leaf; above; above = above.parent) {
     addTo(above.held, shape.vector, sign);
+    if (claim) addTo(above.claimed, shape.vector, sign);
     if (counted) addTo(above.countedHolds, shape.vector, sign);
   }
   for (const watcher of state.watchers) {
@@ -32,6 +33,7 @@ export function addHold(state: Cluster, origin: HoldOrigin): void {
   state.holds.set(hold.seq, hold);
   task.holds.push(hold);
   node.holds.push(hold);
+  hold.claim?.holds.push(hold);
   count(state, hold, 1);
 }
 
@@ -40,6 +42,8 @@ export function dropHold(state: Cluster, hold: Hold): void {
   state.holds.delete(hold.seq);
   task.holds.splice(task.holds.indexOf(hold), 1);
   node.holds.splice(node.holds.indexOf(hold), 1);
+  hold.claim?.holds.splice(hold.claim.holds.indexOf(hold), 1);
+  if (hold.claim?.holds.length === 0) state.claims.delete(hold.claim.seq);
   count(state, hold, -1);
   releaseUserAccount(state, hold.account);
 }
@@ -59,8 +63,17 @@ export function holdPlaced(state: Cluster, event: HoldPlaced): void {
   if (node?.state !== 'running') impossible(state, `node ${event.node} is not running`);
   if (task.holds.length >= task.pending) impossible(state, `task ${event.task} needs no more room`);
   const { seq, atMs } = state;
-  const counted = event.counted ?? false;
-  addHold(state, { seq, task, node, binding: event.devices, counted, sinceMs: atMs, gainedAtMs: atMs });
+  const [counted, claim] = [event.counted ?? false, state.claims.get(event.cause)];
+  addHold(state, {
+    seq,
+    task,
+    node,
+    binding: event.devices,
+    counted,
+    claim,
+    sinceMs: atMs,
+    gainedAtMs: atMs,
+  });
   touchApp(state, task.app);
 }
 

@@ -14,6 +14,23 @@ import {
   nodeRemoved,
   nodeRevived,
 } from './nodes';
+import {
+  containerSpared,
+  containerWarned,
+  preemptionAccepted,
+  preemptionProposed,
+  preemptionRejected,
+  preemptionWithdrawn,
+} from './preemption';
+import {
+  reservationCreated,
+  reservationEnded,
+  reservationRecurred,
+  reservationStarted,
+  reservationUpdated,
+  roomReleased,
+  roomReserved,
+} from './reservations';
 import { historyRetired } from './retirement';
 import { taskAdded, taskChanged, taskWaiting } from './tasks';
 
@@ -51,6 +68,32 @@ export function evolve(state: Cluster, event: Event, atMs: number): void {
       return taskChanged(state, event);
     case 'task.waiting':
       return taskWaiting(state, event);
+    case 'container.warned':
+      return containerWarned(state, event);
+    case 'container.spared':
+      return containerSpared(state, event);
+    case 'preemption.proposed':
+      return preemptionProposed(state, event);
+    case 'preemption.accepted':
+      return preemptionAccepted(state, event);
+    case 'preemption.rejected':
+      return preemptionRejected(state, event);
+    case 'preemption.withdrawn':
+      return preemptionWithdrawn(state, event);
+    case 'reservation.created':
+      return reservationCreated(state, event);
+    case 'reservation.updated':
+      return reservationUpdated(state, event);
+    case 'reservation.started':
+      return reservationStarted(state, event);
+    case 'reservation.recurred':
+      return reservationRecurred(state, event);
+    case 'reservation.ended':
+      return reservationEnded(state, event);
+    case 'room.reserved':
+      return roomReserved(state, event);
+    case 'room.released':
+      return roomReleased(state, event);
     case 'node.registered':
       return nodeRegistered(state, event);
     case 'node.changed':

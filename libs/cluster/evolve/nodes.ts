@@ -16,6 +16,7 @@ import type { Node } from '../entities';
 import { charge, discharge } from './charges';
 import { keepHolds } from './holds';
 import { impossible } from './impossible';
+import { releaseRooms } from './reservations';
 
 export type NodeFacts = Pick<
   Node,
@@ -65,6 +66,7 @@ export function addNode(state: Cluster, facts: NodeFacts): void {
     partition,
     room,
     holds: [],
+    reserved: [],
     containers,
   };
   room.resize(description.capacity, state.kinds);
@@ -84,6 +86,7 @@ function change(state: Cluster, node: Node, changes: Changes): void {
   const moves = partitionName !== node.partition.name;
   const moving = moves ? [...node.containers] : [];
   keepHolds(state, node.holds, 0);
+  releaseRooms(state, node.reserved);
   for (const container of moving) discharge(state, container);
   count(state, node, -1);
   Object.assign(node, changes);
@@ -157,6 +160,7 @@ export function nodeLost(state: Cluster, { node }: NodeLost): void {
 export function nodeRemoved(state: Cluster, event: NodeRemoved): void {
   const node = knownNode(state, event.node);
   keepHolds(state, node.holds, 0);
+  releaseRooms(state, node.reserved);
   count(state, node, -1);
   node.state = 'lost';
   state.nodes.delete(node.id);

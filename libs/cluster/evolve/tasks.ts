@@ -53,6 +53,7 @@ export function addTask(state: Cluster, app: App, record: TaskRecord, setAt: num
     waitingReason: undefined,
     holds: [],
     noHoldUntilMs: undefined,
+    round: undefined,
   };
   app.tasks.push(task);
   return task;
@@ -71,7 +72,7 @@ export function taskChanged(state: Cluster, { app, task: record }: TaskSet): voi
   if (hasEnded(task.app)) impossible(state, `app ${app} has ended`);
   const asksForOther =
     JSON.stringify({ ...record, count: 0 }) !== JSON.stringify({ ...task.record, count: 0 });
-  if (asksForOther) keepHolds(state, task.holds, 0);
+  if (asksForOther || record.gang) keepHolds(state, task.holds, 0);
   setPending(task, 0);
   const before = task.account!;
   task.account = accountFor(state, task.app, record);

@@ -152,12 +152,12 @@ export class Board {
   }
 
   /** What, besides its leaf and its fit, can block a task. */
-  private peculiarityOf({ app, ordinal }: Task): string {
+  private peculiarityOf({ app, ordinal, record }: Task): string {
     const { config } = this.state;
     const behindOthers = config.taskOrder !== 'any' && ordinal > Number(app.master !== undefined);
-    if (behindOthers || app.holds > 0) return ` ${app.seq}.${ordinal}`;
-    const master = ordinal === 0 && app.master ? '!' : '';
-    return app.queue!.settings.userLimit ? `${master}:${app.user}` : master;
+    if (behindOthers || app.holds > 0 || record.gang) return ` ${app.seq}.${ordinal}`;
+    const kind = `${ordinal === 0 && app.master ? '!' : ''}${record.maxRuntime ?? ''}`;
+    return app.queue!.settings.userLimit ? `${kind}:${app.user}` : kind;
   }
 
   private touchAll(): void {

@@ -1,5 +1,5 @@
-import type { Cluster, Node, Task } from '#lib/cluster';
-import type { ReadonlyVector } from '#lib/resources';
+import { type Cluster, type Node, type Partition, type Task, largestNode } from '#lib/cluster';
+import { type ReadonlyVector, shortKind } from '#lib/resources';
 import { type Requirements, hasRoom, isLargeEnough, requirementsOf } from '../requirements';
 import { type Place, type Range, placesOf } from '../rules/locality';
 import type { Group } from './lanes';
@@ -27,6 +27,7 @@ export class Fit {
   private searches: NodeSearch[] | undefined;
   private holdSearches: { least: ReadonlyVector; searches: NodeSearch[] } | undefined;
   private possible: boolean | undefined;
+  private hopeless: boolean | undefined;
 
   constructor(
     readonly key: string,
@@ -56,6 +57,33 @@ export class Fit {
     return firstFound(this.holdSearches.searches, pool);
   }
 
+  /** Every node in range that may have room, the nearest first. */
+  *nodesWithRoom(pool: Pool): Generator<Node> {
+    const { counted } = this.requirements;
+    for (const isThere of this.placesNow()) {
+      for (
+        let slot = pool.firstWithRoom(counted, 0);
+        slot >= 0;
+        slot = pool.firstWithRoom(counted, slot + 1)
+      ) {
+        if (isThere(pool.nodes[slot]!)) yield pool.nodes[slot]!;
+      }
+    }
+  }
+
+  /** Whether it waits for a kind of node that the cluster lacks. Such an ask keeps nobody else waiting. */
+  isHopeless(partition: Partition): boolean {
+    const { requirements, record } = this;
+    const picky =
+      requirements.agent ||
+      requirements.shape.devices.length > 0 ||
+      (record.attributes ?? record.avoid ?? record.relaxLocality) !== undefined;
+    if (!picky) return shortKind(requirements.counted, [], largestNode(this.state)) >= 0;
+    return (this.hopeless ??= ![...partition.nodes].some(
+      (node) => isLargeEnough(requirements, node) && this.isWithinRange(node),
+    ));
+  }
+
   isWithinRange(node: Node): boolean {
     return this.placesNow().some((isThere) => isThere(node));
   }
@@ -68,7 +96,7 @@ export class Fit {
   }
 
   nodesChanged(): void {
-    this.possible = undefined;
+    this.possible = this.hopeless = undefined;
     // The racks of its nodes may have changed.
     if (this.record.nodes) this.places = this.searches = this.holdSearches = undefined;
   }

@@ -117,7 +117,7 @@ export class Fits {
     }
   }
 
-  private nodes(): Pool {
+  nodes(): Pool {
     return (this.pool ??= new Pool(this.partition, this.offered));
   }
 

@@ -1,5 +1,6 @@
 import type { Account, Hold, Node, Task } from '#lib/cluster';
 import { type ReadonlyVector, type Vector, addTo, unitsAt } from '#lib/resources';
+import { grantsOn, spotsToHold } from '../gangs';
 import { hasRoom } from '../requirements';
 import { isBelowShare } from '../rules/holding';
 import { barToPlacement } from '../rules/master-limit';
@@ -7,6 +8,7 @@ import { overMax, overTotal } from '../rules/queue-max';
 import { reachUnder } from '../rules/reach';
 import { hasTurnEnded, heldBy, isQueueSpent, isUserSpent, spareHoldOf } from '../rules/trading';
 import { overUserLimit, weighted } from '../rules/user-limit';
+import { spotsOn, without } from '../spots';
 import type { Step } from '../step';
 import type { Board } from './board';
 import type { Group, Lane } from './lanes';
@@ -79,7 +81,8 @@ export class Walk {
     const { task } = group.asks.first!;
     const node = board.fits.nodeFor(fit);
     // Where limits are waited at, an ask with no node may still end its leaf's turn.
-    if (!node && !reach) return this.park(group, fit.parked);
+    if (!node && (!reach || task.record.gang)) return this.park(group, fit.parked);
+    if (!node && fit.isHopeless(board.partition)) return 'pass';
     if (this.isBehindAnother(task)) return 'pass';
     if (barToPlacement(board.state, task)) return this.park(group, board.atShare);
 
@@ -91,6 +94,7 @@ export class Walk {
     if (passedLimit && (reach ? isUserSpent(state, task.app, passedLimit) : !spare))
       // What happens in the default partition wakes nothing that is parked in another.
       return reach && partition.name !== '' ? 'pass' : this.park(group, lane.atUserLimit);
+    if (task.record.gang) return passedLimit ? 'pass' : this.judgeGang(group, task);
     if (reach && hasTurnEnded(state, task.app, account, reach, this.nowMs)) return 'leave';
     if (reach && this.isPast(reach, account, task, heldBy(task.app, partition))) return 'withhold';
     if (!node) return 'pass';
@@ -98,34 +102,54 @@ export class Walk {
       passedLimit !== undefined || (reach !== undefined && this.isPast(reach, account, task, []));
     if (!hasRoom(fit.requirements, node)) return trades ? 'pass' : this.judgeHold(group, task, node, reach);
     if (trades && !(spare && this.makesRoom(spare, account, reach, passedLimit))) return 'pass';
-    const hold = trades || task.holds.length >= task.pending ? (spare ?? task.holds.at(-1)) : undefined;
-    return (
-      this.barOf(group, task, this.copiesOf(hold, account), reach, true) ?? {
-        kind: 'grant',
-        task,
-        node,
-        hold,
-      }
-    );
+    // Room found elsewhere makes one claim needless, and so spares its victims.
+    const claimed = trades ? undefined : task.holds.findLast(({ claim }) => claim);
+    const hold =
+      claimed ?? (trades || task.holds.length >= task.pending ? (spare ?? task.holds.at(-1)) : undefined);
+    const bar = this.barOf(group, task, this.copiesOf(hold, account), reach, true);
+    return bar ?? { kind: 'grant', task, node, binding: node.room.bind(task.shape), hold };
   }
 
   private judgeHold(group: Group, task: Task, node: Node, reach: ReadonlyVector | undefined): Verdict {
     const { state } = this.board;
     const { belowShareOnly, counted } = state.config.holds;
     if (belowShareOnly && !isBelowShare(state, task.app, group.lane.account)) return 'pass';
-    return this.barOf(group, task, 1, reach, counted) ?? { kind: 'hold', task, node };
+    return (
+      this.barOf(group, task, 1, reach, counted) ?? {
+        kind: 'hold',
+        task,
+        spots: [{ node, binding: node.room.bindWhenFree(task.shape) }],
+      }
+    );
+  }
+
+  /** A gang keeps room by its holds alone, and never by ending its leaf's turn. */
+  private judgeGang(group: Group, task: Task): Verdict {
+    const { state, fits, atShare } = this.board;
+    const { fit } = group;
+    const { holds, pending } = task;
+    const bar = this.barOf(group, task, pending, undefined, false);
+    if (bar) return bar;
+    const nodes = [...holds.map(({ node }) => node), ...fit.nodesWithRoom(fits.nodes())];
+    const spots = without(holds, () => spotsOn(fit.requirements, nodes, pending));
+    if (spots.length === pending)
+      return overTotal(state, this.root.account, task.shape.vector, pending) ? 'pass' : grantsOn(task, spots);
+    const inRange = fit.stage.mayHold ? fits.nodes().nodes.filter((node) => fit.isWithinRange(node)) : [];
+    const toHold = spotsToHold(fit.requirements, inRange, pending);
+    return toHold ? { kind: 'hold', task, spots: toHold } : this.park(group, atShare);
   }
 
   /** The maxima are hard. Borrowed room lies outside them. */
   private barOf(
     group: Group,
-    { shape }: Task,
+    { shape, holds }: Task,
     copies: number,
     reach: ReadonlyVector | undefined,
     takes: boolean,
   ): Verdict | undefined {
     const { state, borrowing } = this.board;
-    const over = borrowing ? undefined : overMax(state, group.lane.account, shape.vector, copies);
+    const beside = holds.some(({ claim }) => claim) && copies > 0 ? 'containers' : 'all';
+    const over = borrowing ? undefined : overMax(state, group.lane.account, shape.vector, copies, beside);
     if (over && reach) return 'withhold';
     if (over) {
       let lane = group.lane;

@@ -19,6 +19,7 @@ export function holdsFromMs({ config }: Cluster, task: Task): number {
 export function mayHoldMore(state: Cluster, task: Task, partition: Partition): boolean {
   const { perApp, least } = state.config.holds;
   const most = typeof perApp === 'number' ? perApp : Math.ceil((partition.nodes.size * perApp.percent) / 100);
+  if (task.record.gang) return most > 0 && task.holds.length === 0;
   if (task.holds.length >= task.pending || task.app.holds >= most) return false;
   if (Object.keys(least).length === 0) return true;
   return vectorOver(state, state.partitions.get('')!, least).some(

@@ -1,5 +1,5 @@
-import type { Account, Cluster } from '#lib/cluster';
-import { type ReadonlyVector, unitsAt } from '#lib/resources';
+import { type Account, type Cluster, type Partition, accountOf } from '#lib/cluster';
+import { type ReadonlyVector, leftOf, unitsAt } from '#lib/resources';
 
 export interface OverMax {
   account: Account;
@@ -7,7 +7,8 @@ export interface OverMax {
 }
 
 /**
- * The nearest queue whose maximum forbids `more`. A maximum that is the whole partition is no setting to
+ * The nearest queue whose maximum forbids so many copies of an ask. Room that is claimed is left free, except
+ * by the claims themselves, which count only the `containers`. A maximum that is the whole partition is no setting to
  * point at: there, the cluster is simply full. The partition must be entitled.
  */
 export function overMax(
@@ -15,19 +16,16 @@ export function overMax(
   leaf: Account,
   ask: ReadonlyVector,
   copies = 1,
+  beside: 'all' | 'containers' = 'all',
 ): OverMax | undefined {
   const { total } = leaf.partition;
   const kinds = measure.widthOf(ask);
   for (let account: Account | undefined = leaf; account; account = account.parent) {
     for (let kind = 0; kind < kinds; kind++) {
       const max = unitsAt(account.max, kind);
-      if (
-        ask[kind]! > 0 &&
-        max < unitsAt(total, kind) &&
-        ask[kind]! * copies + unitsAt(account.used, kind) > max
-      ) {
-        return { account, kind };
-      }
+      if (ask[kind] === 0 || max >= unitsAt(total, kind)) continue;
+      const kept = beside === 'all' ? unitsAt(account.claimed, kind) : -unitsAt(account.countedHolds, kind);
+      if (ask[kind]! * copies + unitsAt(account.used, kind) + kept > max) return { account, kind };
     }
   }
   return undefined;
@@ -41,4 +39,21 @@ export function overTotal({ measure }: Cluster, root: Account, ask: ReadonlyVect
       return true;
   }
   return false;
+}
+
+/** The same, counting only containers: for room that was kept, and so is not held up by other holds. */
+export function overfills(
+  { measure, root }: Cluster,
+  partition: Partition,
+  ask: ReadonlyVector,
+  copies: number,
+): boolean {
+  const { used, countedHolds } = accountOf(partition, root);
+  return (
+    measure.shortKind(
+      ask.map((units) => units * copies),
+      leftOf(used, countedHolds),
+      partition.total,
+    ) >= 0
+  );
 }

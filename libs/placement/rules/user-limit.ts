@@ -16,6 +16,13 @@ function consumedIn({ measure }: Cluster, leaf: Account): ReadonlyVector {
   return measure.timesUp(total, Number.isFinite(shares) ? shares : 0, total);
 }
 
+function weightOfAll({ queue }: Account): number {
+  return (
+    [...queue.members.values()].reduce((sum, member) => sum + Math.round(userWeightOf(member) * 1000), 0) /
+    1000
+  );
+}
+
 /** What `factor` allows, whoever else is in the queue. */
 export function userCeilingOf({ measure }: Cluster, leaf: Account, { factor }: UserLimit): ReadonlyVector {
   const { guaranteed, max, partition } = leaf;
@@ -35,6 +42,7 @@ export function baseUserLimit(
   leaf: Account,
   rule: UserLimit,
   borrowing: boolean,
+  among: 'active' | 'all' = 'active',
 ): ReadonlyVector {
   const { measure } = state;
   const { total } = leaf.partition;
@@ -43,14 +51,14 @@ export function baseUserLimit(
   const capacity = measure.greater(leaf.guaranteed, measure.minimum, total);
   const consumed = consumedIn(state, leaf);
   const full = measure.compare(consumed, capacity, total) >= 0;
-  const byPercent = measure.over(total, (kind) => {
-    const current = full ? plusOne(consumed, kind) : unitsAt(capacity, kind);
-    return measure.ceil(measure.floor(current * rule.minimum.percent, kind) / 100, kind);
-  });
-  const weights = leaf.queue.activeWeight / 1000;
-  const byCount = measure.over(
-    total,
-    (kind) => weights && measure.ceil(plusOne(leaf.activeUsed, kind) / weights, kind),
+  const current = measure.over(total, (kind) => (full ? plusOne(consumed, kind) : unitsAt(capacity, kind)));
+  const byPercent = current.map((units, kind) =>
+    measure.ceil(measure.floor(units * rule.minimum.percent, kind) / 100, kind),
+  );
+  const weights = among === 'active' ? leaf.queue.activeWeight / 1000 : weightOfAll(leaf);
+  const byCount = current.map(
+    (units, kind) =>
+      weights && measure.ceil((among === 'active' ? plusOne(leaf.activeUsed, kind) : units) / weights, kind),
   );
   const ceiling = borrowing ? total : userCeilingOf(state, leaf, rule);
   const limit = measure.lesser(measure.greater(byCount, byPercent, total), ceiling, total);
@@ -71,6 +79,16 @@ export function userLimitsIn(
 ): ((member: Member) => ReadonlyVector) | undefined {
   const rule = leaf.queue.settings.userLimit;
   const base = rule && baseUserLimit(state, leaf, rule, borrowing);
+  return base && ((member): ReadonlyVector => weighted(state, base, member));
+}
+
+/** The same if the leaf were shared among all who have apps in it, asking or not. Preemption goes by this. */
+export function evenUserLimitsIn(
+  state: Cluster,
+  leaf: Account,
+): ((member: Member) => ReadonlyVector) | undefined {
+  const rule = leaf.queue.settings.userLimit;
+  const base = rule && baseUserLimit(state, leaf, rule, false, 'all');
   return base && ((member): ReadonlyVector => weighted(state, base, member));
 }
 

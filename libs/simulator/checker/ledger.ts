@@ -159,7 +159,7 @@ export class Ledger {
       const tasks = new Map([...(master ? [master] : []), ...event.tasks].map((task) => [task.name, task]));
       this.apps.set(event.app, { user, queue, gate, master: master?.name, tasks, ended: false });
     }
-    const app = 'app' in event ? this.apps.get(event.app) : undefined;
+    const app = 'app' in event && event.app !== undefined ? this.apps.get(event.app) : undefined;
     if (!app) return;
     if (event.type === 'task.added' || event.type === 'task.changed')
       app.tasks.set(event.task.name, event.task);

@@ -87,6 +87,25 @@ export function clusterKeys(devices: string[]): z.ZodObject {
       counted: z.boolean(),
       belowShareOnly: z.boolean(),
     }),
+    preemption: section({
+      enabled: z.boolean(),
+      observeOnly: z.boolean(),
+      grace: seconds,
+      interval: duration(0.05, 3600),
+      minRuntime: seconds,
+      entitlement: z.enum(['guarantee', 'fair-share']),
+      utilization: percent(),
+      perRound: percent(),
+      pace: percent(),
+      deadZone: percent(),
+      conservative: z.boolean(),
+      defragment: z.boolean(),
+      balanceGrace: seconds,
+      queuePriorityWait: seconds,
+      withinQueue: z.enum(['off', 'user-limit', 'priority']),
+      withinQueueFrom: percent(),
+      withinQueuePerRound: percent(),
+    }),
     appExpiry: seconds,
     drainTimeout: seconds,
     workflowTagPrefix: label.toLowerCase(),
@@ -96,4 +115,4 @@ export function clusterKeys(devices: string[]): z.ZodObject {
 }
 
 /** Keys of features that this version lacks. They are accepted with a warning, and not stored. */
-export const inertKeys = ['preemption', 'placement'];
+export const inertKeys = ['placement'];

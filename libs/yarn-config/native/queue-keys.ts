@@ -1,5 +1,12 @@
 import { z } from 'zod';
-import { type AutoCreation, type QueueTemplate, type Share, partition, priority } from '#lib/contracts';
+import {
+  type AutoCreation,
+  type QueueTemplate,
+  type Share,
+  duration,
+  partition,
+  priority,
+} from '#lib/contracts';
 import { limits } from '#lib/wire';
 import { amounts, ceiling, share } from './amount-values';
 import {
@@ -21,6 +28,19 @@ const drfAsFair = <Order>(order: Order | 'drf'): Order | 'fair' => (order === 'd
 
 const userLimit = z.strictObject({ minimum: percent().prefault('100%'), factor: weight.optional() });
 const priorityGrant = z.strictObject({ who: people, max: priority, default: priority.optional() });
+
+const bookingRules = z
+  .strictObject({
+    submit: people,
+    list: people,
+    administer: people,
+    userMax: percent(),
+    userAverage: percent(),
+    window: duration(1, limits.bookingSeconds),
+    onExpiry: z.enum(['move', 'kill']).transform((what) => (what === 'kill' ? what : undefined)),
+    enforcement: duration(0, limits.bookingSeconds),
+  })
+  .partial();
 
 export const bothShares = 'has both capacity and weight; keep one';
 
@@ -85,7 +105,13 @@ export function queueKeys(devices: string[]): z.ZodObject {
       maxParallelApps: count,
       maxLifetime: seconds,
       defaultLifetime: seconds,
+      preemptable: z.boolean(),
+      preemptableWithin: z.boolean(),
+      minShareTimeout: z.union([none, seconds]),
+      fairShareTimeout: z.union([none, seconds]),
+      fairShareThreshold: percent(),
       reservable: onlyIfOn,
+      reservations: bookingRules,
     })
     .partial();
   return keys;

@@ -90,7 +90,6 @@ queues:
     ['queues: {a: {capacity: 100%}, b: {}}', /guarantees nothing to those with a weight/],
     ['queues: {a: {capacity: 70%}}', /30% is guaranteed to none/],
     ['queues: {a: {defaultPriority: 1, queues: {b: {}}}}', /root.a: a default priority is not inherited/],
-    ['preemption: {grace: 15s}', /a.yaml:1: preemption has no effect in this version/],
     ['workflowPriorities: [{workflow: w, queue: default, priority: 1}]', /no effect; give the full path/],
     ['workflowPriorities: [{workflow: w, queue: root, priority: 1}]', /below root/],
   ])('warns of %j', (text, warning) => {

@@ -48,13 +48,6 @@ class TreeReader {
     for (const [key, value] of entries)
       if (key !== 'queues') notePlaces(this.places, `${path}.${key}`, value, 1);
     const values = reader.values(entries, keys);
-    if (values.reservable) {
-      const place = entries.get('reservable')!.place;
-      this.findings.warn(
-        place,
-        `queue ${path}: reservable has no effect in this version, which takes no bookings.`,
-      );
-    }
     const cleared = Object.keys(values).filter((key) => values[key] === undefined);
     return { rules: { settings: withWeightAsCapacity(values), cleared }, children: entries.get('queues') };
   }

@@ -27,7 +27,11 @@ export const writer: Rule = (_, { type, writer: actual }) => {
 export const knownNames: Rule = (ledger, event) => {
   if ('node' in event && ledger.nodes.has(event.node) === (event.type === 'node.registered'))
     return `${event.type} cannot name the node ${event.node}`;
-  if ('app' in event && ledger.apps.has(event.app) === (event.type === 'app.submitted'))
+  if (
+    'app' in event &&
+    event.app !== undefined &&
+    ledger.apps.has(event.app) === (event.type === 'app.submitted')
+  )
     return `${event.type} cannot name the app ${event.app}`;
   if ((event.type === 'container.granted' || event.type === 'hold.placed') && !ledger.task(event))
     return `there is no task ${event.task}`;

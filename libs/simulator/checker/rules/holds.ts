@@ -6,7 +6,7 @@ export const heldRoom = onGrant((ledger, { event, node, taken }) => {
   const holds = [...ledger.holds].filter(([, hold]) => hold.node === event.node);
   const own = holds.findIndex(([seq]) => seq === event.hold);
   const ahead = (own < 0 ? holds : holds.slice(0, own)).map(([, hold]) => hold);
-  if (ahead.length === 0) return undefined;
+  if (ahead.length === 0 || event.backfill) return undefined;
   const running = ledger.containers().filter((container) => container.node === event.node);
   const used = sum([taken, ...[...running, ...ahead].map((other) => other.taken)]);
   const capacity = tallyOf(node.description.capacity);

@@ -1,0 +1,4 @@
+export * from './ideal';
+export * from './patience';
+export * from './review';
+export * from './round';

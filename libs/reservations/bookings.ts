@@ -1,0 +1,81 @@
+import { Refusal, limits } from '#lib/wire';
+import type { Block } from './skyline';
+
+/** What one reservation takes of a plan: its present or next occurrence and, with a period, all after it. */
+export interface Booking {
+  user: string;
+  blocks: Block[];
+  everyMs: number | undefined;
+}
+
+/** Spreads bookings over time, and keeps the work of one check within its limit. */
+export class Occurrences {
+  private work = 0;
+
+  constructor(private readonly most: number = limits.planSlots) {}
+
+  blocksIn(bookings: Booking[], fromMs: number, toMs: number): Block[] {
+    const found: Block[] = [];
+    for (const { blocks, everyMs } of bookings) {
+      for (const { startMs, endMs, amount } of blocks) {
+        this.count();
+        let byMs = everyMs ? Math.max(0, Math.ceil((fromMs + 1 - endMs) / everyMs)) * everyMs : 0;
+        for (; startMs + byMs < toMs && endMs + byMs > fromMs; byMs += everyMs ?? Infinity) {
+          this.count();
+          found.push({ startMs: startMs + byMs, endMs: endMs + byMs, amount });
+        }
+      }
+    }
+    return found;
+  }
+
+  /**
+   * The shifts of a recurring stretch at which it meets all that it ever will: each booking that happens once,
+   * and one whole cycle of those that recur, once all of them have begun.
+   */
+  shiftsOf(bookings: Booking[], fromMs: number, toMs: number, everyMs: number | undefined): number[] {
+    if (!everyMs) return [0];
+    const recurring = bookings.filter((booking) => booking.everyMs);
+    const cycleMs = recurring.reduce(
+      (cycle, booking) => leastCommonMultiple(cycle, booking.everyMs!),
+      everyMs,
+    );
+    const begunMs = recurring
+      .flatMap(({ blocks }) => blocks)
+      .reduce((last, { endMs }) => Math.max(last, endMs), fromMs);
+    const shifts = new Set([0]);
+    const cover = (startMs: number, endMs: number): void => {
+      for (
+        let byMs = Math.max(0, Math.floor((startMs - toMs) / everyMs)) * everyMs;
+        fromMs + byMs < endMs;
+        byMs += everyMs
+      ) {
+        this.count();
+        shifts.add(byMs);
+      }
+    };
+    cover(begunMs, begunMs + cycleMs + (toMs - fromMs));
+    for (const { blocks } of bookings.filter((booking) => !booking.everyMs)) {
+      // Through the middle of a long one, nothing changes but the cycle.
+      for (const { startMs, endMs } of blocks) {
+        cover(startMs, Math.min(endMs, startMs + cycleMs + (toMs - fromMs)));
+        cover(Math.max(startMs, endMs - cycleMs - (toMs - fromMs)), endMs);
+      }
+    }
+    return [...shifts];
+  }
+
+  private count(): void {
+    if (++this.work <= this.most) return;
+    throw new Refusal(
+      'invalid',
+      `Checking the plan would take more than ${limits.planSlots} slots; use a shorter window or a longer period.`,
+    );
+  }
+}
+
+function leastCommonMultiple(a: number, b: number): number {
+  let [divisor, rest] = [a, b];
+  while (rest > 0) [divisor, rest] = [rest, divisor % rest];
+  return (a / divisor) * b;
+}
