@@ -83,6 +83,11 @@ const anywhere = {
   defaultLifetime: fc.constantFrom(0, 0.5, 60),
   defaultPartition: fc.constantFrom('', 'fast'),
   maxAppsByCapacity: fc.nat(2),
+  preemptable: fc.boolean(),
+  preemptableWithin: fc.boolean(),
+  minShareTimeout: fc.oneof(fc.constant('none' as const), seconds),
+  fairShareTimeout: fc.oneof(fc.constant('none' as const), seconds),
+  fairShareThreshold: percent(),
 };
 
 function creation(levels: number): fc.Arbitrary<AutoCreation> {
@@ -102,12 +107,26 @@ export const queueSettings: Generators<QueueRules> = {
   parent: fc.constant(true),
   autoCreate: creation(1),
   reservable: fc.constant(true),
+  reservations: some({
+    submit: people,
+    list: people,
+    administer: people,
+    userMax: percent(),
+    userAverage: percent(),
+    window: fc.constantFrom(1, 90, 86_400),
+    onExpiry: fc.constant('kill' as const),
+    enforcement: fc.constantFrom(0, 0.5, 3600),
+  }),
 };
 
 function queues(depth: number): fc.Arbitrary<QueueConfiguration[]> {
-  const { allowedPartitions, parent, autoCreate, reservable } = queueSettings;
+  const { allowedPartitions, parent, autoCreate, reservable, reservations } = queueSettings;
   const own = both(some(anywhere), all({ name: fc.oneof(name, fc.constant('__proto__')), capacity, max }));
-  const childless = fc.oneof(some({ reservable, allowedPartitions }), some({ parent, autoCreate }));
+  const childless = fc.oneof(
+    some({ allowedPartitions }),
+    both(all({ reservable }), some({ reservations, allowedPartitions })),
+    some({ parent, autoCreate }),
+  );
   const kinds: fc.Arbitrary<{ queues: QueueConfiguration[] }>[] = [
     childless.map((rest) => ({ ...rest, queues: [] })),
   ];
@@ -161,6 +180,26 @@ const clusterSettings: Generators<Omit<Configuration, 'workflowPriorities'>> = {
     counted: fc.boolean(),
     belowShareOnly: fc.boolean(),
   }),
+  preemption: all({
+    enabled: fc.boolean(),
+    observeOnly: fc.boolean(),
+    grace: seconds,
+    interval: fc.constantFrom(0.05, 3, 3600),
+    minRuntime: seconds,
+    entitlement: fc.constantFrom('guarantee', 'fair-share'),
+    utilization: percent(),
+    perRound: percent(),
+    pace: percent(),
+    deadZone: percent(),
+    conservative: fc.boolean(),
+    defragment: fc.boolean(),
+    balanceGrace: seconds,
+    queuePriorityWait: seconds,
+    withinQueue: fc.constantFrom('off', 'user-limit', 'priority'),
+    withinQueueFrom: percent(),
+    withinQueuePerRound: percent(),
+  }),
+  capacityAboveMax: fc.constantFrom('lower', 'keep'),
   appExpiry: seconds,
   drainTimeout: seconds,
   workflowTagPrefix: text.map((prefix) => prefix.toLowerCase()),

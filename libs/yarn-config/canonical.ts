@@ -29,6 +29,7 @@ const sameAsAbsent: QueueTemplate = {
   priorityAcl: [],
   administer: [],
   halfLife: 0,
+  reservations: {},
 };
 
 const same = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);

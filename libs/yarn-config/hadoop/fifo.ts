@@ -11,6 +11,7 @@ export function readFifo({ bounds }: Site): Pick<Draft, 'settings' | 'root'> {
       maxPriority: 0,
       taskOrder: 'strict',
       holds: { perApp: 0 },
+      preemption: { enabled: false },
       mappings: [{ queue: 'root.default' }],
       mappingsOverride: true,
     },

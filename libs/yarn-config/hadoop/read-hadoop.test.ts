@@ -148,7 +148,7 @@ describe("YARN's properties", () => {
     const { config, warnings } = read(
       {
         ...children(100),
-        'root.q0.disable_preemption': true,
+        'root.q0.reservation-agent': true,
         'root.gone.capacity': 5,
         'root.q0.Maximum-Capacity': 50,
         'workflow-priority-mappings': 'daily:root.q0:4',
@@ -162,7 +162,7 @@ describe("YARN's properties", () => {
         /cs.xml:3: root.q0: maximum-am-resource-percent is 0.1/,
         /cs.xml:2: only memory is counted/,
         /cs.xml:7: .*no effect until .*override.enable is true/,
-        /cs.xml:4: queue root.q0: disable_preemption has no effect/,
+        /cs.xml:4: queue root.q0: reservation-agent has no effect/,
         /cs.xml:5: .*root.gone is not declared/,
         /cs.xml:6: .*did you mean .*q0.maximum-capacity\?/,
         /site.xml:3: .*not about scheduling.*fs.defaultFS, yarn.log.server.url/,

@@ -8,7 +8,9 @@ import { type Labels, allLabels, labelSettings, readLabels } from './labels';
 import * as leafLimits from './leaf-limits';
 import { type Lifetimes, lifetimeSettings, noLifetimes, readLifetimes } from './lifetimes';
 import { readMaximumAllocation } from './maximum-allocation';
+import { readExemptions } from './preemption';
 import type { QueueProperties } from './queue-properties';
+import { readBookingRules } from './reservations';
 import { type Shares, hasRoomToGrow, isAbsolute, keyIn, readRootShares, readShares } from './shares';
 import { checkUserWeights, readUserWeights } from './user-weights';
 
@@ -120,7 +122,7 @@ export class QueueRules {
       ...this.maxAppsOf(queue, shares),
       ...this.masterLimitsOf(queue, shares),
       ...(defaultPriority && { defaultPriority }),
-      ...(queue.read('reservable', forms.flag) && { reservable: true }),
+      ...readBookingRules(queue),
     };
     return { settings: { ...leafSettings, ...settings }, lineage };
   }
@@ -152,6 +154,7 @@ export class QueueRules {
         ...lifetimeSettings(lifetimes, above.lifetimes),
         ...(weights.size > 0 && { userWeights: Object.fromEntries(weights) }),
         ...access,
+        ...readExemptions(queue),
         ...(maxAllocation && { maxAllocation }),
         ...(priority && { priority }),
         ...(maxParallelApps < above.maxParallelApps && { maxParallelApps }),

@@ -10,6 +10,7 @@ import type { KnownQueues } from '../unread';
 import { isUsable } from '../users';
 import { MappingTargets } from './mapping-targets';
 import { readMappings } from './mappings';
+import { readPreemption } from './preemption';
 import { QueueProperties, type Reading } from './queue-properties';
 import { QueueRules, count } from './queue-rules';
 import { QueueTree } from './queue-tree';
@@ -88,6 +89,7 @@ export function readCapacity(
     counted: reading.counted,
     allocation: inStepsOfMinimum(site.bounds, reading.counted),
     locality: readLocality(reading),
+    preemption: readPreemption(reading),
     maxParallelAppsByUser: readParallelAppsByUser(reading),
     ...readMappings(reading, new MappingTargets(tree.declared)),
     workflowPriorities: readWorkflowPriorities(properties, findings),

@@ -1,70 +1,67 @@
+import type { InheritedSettings, Percent, PreemptionRules } from '#lib/contracts';
+import { limits } from '#lib/wire';
 import { decimal, decimalWithin, flag, wholeNumber } from '../forms';
 import type { Form } from '../properties';
+import { asPercent } from './queue-limits';
 import { type Reading, type Section, fairPrefix } from './section';
 
-/** What a queue says, or the file for all queues. What is unset is inherited. Times are seconds. */
-export interface QueuePreemption {
-  minShareTimeout?: number;
-  fairShareTimeout?: number;
-  fairShareThreshold?: number;
-  allowedFrom?: boolean;
-}
-
-export interface SitePreemption {
-  enabled: boolean;
-  utilizationThreshold: number;
-  waitBeforeKillMs: number;
-  waitBeforeNextCheckMs: number;
-}
-
-const noEffect = 'has no effect, as this version does not preempt.';
+const switchName = `${fairPrefix}preemption`;
 
 /** People write Java's largest number for never. */
-const duration = wholeNumber(0, 2 ** 63);
-
-const threshold: Form<number> = {
-  expected: 'a fraction from 0 to 1',
+const timeout: Form<number | 'none'> = {
+  expected: 'a whole number of seconds, in digits alone',
   parse: (text) => {
-    const fraction = decimalWithin(text, -Number.MAX_VALUE, Number.MAX_VALUE);
-    return fraction === undefined ? undefined : Math.max(0, Math.min(fraction, 1));
+    const seconds = wholeNumber(0, 2 ** 63).parse(text);
+    return seconds !== undefined && seconds > limits.durationSeconds ? 'none' : seconds;
   },
 };
 
-function readElement<Value>(section: Section, form: Form<Value>, name: string): Value | undefined {
-  const value = section.read(form, name);
-  if (value !== undefined) section.warn(section.last(name), `<${name}> ${noEffect}`);
-  return value;
+const threshold: Form<Percent> = {
+  expected: 'a fraction from 0 to 1',
+  parse: (text) => {
+    const fraction = decimalWithin(text, -Number.MAX_VALUE, Number.MAX_VALUE);
+    return fraction === undefined ? undefined : asPercent(Math.max(0, Math.min(fraction, 1)));
+  },
+};
+
+function readTimeout(section: Section, name: string): number | 'none' | undefined {
+  const seconds = section.read(timeout, name);
+  if (typeof seconds === 'number' && !section.reading.properties.has(switchName))
+    section.warn(section.last(name), `<${name}> has no effect until ${switchName} is true.`);
+  return seconds;
 }
 
-export function readQueuePreemption(queue: Section): QueuePreemption {
+/** A child cannot allow what a queue above it forbids, so only `false` is carried over. */
+export function readQueuePreemption(queue: Section): InheritedSettings {
   return {
-    minShareTimeout: readElement(queue, duration, 'minSharePreemptionTimeout'),
-    fairShareTimeout: readElement(queue, duration, 'fairSharePreemptionTimeout'),
-    fairShareThreshold: readElement(queue, threshold, 'fairSharePreemptionThreshold'),
-    allowedFrom: readElement(queue, flag, 'allowPreemptionFrom'),
+    minShareTimeout: readTimeout(queue, 'minSharePreemptionTimeout'),
+    fairShareTimeout: readTimeout(queue, 'fairSharePreemptionTimeout'),
+    fairShareThreshold: queue.read(threshold, 'fairSharePreemptionThreshold'),
+    preemptable: queue.read(flag, 'allowPreemptionFrom') === false ? false : undefined,
   };
 }
 
-export function readDefaultPreemption(file: Section): QueuePreemption {
-  const older = readElement(file, duration, 'fairSharePreemptionTimeout');
+/** The file's defaults hold for root, unless it has its own. */
+export function readRootPreemption(file: Section, root: InheritedSettings): InheritedSettings {
+  const older = readTimeout(file, 'fairSharePreemptionTimeout');
+  const minShare = readTimeout(file, 'defaultMinSharePreemptionTimeout');
+  const fairShare = readTimeout(file, 'defaultFairSharePreemptionTimeout') ?? older;
+  const part = file.read(threshold, 'defaultFairSharePreemptionThreshold');
   return {
-    minShareTimeout: readElement(file, duration, 'defaultMinSharePreemptionTimeout'),
-    fairShareTimeout: readElement(file, duration, 'defaultFairSharePreemptionTimeout') ?? older,
-    fairShareThreshold: readElement(file, threshold, 'defaultFairSharePreemptionThreshold') ?? 0.5,
+    minShareTimeout: root.minShareTimeout ?? minShare,
+    fairShareTimeout: root.fairShareTimeout ?? fairShare,
+    fairShareThreshold: root.fairShareThreshold ?? part,
   };
 }
 
-export function readSitePreemption({ properties, findings }: Reading): SitePreemption {
-  const read = <Value>(key: string, form: Form<Value>, standard: Value): Value => {
-    const name = fairPrefix + key;
-    const value = properties.read(name, form) ?? standard;
-    if (value !== standard) findings.warn(properties.placeOf(name), `${name} ${noEffect}`);
-    return value;
-  };
+export function readSitePreemption({ properties }: Reading): Partial<PreemptionRules> {
+  const wait = wholeNumber(0, limits.durationSeconds * 1000);
   return {
-    enabled: read('preemption', flag, false),
-    utilizationThreshold: read('preemption.cluster-utilization-threshold', decimal(0, 1), 0.8),
-    waitBeforeKillMs: read('waitTimeBeforeKill', duration, 15_000),
-    waitBeforeNextCheckMs: read('waitTimeBeforeNextStarvationCheck', duration, 10_000),
+    enabled: properties.read(switchName, flag) ?? false,
+    entitlement: 'fair-share',
+    utilization: asPercent(
+      properties.read(`${switchName}.cluster-utilization-threshold`, decimal(0, 1)) ?? 0.8,
+    ),
+    grace: (properties.read(`${fairPrefix}waitTimeBeforeKill`, wait) ?? 15_000) / 1000,
   };
 }

@@ -15,6 +15,7 @@ import {
   readMaximumAllocation,
   readMinimum,
 } from './queue-limits';
+import { readBookingRules } from './reservations';
 import type { Section } from './section';
 
 type FairOrder = Exclude<AppOrder, 'fifo'>;
@@ -93,8 +94,9 @@ export class QueueTree {
     const settings = {
       ...orders,
       ...this.readLimits(queue, path === 'root'),
-      ...this.readLeafRules(queue, leaf),
+      ...this.readLeafRules(queue, path, leaf),
       ...readAccess(queue, path, open),
+      ...readQueuePreemption(queue),
       parent: leaf ? undefined : (true as const),
     };
     const draft: QueueDraft = { name: path.slice(path.lastIndexOf('.') + 1), settings, queues: [] };
@@ -105,7 +107,6 @@ export class QueueTree {
         '<maxChildResources> has no effect on a leaf; give the queue type="parent".',
       );
     this.declared.set(path, { draft, leaf, childMaximum });
-    readQueuePreemption(queue);
     queue.warnOfUnread();
     this.notePlaces(queue, path);
     const opens = open || [...(settings.submit ?? []), ...(settings.administer ?? [])].includes('*');
@@ -169,11 +170,8 @@ export class QueueTree {
     };
   }
 
-  private readLeafRules(queue: Section, leaf: boolean): QueueTemplate {
-    if (leaf) {
-      const reservable = queue.all('reservation').length > 0 || undefined;
-      return { masterLimit: queue.read(masterShare, 'maxAMShare'), reservable };
-    }
+  private readLeafRules(queue: Section, path: string, leaf: boolean): QueueTemplate {
+    if (leaf) return { masterLimit: queue.read(masterShare, 'maxAMShare'), ...readBookingRules(queue, path) };
     for (const element of queue.all('maxAMShare', 'reservation'))
       queue.problem(element, `a parent cannot have <${element.name}>; set it on the leaves.`);
     return {};

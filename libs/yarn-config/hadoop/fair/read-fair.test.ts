@@ -150,7 +150,10 @@ test.each([
   [inQueue('<weight>1</weight><weight>2</weight>'), 'replaces its value from line 2'],
   [inQueue('<schedulingPolicy>drf</schedulingPolicy>'), 'drf under a fair parent'],
   [inQueue('<aclSubmitApps>ann</aclSubmitApps>'), 'keeps nobody out'],
-  [inQueue('<allowPreemptionFrom>false</allowPreemptionFrom>'), 'does not preempt'],
+  [
+    inQueue('<minSharePreemptionTimeout>5</minSharePreemptionTimeout>'),
+    'until yarn.scheduler.fair.preemption',
+  ],
   [inQueue('<maxContainerAllocation>vcores=9</maxContainerAllocation>'), 'maximum allocation of 4 holds'],
   [policy('<rule name="default" create="false" queue="x"/><rule name="reject"/>'), 'root.x is no leaf'],
 ])('%s gets a warning', (body, words) => {

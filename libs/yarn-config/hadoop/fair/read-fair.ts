@@ -9,7 +9,7 @@ import { mostOf, quantityOf } from '../resource-forms';
 import { isUsable } from '../users';
 import { allowCreation, mappingsOf } from './mappings';
 import { readRules } from './placement-policy';
-import { readDefaultPreemption, readSitePreemption } from './preemption';
+import { readRootPreemption, readSitePreemption } from './preemption';
 import { appCount, asPercent, ifLimited } from './queue-limits';
 import { QueueTree, readDefaults } from './queue-tree';
 import { type Reading, Section, fairPrefix } from './section';
@@ -144,10 +144,10 @@ export function readFair(
     mappings,
     locality: readLocality(reading),
     holds: readHolds(reading, allocation.increment, tree),
+    preemption: readSitePreemption(reading),
     maxParallelAppsByUser: readParallelAppsByUser(file),
   };
-  readDefaultPreemption(file);
-  readSitePreemption(reading);
+  Object.assign(root.settings, readRootPreemption(file, root.settings));
   warnOfSite(reading, allocations);
   file.warnOfUnread();
   return { settings, root };
