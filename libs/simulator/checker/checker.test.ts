@@ -64,14 +64,51 @@ const fast = node({ partition: 'fast' });
 const sharing = configured({}, { sharedPartitions: ['fast'] });
 const gpus = (gpu: number) => app({ resources: { gpu }, devices: ['gpu'] });
 const on = (index: number, ...gpu: number[]) => grant({ index, devices: { gpu } });
-const writers: Record<string, Writer> = { node: 'node-registry', config: 'queue-config' };
+const proposal = { type: 'preemption.proposed', cause: 2, app: 'job', task: 'work', victims: ['c-1-3'] };
+const accepted = (grace: number) => ({ type: 'preemption.accepted', cause: 4, grace });
+const warned = { type: 'container.warned', cause: 5, app: 'job', container: 'c-1-3' };
+const stop = { ...warned, type: 'container.stopping', cause: 6, reason: 'preempted' };
+const taken = { ...end('again'), reason: 'preempted' };
+const claimed = (grace: number) => [
+  node(),
+  app(),
+  grant(),
+  proposal,
+  accepted(grace),
+  warned,
+  hold({ cause: 5 }),
+];
+const booked = (reservation: string, startMs: number, memory: number, every?: number) => ({
+  type: 'reservation.created',
+  by: 'alice',
+  reservation,
+  queue: 'root.default',
+  definition: { arrivalMs: 1000, deadlineMs: 9000, every },
+  slots: [{ startMs, endMs: startMs + 1000, resources: { memory }, count: 1 }],
+});
+const room = { type: 'room.reserved', cause: 2, reservation: 'r', node: 'n1', resources: { memory: 70 } };
+/** The hold's room is due after 5 s. */
+const backfilled = (maxRuntime: number) => [
+  node(),
+  app({ maxRuntime: 5 }),
+  grant(),
+  app({ resources: { memory: 70 } }, { app: 'large' }),
+  hold({ app: 'large' }),
+  app({ maxRuntime }, { app: 'short' }),
+  grant({ app: 'short', backfill: true }),
+];
+const writers: Record<string, Writer> = {
+  node: 'node-registry',
+  config: 'queue-config',
+  'preemption.proposed': 'preemption',
+};
 
 /** One commit for each event. `row` changes the last of them. */
 function brokenBy(events: { type: string }[], row = {}) {
   const commits = events.map((event, place) => ({
     firstSeq: place + 1,
     atMs: Math.min(place, 1),
-    writer: writers[event.type.split('.')[0]!] ?? 'scheduler',
+    writer: writers[event.type] ?? writers[event.type.split('.')[0]!] ?? 'scheduler',
     events: JSON.stringify([event]),
     ...(place === events.length - 1 && row),
   }));
@@ -196,6 +233,30 @@ const cases: [rule: string, what: string, events: { type: string }[], row?: obje
   ['retries', 'one withheld', [node(), app({ retries: 1 }), grant(), end('failed')]],
   ['leftovers', 'a container on a lost node', [node(), app(), grant(), lost]],
   ['leftovers', 'a container of an ended app', [node(), app(), grant(), killed]],
+  ['writer', "the scheduler's own proposal", [node(), app(), grant(), proposal], { writer: 'scheduler' }],
+  ['writer', 'a kill by the planner', [node(), app(), grant(), end('done')], { writer: 'preemption' }],
+  ['proposed', 'a second answer', [node(), app(), grant(), proposal, accepted(1), accepted(1)]],
+  ['proposed', 'another victim', [node(), app(), grant(), { ...proposal, victims: [] }, accepted(1), warned]],
+  ['warned-first', 'no warning', [node(), app(), grant(), taken]],
+  ['warned-first', 'a stop within the grace', [...claimed(1), stop], { atMs: 1000 }],
+  ['warned-first', 'a stop after sparing', [...claimed(0), { ...stop, type: 'container.spared' }, stop]],
+  ['warned-first', 'a stop for nobody', [...claimed(0), { ...warned, type: 'preemption.withdrawn' }, stop]],
+  ['gang-whole', 'one member alone', [node(), app({ gang: true }), grant()]],
+  ['backfill', 'work that ends after a hold is due', backfilled(6)],
+  [
+    'backfill',
+    'work that ends after a reservation starts',
+    [node(), booked('r', 2000, 70), room, app({ maxRuntime: 2 }), grant({ backfill: true })],
+  ],
+  ['held-room', 'a grant into reserved room', [node(), booked('r', 2000, 70), room, app(), grant()]],
+  ['within-plan', 'two that overlap', [node(), booked('r', 2000, 70), booked('s', 2500, 31)]],
+  ['within-plan', 'one that meets a recurrence', [node(), booked('r', 2000, 70, 3), booked('s', 8000, 31)]],
+  ['within-plan', 'a slot after the deadline', [node(), booked('r', 8001, 1)]],
+  [
+    'reservation-started',
+    'an early start',
+    [node(), booked('r', 2000, 70), app({}, { reservation: 'r' }), grant()],
+  ],
 ];
 
 test.each(cases.map(([rule, what, events, row]) => ({ rule, what, events, row })))(
@@ -213,6 +274,14 @@ test('every rule is shown to fail', () => {
 test('a queue and an instance may be filled exactly', () => {
   expect(brokenBy([node(), app(), capped(80), grant(), grant({ index: 1 })])).toEqual([]);
   expect(brokenBy([node(), gpus(0.5), on(0, 1), on(1, 1)])).toEqual([]);
+});
+
+test('a grace, a plan and the time until a hold is due may be used up exactly', () => {
+  expect(brokenBy([...claimed(1), stop], { atMs: 1001 })).toEqual([]);
+  expect(brokenBy([node(), booked('r', 2000, 70), booked('s', 2500, 30), booked('t', 3500, 100)])).toEqual(
+    [],
+  );
+  expect(brokenBy(backfilled(5))).toEqual([]);
 });
 
 test('a minimum lifts a maximum, borrowed room lies outside it, and a hold is met by its own task', () => {

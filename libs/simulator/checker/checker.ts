@@ -3,12 +3,15 @@ import { type Row, eventsOf } from './logged-event';
 import type { CommitRule, Rule } from './rule';
 import { knownNames, order, origin, writer } from './rules/history';
 import { parallelApps, welcome } from './rules/admission';
+import { backfill } from './rules/backfill';
 import { heldRoom, holdNeeded, progress } from './rules/holds';
 import { leftovers } from './rules/leftovers';
 import { nodeMatch, partition } from './rules/node-match';
 import { deviceBinding, nodeRoom } from './rules/node-room';
+import { proposed, warnedFirst } from './rules/preemption';
 import { queueMax } from './rules/queue-max';
-import { indexOnce, retries, taskMayRun } from './rules/tasks';
+import { reservationStarted, withinPlan } from './rules/reservations';
+import { gangWhole, indexOnce, retries, taskMayRun } from './rules/tasks';
 
 const eventRules: Record<string, Rule> = {
   order,
@@ -28,8 +31,13 @@ const eventRules: Record<string, Rule> = {
   'index-once': indexOnce,
   'task-may-run': taskMayRun,
   retries,
+  backfill,
+  proposed,
+  'warned-first': warnedFirst,
+  'within-plan': withinPlan,
+  'reservation-started': reservationStarted,
 };
-const commitRules: Record<string, CommitRule> = { leftovers };
+const commitRules: Record<string, CommitRule> = { leftovers, 'gang-whole': gangWhole };
 
 export const ruleNames = [...Object.keys(eventRules), ...Object.keys(commitRules)];
 

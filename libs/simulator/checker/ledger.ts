@@ -6,8 +6,10 @@ import {
   builtInConfiguration,
   upcastConfiguration,
 } from '#lib/contracts';
+import { Bookings } from './bookings';
 import type { LoggedEvent } from './logged-event';
 import { type Tally, takenBy } from './tally';
+import { Warnings } from './warnings';
 
 export interface NodeEntry {
   description: NodeDescription;
@@ -38,6 +40,8 @@ export interface ContainerEntry {
   index: number;
   node: string;
   taken: Tally;
+  /** Going by its `maxRuntime`. */
+  endsAtMs: number;
   stopping: boolean;
   /** Its node has since gone, or been rebooted. */
   stranded: boolean;
@@ -48,6 +52,8 @@ export interface HoldEntry {
   task: string;
   node: string;
   taken: Tally;
+  /** The position of the preemption that makes its room. */
+  claim?: number;
 }
 
 /** Whether its containers may go on. */
@@ -70,6 +76,12 @@ export class Ledger {
   readonly holds = new Map<number, HoldEntry>();
   /** The holds placed since time last passed, or anything but a hold happened. */
   readonly justHeld = new Set<string>();
+  readonly warnings = new Warnings();
+  readonly bookings = new Bookings();
+  /** Gangs of which some members have been granted, and others not yet. */
+  readonly partGranted = new Set<string>();
+  /** Gangs that have lost a member, and start again once the rest have ended. */
+  private readonly broken = new Set<string>();
   private readonly indexes = new Map<string, IndexEntry>();
   private readonly live = new Map<number, ContainerEntry>();
 
@@ -97,6 +109,8 @@ export class Ledger {
     if (event.type === 'hold.placed') this.justHeld.add(`${event.app} ${event.task} ${event.node}`);
     [this.seq, this.atMs] = [event.seq, event.atMs];
     if (event.type === 'config.applied') this.config = upcastConfiguration(event.config);
+    this.warnings.fold(event);
+    this.bookings.fold(event);
     this.foldHold(event);
     this.foldNode(event);
     this.foldApp(event);
@@ -119,9 +133,11 @@ export class Ledger {
     };
     if (event.type === 'hold.placed') {
       const [{ app, task, node }, record] = [event, this.task(event)];
-      if (record) this.holds.set(event.seq, { app, task, node, taken: takenBy(record, event) });
+      const claim = this.warnings.claims.has(event.cause) ? event.cause : undefined;
+      if (record) this.holds.set(event.seq, { app, task, node, taken: takenBy(record, event), claim });
     }
     if (event.type === 'hold.ended') this.holds.delete(event.cause);
+    if (event.type === 'preemption.withdrawn') end(({ claim }) => claim === event.cause);
     if (event.type === 'container.granted' && event.hold) this.holds.delete(event.hold);
     if (event.type.startsWith('node.') && 'node' in event) end(({ node }) => node === event.node);
     const moves = event.type === 'app.updated' && event.queue !== this.apps.get(event.app)?.queue;
@@ -131,7 +147,7 @@ export class Ledger {
     const same = isDeepStrictEqual({ ...this.task(named), count: 0 }, { ...event.task, count: 0 });
     end(
       ({ app, task }) => app === named.app && task === named.task,
-      same ? this.wanted(named, event.task.count) : 0,
+      same && !event.task.gang ? this.wanted(named, event.task.count) : 0,
     );
   }
 
@@ -174,8 +190,11 @@ export class Ledger {
       const record = this.task(event);
       if (!record) return;
       const taken = takenBy(record, event);
-      this.live.set(event.seq, { app, task, index, node, taken, stopping: false, stranded: false });
+      const endsAtMs = event.atMs + (record.maxRuntime ?? Infinity) * 1000;
+      this.live.set(event.seq, { app, task, index, node, taken, endsAtMs, stopping: false, stranded: false });
       Object.assign(this.index(event), { attempts: event.attempt, wanted: false });
+      if (record.gang && this.wanted(event, record.count) > 0) this.partGranted.add(`${app} ${task}`);
+      else this.partGranted.delete(`${app} ${task}`);
     }
     if (event.type !== 'container.stopping' && event.type !== 'container.ended') return;
     const container = this.container(event.container);
@@ -186,5 +205,18 @@ export class Ledger {
     const index = this.index(container);
     index.wanted = event.outcome === 'retry' || event.outcome === 'again';
     if (event.outcome === 'retry') index.retriesUsed++;
+    if (this.task(container)?.gang) this.foldMember(container, index);
+  }
+
+  /** A gang has one count of attempts and of retries, and all its indexes are wanted again together. */
+  private foldMember({ app, task }: ContainerEntry, ended: IndexEntry): void {
+    const gang = `${app} ${task}`;
+    if (ended.wanted) this.broken.add(gang);
+    ended.wanted = false;
+    if (this.containers().some((other) => other.app === app && other.task === task)) return;
+    if (!this.broken.delete(gang)) return;
+    const members = [...this.indexes].filter(([key]) => key.startsWith(`${gang} `)).map(([, entry]) => entry);
+    const retriesUsed = Math.max(...members.map((member) => member.retriesUsed));
+    for (const member of members) Object.assign(member, { wanted: true, retriesUsed });
   }
 }

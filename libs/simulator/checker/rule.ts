@@ -9,7 +9,7 @@ export type Rule = (ledger: Ledger, event: LoggedEvent) => string | undefined;
 export type CommitRule = (ledger: Ledger) => string | undefined;
 
 export interface Claim<Kind> {
-  event: Kind;
+  event: Kind & { atMs: number };
   app: AppEntry;
   task: TaskRecord;
   node: NodeEntry;

@@ -22,7 +22,7 @@ export function acrossInstances(tallies: Tally[]): Tally {
 
 /** What a grant or a hold takes of its node. */
 export function takenBy(
-  { resources, devices = [] }: TaskRecord,
+  { resources, devices = [] }: Pick<TaskRecord, 'resources' | 'devices'>,
   grant: Pick<ContainerGranted, 'devices'>,
 ): Tally {
   const asked = tallyOf(resources);

@@ -18,8 +18,16 @@ export const writer: Rule = (_, { type, writer: actual }) => {
     node: 'node-registry',
     hold: 'scheduler',
     queue: 'scheduler',
+    preemption: 'scheduler',
+    reservation: 'scheduler',
+    room: 'scheduler',
+    'preemption.proposed': 'preemption',
+    'container.granted': 'scheduler',
+    'container.warned': 'scheduler',
+    'container.spared': 'scheduler',
   };
-  const owner = type === 'container.granted' ? 'scheduler' : owners[type.split('.')[0]!];
+  const owner = owners[type] ?? owners[type.split('.')[0]!];
+  if (owner === undefined && actual === 'preemption') return `preemption wrote ${type}`;
   return owner === undefined || owner === actual ? undefined : `${actual} wrote ${type}`;
 };
 
@@ -38,6 +46,8 @@ export const knownNames: Rule = (ledger, event) => {
   if (event.type === 'app.ended' && ledger.apps.get(event.app)?.ended) return `${event.app} has ended before`;
   const hold = event.type === 'hold.ended' ? event.cause : 'hold' in event ? event.hold : undefined;
   if (hold !== undefined && !ledger.holds.has(hold)) return `there is no hold ${hold}`;
+  if (event.type === 'room.released' && !ledger.bookings.rooms.has(event.cause))
+    return `no room was reserved at ${event.cause}`;
   if ('container' in event && !ledger.container(event.container)) return `${event.container} is not live`;
   return undefined;
 };

@@ -1,11 +1,19 @@
+import type { HoldEntry } from '../ledger';
 import { type Rule, countedKeys, onClaim, onGrant } from '../rule';
 import { sum, tallyOf } from '../tally';
 
 /** Held room goes to nobody else. A grant that meets a hold leaves room for the earlier ones only. */
-export const heldRoom = onGrant((ledger, { event, node, taken }) => {
+export const heldRoom = onGrant((ledger, { event, task, node, taken }) => {
   const holds = [...ledger.holds].filter(([, hold]) => hold.node === event.node);
   const own = holds.findIndex(([seq]) => seq === event.hold);
-  const ahead = (own < 0 ? holds : holds.slice(0, own)).map(([, hold]) => hold);
+  // A hold that is met need not wait for a claim whose victims are still there; a gang's holds are met as one.
+  const passed = ({ app, task: name, claim }: HoldEntry): boolean =>
+    (own >= 0 && ledger.warnings.hasVictims(claim)) ||
+    (app === event.app && name === task.name && (task.gang ?? ledger.bookings.ofApp.has(app)));
+  const ahead = [
+    ...(own < 0 ? holds : holds.slice(0, own)).map(([, hold]) => hold).filter((hold) => !passed(hold)),
+    ...ledger.bookings.roomsOn(event.node).map(({ reservation, taken }) => ({ app: reservation, taken })),
+  ];
   if (ahead.length === 0 || event.backfill) return undefined;
   const running = ledger.containers().filter((container) => container.node === event.node);
   const used = sum([taken, ...[...running, ...ahead].map((other) => other.taken)]);
@@ -20,7 +28,8 @@ export const holdNeeded = onClaim((ledger, { event, task, node, taken }) => {
   const { perApp } = ledger.config.holds;
   const ofApp = [...ledger.holds.values()].filter(({ app }) => app === event.app);
   const most = typeof perApp === 'number' ? perApp : Math.ceil((ledger.nodes.size * perApp.percent) / 100);
-  if (ofApp.length >= most) return `${event.app} holds ${ofApp.length} nodes already`;
+  const capped = !task.gang && !ledger.warnings.claims.has(event.cause);
+  if (capped && ofApp.length >= most) return `${event.app} holds ${ofApp.length} nodes already`;
   if (ofApp.filter((hold) => hold.task === task.name).length >= ledger.wanted(event, task.count))
     return `${task.name} needs no more room`;
   const capacity = tallyOf(node.description.capacity);

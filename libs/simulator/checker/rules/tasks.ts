@@ -1,4 +1,4 @@
-import { type Rule, onClaim, onGrant } from '../rule';
+import { type CommitRule, type Rule, onClaim, onGrant } from '../rule';
 
 /** An index runs once at a time, and again only if its last end said so. */
 export const indexOnce = onGrant((ledger, { event, task }) => {
@@ -19,6 +19,9 @@ export const taskMayRun = onClaim((ledger, { event, app, task }) => {
     ? `${task.name} passes its maxRunning`
     : undefined;
 });
+
+export const gangWhole: CommitRule = ({ partGranted: [gang] }) =>
+  gang && `only a part of ${gang} has started`;
 
 export const retries: Rule = (ledger, event) => {
   if (event.type !== 'container.ended') return undefined;
