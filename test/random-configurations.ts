@@ -168,6 +168,7 @@ const clusterSettings: Generators<Omit<Configuration, 'workflowPriorities'>> = {
   partitionCapacity: fc.constantFrom('same', 'zero'),
   maxParallelAppsByUser: byName(fc.nat(9), fc.oneof(name, fc.constant('*'))),
   atLimit: fc.constantFrom('skip', 'wait'),
+  placement: fc.constantFrom('usable', 'pack', 'spread'),
   taskOrder: fc.constantFrom('any', 'strict', 'possible'),
   masterLimitOf: fc.constantFrom('reach', 'fair-share'),
   headroom: fc.constantFrom('limits', 'fair-share'),

@@ -3,6 +3,7 @@ import { type Amounts, type Configuration, type SourceKind, builtInConfiguration
 import type { Division } from '#lib/queues';
 import { Kinds, type Shape, type Vector, compileShape, shapeKey } from '#lib/resources';
 import { partitionNamed } from './accounts';
+import { AskMix } from './ask-mix';
 import type { Claim, Proposal } from './claims';
 import type { App, Container, Hold, Made, Node, Owner, Partition, Queue, Watcher } from './entities';
 import { configure } from './evolve/configuration';
@@ -42,6 +43,8 @@ export class Cluster {
   readonly nodes = new Map<string, Node>();
   /** Per kind, the most that a running node has. Undefined until `largestNode` works it out. */
   largestNode: Vector | undefined;
+
+  mix = new AskMix();
 
   readonly apps = new Map<string, App>();
   /** By position, oldest first. */

@@ -1,4 +1,5 @@
 export * from './accounts';
+export * from './ask-mix';
 export * from './calendar';
 export * from './claims';
 export * from './cluster';

@@ -1,5 +1,6 @@
 import { Kinds } from '#lib/resources';
 import { accountOf } from './accounts';
+import { AskMix } from './ask-mix';
 import { Cluster } from './cluster';
 import { addApp, setReservation } from './evolve/apps';
 import { charge } from './evolve/charges';
@@ -110,6 +111,7 @@ export class Restoration {
   add(text: string): void {
     const part = JSON.parse(text) as Part;
     if ('cluster' in part) this.state = restoreCluster(part.cluster);
+    else if ('mix' in part) this.state.mix = new AskMix(part.mix);
     else if ('nodes' in part) for (const facts of part.nodes) addNode(this.state, facts);
     else if ('apps' in part) for (const facts of part.apps) restoreApp(this.state, facts);
     else if ('reservations' in part) for (const facts of part.reservations) addReservation(this.state, facts);

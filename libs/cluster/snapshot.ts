@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Amounts, TaskRecord } from '#lib/contracts';
 import type { Kind } from '#lib/resources';
+import type { MixFacts } from './ask-mix';
 import type { Claim, Proposal } from './claims';
 import type { Cluster } from './cluster';
 import type { App, Container, Hold, Made, Node, Task } from './entities';
@@ -10,7 +11,7 @@ import type { PastUsage } from './past-usage';
 import type { Reservation, ReservedRoom } from './reservations';
 
 /** Raised with any change to the facts below. Snapshots of another format are passed over, never read. */
-export const snapshotFormat = 3;
+export const snapshotFormat = 4;
 
 const factsPerPart = 5000;
 
@@ -91,6 +92,7 @@ export type PastFacts = [partition: string, queue: string, user: string | null, 
 
 export type Part =
   | { cluster: ClusterFacts }
+  | { mix: MixFacts }
   | { nodes: NodeFacts[] }
   | { apps: AppFacts[] }
   | { containers: ContainerFacts[] }
@@ -220,6 +222,7 @@ function* partsOf(state: Cluster): Generator<Part> {
   const { seq, atMs, epoch, config, configSources, versions, retiredThrough } = state;
   const [kinds, made] = [state.kinds.list, [...state.made.values()]];
   yield { cluster: { seq, atMs, epoch, config, configSources, versions, retiredThrough, kinds, made } };
+  if (state.mix.common.length > 0) yield { mix: state.mix.facts };
   for (const nodes of inChunks(state.nodes.values(), nodeFacts)) yield { nodes };
   for (const booked of [state.reservations, state.pastReservations]) {
     for (const reservations of inChunks(booked.values(), reservationFacts)) yield { reservations };

@@ -92,6 +92,11 @@ export interface Configuration {
   headroom: 'limits' | 'fair-share';
   /** How long a task with `nodes` or `racks` waits for those nodes, and then for their racks. */
   locality: { nodeWait: number; rackWait: number };
+  /**
+   * Which node and instances an ask gets. `usable`: those that keep devices usable, or the oldest node where there
+   * are none. `pack`: the fullest. `spread`: the emptiest.
+   */
+  placement: 'usable' | 'pack' | 'spread';
   holds: HoldRules;
   preemption: PreemptionRules;
   /** An app that holds leases and is silent for this long fails. Zero: never. */
@@ -142,6 +147,7 @@ export const builtInConfiguration: Configuration = {
   masterLimitOf: 'reach',
   headroom: 'limits',
   locality: { nodeWait: 0, rackWait: 0 },
+  placement: 'usable',
   holds: { after: 30, lapse: 600, perApp: 32, least: {}, counted: false, belowShareOnly: false },
   preemption: builtInPreemption,
   appExpiry: 0,

@@ -10,13 +10,14 @@ import {
 } from '#lib/cluster';
 import { mayUsePartition } from '#lib/queues';
 import { type Vector, memoryKind, sumOf, unitsAt, vcoresKind } from '#lib/resources';
+import { plainChoice } from './choice/plain-choice';
+import type { Spot } from './spots';
 
 // The slow twin of `Placer`, for tests only: the walk of docs/architecture.md, with no index and no running sum.
 // It knows no holds, user limits, waits, borrowing or other orders: see `plainConfiguration`.
 
-interface Found {
+interface Found extends Spot {
   task: Task;
-  node: Node;
 }
 
 function sortedBy<Item>(items: Item[], keyOf: (item: Item) => number[]): Item[] {
@@ -67,20 +68,23 @@ class Walk {
     )) {
       if (!asks(task) || (task.record.partition ?? '') !== this.partition || !this.allows(queue, task))
         continue;
-      const node = this.nearestFirst(task).find((node) => this.takes(node, task));
-      if (node) return { task, node };
+      for (const nodes of this.nearestFirst(task)) {
+        const withRoom = nodes.filter((node) => this.takes(node, task));
+        const spot = plainChoice(this.state, withRoom, task.shape);
+        if (spot) return { task, ...spot };
+      }
     }
     return undefined;
   }
 
   /** The task's own nodes, then those in its racks or theirs, then the rest. A strict task has only what it names. */
-  private nearestFirst({ record: { nodes = [], racks = [], relaxLocality = true } }: Task): Node[] {
+  private nearestFirst({ record: { nodes = [], racks = [], relaxLocality = true } }: Task): Node[][] {
     const theirs = relaxLocality ? nodes.map((id) => this.state.nodes.get(id)?.description.rack) : [];
     const distanceOf = ({ id, description: { rack } }: Node): number =>
       nodes.includes(id) ? 0 : rack !== undefined && [...racks, ...theirs].includes(rack) ? 1 : 2;
     const strict = !relaxLocality && nodes.length + racks.length > 0;
-    return sortedBy(this.running, (node) => [distanceOf(node)]).filter(
-      (node) => !strict || distanceOf(node) < 2,
+    return (strict ? [0, 1] : [0, 1, 2]).map((distance) =>
+      this.running.filter((node) => distanceOf(node) === distance),
     );
   }
 

@@ -75,19 +75,64 @@ export class Room {
     return fits;
   }
 
-  /** Picks instances for a shape that fits: the fullest first, which keeps whole devices whole. */
-  bind(shape: Shape): Binding | undefined {
+  /** Picks instances for a shape that fits: by default the fullest, which keeps whole devices whole. */
+  bind(shape: Shape, first: 'fullest' | 'emptiest' = 'fullest'): Binding | undefined {
     if (shape.devices.length === 0) return undefined;
     const binding: Binding = {};
     for (const ask of shape.devices) {
       const pinned = ask.pinned.map(({ instance }) => instance);
       const kind = ask.needs[0]?.kind ?? 0;
-      const fullestFirst = this.candidates(ask).sort(
-        (a, b) => this.freeOn(kind, a) - this.freeOn(kind, b) || a - b,
+      const sign = first === 'fullest' ? 1 : -1;
+      const inOrder = this.candidates(ask).sort(
+        (a, b) => sign * (this.freeOn(kind, a) - this.freeOn(kind, b)) || a - b,
       );
-      binding[ask.device] = [...pinned, ...fullestFirst.slice(0, ask.loose).sort((a, b) => a - b)];
+      binding[ask.device] = [...pinned, ...inOrder.slice(0, ask.loose).sort((a, b) => a - b)];
     }
     return binding;
+  }
+
+  /**
+   * The ways to bind a shape that fits, the fullest first. There is a choice only where it needs one instance
+   * of one device; of instances that are alike, the first stands for all.
+   */
+  bindings(shape: Shape): (Binding | undefined)[] {
+    const [ask, another] = shape.devices;
+    if (!ask || another || ask.loose !== 1 || ask.pinned.length > 0) return [this.bind(shape)];
+    const kind = ask.needs[0]!.kind;
+    const unlike: number[] = [];
+    for (const instance of this.candidates(ask))
+      if (!unlike.some((other) => this.areAlike(instance, other))) unlike.push(instance);
+    return unlike
+      .sort((a, b) => this.freeOn(kind, a) - this.freeOn(kind, b) || a - b)
+      .map((instance) => ({ [ask.device]: [instance] }));
+  }
+
+  /** What is free, by kind, at each instance number that has some of `kind` free. */
+  openInstances(kind: number): Vector[] {
+    const open: Vector[] = [];
+    for (let instance = 0; instance < (this.instanceTotal[kind]?.length ?? 0); instance++) {
+      if (this.freeOn(kind, instance) <= 0) continue;
+      const free: Vector = [];
+      for (let other = 0; other < this.instanceTotal.length; other++) free.push(this.freeOn(other, instance));
+      open.push(free);
+    }
+    return open;
+  }
+
+  /** By kind, the most that is free in one piece: on the node, or on one instance. */
+  mostFree(): Vector {
+    return this.total.map(
+      (_, kind) =>
+        this.instanceTotal[kind]?.reduce((most, _total, at) => Math.max(most, this.freeOn(kind, at)), 0) ??
+        this.free(kind),
+    );
+  }
+
+  /** Rooms with the same signature have the same capacity, and the same free on every instance. */
+  signature(): string {
+    const free = this.total.map((_, kind) => this.free(kind));
+    const onInstances = this.instanceTotal.map((row, kind) => row?.map((_, at) => this.freeOn(kind, at)));
+    return `${this.total.join()} ${free.join()} ${onInstances.join(';')}`;
   }
 
   /** Picks instances for a shape that will fit once enough has ended: the emptiest first. */
@@ -120,6 +165,10 @@ export class Room {
     return (this.instanceTotal[kind]?.[instance] ?? 0) - (this.instanceUsed[kind]?.[instance] ?? 0);
   }
 
+  private areAlike(one: number, other: number): boolean {
+    return this.instanceTotal.every((_, kind) => this.freeOn(kind, one) === this.freeOn(kind, other));
+  }
+
   private instanceFits(instance: number, needs: Need[]): boolean {
     for (const { kind, units } of needs) if (this.freeOn(kind, instance) < units) return false;
     return true;
@@ -129,8 +178,8 @@ export class Room {
     const found: number[] = [];
     const count = needs[0] ? (this.instanceTotal[needs[0].kind]?.length ?? 0) : 0;
     for (let instance = 0; instance < count; instance++) {
-      if (this.instanceFits(instance, needs) && !pinned.some((pin) => pin.instance === instance))
-        found.push(instance);
+      if (!this.instanceFits(instance, needs)) continue;
+      if (pinned.length === 0 || !pinned.some((pin) => pin.instance === instance)) found.push(instance);
     }
     return found;
   }

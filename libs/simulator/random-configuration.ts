@@ -34,6 +34,7 @@ const plainSettings: Keys = {
   mappings: rarely(2, [{ user: 'alice', queue: 'etl' }, { queue: 'root.labs.%user' }]),
   mappingsOverride: rarely(10, true),
   drainTimeout: rarely(4, 2),
+  placement: rarely(3, 'pack', 'spread'),
   holds: fc.constant({ perApp: 0 }),
 };
 

@@ -90,6 +90,7 @@ export function appSubmitted(state: Cluster, event: AppSubmitted): void {
   if (event.reservation !== undefined) setReservation(app, knownReservation(state, event.reservation));
   if (master) app.master = addTask(state, app, master, state.seq);
   for (const record of tasks) addTask(state, app, record, state.seq);
+  for (const task of app.tasks) state.mix.learn(task);
   countStanding(state, app, 1);
   for (const task of app.tasks) recount(state, task);
   touchApp(state, app);

@@ -63,7 +63,9 @@ export function taskAdded(state: Cluster, event: TaskSet): void {
   const app = knownApp(state, event.app);
   if (hasEnded(app) || taskNamed(app, event.task.name))
     impossible(state, `${event.task.name} cannot be added`);
-  recount(state, addTask(state, app, event.task, state.seq));
+  const task = addTask(state, app, event.task, state.seq);
+  state.mix.learn(task);
+  recount(state, task);
   touchApp(state, app);
 }
 
@@ -73,6 +75,7 @@ export function taskChanged(state: Cluster, { app, task: record }: TaskSet): voi
   const asksForOther =
     JSON.stringify({ ...record, count: 0 }) !== JSON.stringify({ ...task.record, count: 0 });
   if (asksForOther || record.gang) keepHolds(state, task.holds, 0);
+  const pendingBefore = asksForOther ? 0 : task.pending;
   setPending(task, 0);
   const before = task.account!;
   task.account = accountFor(state, task.app, record);
@@ -81,6 +84,7 @@ export function taskChanged(state: Cluster, { app, task: record }: TaskSet): voi
   task.setAt = state.seq;
   task.shape = state.shapeOf(record.resources, record.devices);
   recount(state, task);
+  state.mix.learn(task, task.pending - pendingBefore);
   touchApp(state, task.app);
 }
 

@@ -1,5 +1,7 @@
 import { type Cluster, type Node, type Partition, type Task, largestNode } from '#lib/cluster';
 import { type ReadonlyVector, shortKind } from '#lib/resources';
+import { Ranking } from '../choice/ranking';
+import type { Rule } from '../choice/rule';
 import { type Requirements, hasRoom, isLargeEnough, requirementsOf } from '../requirements';
 import { type Place, type Range, placesOf } from '../rules/locality';
 import type { Group } from './lanes';
@@ -25,6 +27,7 @@ export class Fit {
   private readonly record: Task['record'];
   private places: Place[] | undefined;
   private searches: NodeSearch[] | undefined;
+  private rankings: (Ranking | undefined)[] = [];
   private holdSearches: { least: ReadonlyVector; searches: NodeSearch[] } | undefined;
   private possible: boolean | undefined;
   private hopeless: boolean | undefined;
@@ -43,6 +46,16 @@ export class Fit {
     const { requirements } = this;
     this.searches ??= this.searchesFor(requirements.counted, (node) => hasRoom(requirements, node));
     return firstFound(this.searches, pool);
+  }
+
+  /** The node that a rule likes best, among those as near as `nearest`, which has room. */
+  bestNode(pool: Pool, rule: Rule, nearest: Node): Node {
+    const [classes, places] = [pool.classes(), this.placesNow()];
+    const distance = places.findIndex((isThere) => isThere(nearest));
+    let ranking = this.rankings[distance];
+    if (ranking?.classes !== classes || ranking.rule !== rule)
+      ranking = this.rankings[distance] = new Ranking(classes, rule, this.requirements, places[distance]!);
+    return ranking.best()!;
   }
 
   /** A hold is of use only on a node where another ask could take the room: one with `least` free. */
@@ -98,7 +111,9 @@ export class Fit {
   nodesChanged(): void {
     this.possible = this.hopeless = undefined;
     // The racks of its nodes may have changed.
-    if (this.record.nodes) this.places = this.searches = this.holdSearches = undefined;
+    if (!this.record.nodes) return;
+    this.places = this.searches = this.holdSearches = undefined;
+    this.rankings = [];
   }
 
   private placesNow(): Place[] {

@@ -1,6 +1,11 @@
 import type { Cluster, Node, Partition, Task } from '#lib/cluster';
 import { type ReadonlyVector, memoryKind, vcoresKind } from '#lib/resources';
+import { pack } from '../choice/pack';
+import type { Rule } from '../choice/rule';
+import { spread } from '../choice/spread';
+import { Usable } from '../choice/usable';
 import { requirementsKey } from '../requirements';
+import type { Spot } from '../spots';
 import { Fit, type Stage } from './fit';
 import type { Group } from './lanes';
 import { Pool } from './pool';
@@ -13,6 +18,7 @@ export class Fits {
   /** Standing groups whose fit is not known to be full. At zero a walk ends, without looking at the rest. */
   hopeful = 0;
   private pool: Pool | undefined;
+  private usable: Usable | undefined;
   private readonly byKey = new Map<string, Fit>();
   private readonly idle = new Set<Fit>();
   private readonly full = new Set<Fit>();
@@ -101,6 +107,15 @@ export class Fits {
     return node;
   }
 
+  /** Where a task goes under the setting `placement`, given the node with room that `nodeFor` found. */
+  spotFor(fit: Fit, oldest: Node): Spot {
+    const { shape } = fit.requirements;
+    const rule = this.rule();
+    if (!rule) return { node: oldest, binding: oldest.room.bind(shape) };
+    const node = fit.bestNode(this.nodes(), rule, oldest);
+    return { node, binding: rule.bind(node, shape) };
+  }
+
   isPossible(fit: Fit): boolean {
     return fit.isPossible(this.nodes());
   }
@@ -119,6 +134,16 @@ export class Fits {
 
   nodes(): Pool {
     return (this.pool ??= new Pool(this.partition, this.offered));
+  }
+
+  /** None where all nodes would score the same. */
+  private rule(): Rule | undefined {
+    const { config, mix, kinds } = this.state;
+    if (config.placement !== 'usable') return config.placement === 'pack' ? pack : spread;
+    if (mix.common.length === 0) return undefined;
+    if (!this.partition.total.some((units, kind) => units > 0 && kinds.list[kind]!.device)) return undefined;
+    if (this.usable?.common !== mix.common) this.usable = new Usable(this.state);
+    return this.usable;
   }
 
   private search(fit: Fit): Node | undefined {

@@ -1,5 +1,6 @@
 import type { Node, Partition } from '#lib/cluster';
 import type { ReadonlyVector } from '#lib/resources';
+import { NodeClasses } from '../choice/node-classes';
 
 const mostGainsKept = 8192;
 
@@ -19,6 +20,7 @@ export class Pool {
   private readonly tree: Float64Array;
   /** The tree is mended only when it is searched: most grants go to the node of the last one. */
   private readonly dirty = new Set<number>();
+  private grouped: NodeClasses | undefined;
 
   constructor(
     private readonly partition: Partition,
@@ -51,9 +53,16 @@ export class Pool {
     const slot = this.slots.get(node);
     if (slot === undefined) return;
     this.dirty.add(slot);
+    this.grouped?.changed(slot);
     if (!gained || this.gains.push(slot) < mostGainsKept) return;
     this.gains = this.gains.slice(mostGainsKept / 2);
     this.gainsDropped += mostGainsKept / 2;
+  }
+
+  /** Kept up only from the first call, since taking the oldest node needs none. */
+  classes(): NodeClasses {
+    (this.grouped ??= new NodeClasses(this.nodes)).mend();
+    return this.grouped;
   }
 
   /** The first slot from `from` on whose sums leave room for `need`, or -1. */

@@ -107,7 +107,9 @@ export class Walk {
     const hold =
       claimed ?? (trades || task.holds.length >= task.pending ? (spare ?? task.holds.at(-1)) : undefined);
     const bar = this.barOf(group, task, this.copiesOf(hold, account), reach, true);
-    return bar ?? { kind: 'grant', task, node, binding: node.room.bind(task.shape), hold };
+    if (bar) return bar;
+    const spot = board.fits.spotFor(fit, node);
+    return { kind: 'grant', task, node: spot.node, binding: spot.binding, hold };
   }
 
   private judgeHold(group: Group, task: Task, node: Node, reach: ReadonlyVector | undefined): Verdict {

@@ -79,6 +79,7 @@ export function clusterKeys(devices: string[]): z.ZodObject {
     masterLimitOf: z.enum(['reach', 'fair-share']),
     headroom: z.enum(['limits', 'fair-share']),
     locality: section({ nodeWait: seconds, rackWait: seconds }),
+    placement: z.enum(['usable', 'pack', 'spread']),
     holds: section({
       after: seconds,
       lapse: duration(0.1, limits.durationSeconds),
@@ -113,6 +114,3 @@ export function clusterKeys(devices: string[]): z.ZodObject {
     retention: section({ age: seconds, apps: count.max(limits.count), containers: count.max(limits.count) }),
   });
 }
-
-/** Keys of features that this version lacks. They are accepted with a warning, and not stored. */
-export const inertKeys = ['placement'];

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { builtInConfiguration } from '#lib/contracts';
 import { limits, queueNamePattern } from '#lib/wire';
-import { clusterKeys, deviceKeys, inertKeys } from './cluster-keys';
+import { clusterKeys, deviceKeys } from './cluster-keys';
 import { queueKeys, rootKeys } from './queue-keys';
 
 /** For editors. It knows the form of each value, and none of the checks that span settings. */
@@ -13,7 +13,6 @@ export function printJsonSchema(): string {
   const queue = rules.extend({ queues: queues.optional() });
   const file = clusterKeys(devices).extend({
     ...deviceKeys.shape,
-    ...Object.fromEntries(inertKeys.map((key) => [key, z.unknown().optional()])),
     root: rootKeys(rules).optional(),
     queues: queues.optional(),
   });

@@ -4,7 +4,7 @@ import { type Draft, type DraftSettings, type QueueDraft, emptyDraft } from '../
 import type { Findings } from '../findings';
 import { queueNameProblem } from '../queue-names';
 import type { Place, Source } from '../source';
-import { clusterKeys, deviceKeys, inertKeys } from './cluster-keys';
+import { clusterKeys, deviceKeys } from './cluster-keys';
 import { type Written, isEmpty, parseYaml } from './parse-yaml';
 import { bothShares, queueKeys, rootKeys, withWeightAsCapacity } from './queue-keys';
 import { SchemaReader } from './schema-reader';
@@ -77,7 +77,7 @@ class TreeReader {
   }
 }
 
-const topKeys = [...Object.keys(clusterKeys([]).shape), 'devices', 'root', 'queues', ...inertKeys];
+const topKeys = [...Object.keys(clusterKeys([]).shape), 'devices', 'root', 'queues'];
 
 /** What a native YAML file says. */
 export function readNative(source: Source, findings: Findings): Draft {
@@ -88,8 +88,7 @@ export function readNative(source: Source, findings: Findings): Draft {
   const entries = reader.entries(document, topKeys);
   const places = new Map<string, Place>();
   for (const [key, written] of entries) {
-    if (inertKeys.includes(key)) findings.warn(written.place, `${key} has no effect in this version.`);
-    else if (key !== 'root' && key !== 'queues') notePlaces(places, key, written);
+    if (key !== 'root' && key !== 'queues') notePlaces(places, key, written);
   }
   const { devices } = reader.values(entries, deviceKeys);
   const known = devices ?? builtInConfiguration.devices;

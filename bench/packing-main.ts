@@ -1,0 +1,42 @@
+import { resolve } from 'node:path';
+import { Command } from 'commander';
+import { readNodes, readPods } from './openb';
+import { type Packing, runPacking } from './packing';
+
+const seeds = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10];
+
+function summaryOf(runs: Packing[]): string {
+  const sum = (key: keyof Packing): number => runs.reduce((total, run) => total + run[key], 0);
+  const rate = (ms: number): string => Math.round((1000 * sum('placements')) / ms).toLocaleString('en-US');
+  const percents = runs.map(({ allocatedPercent }) => allocatedPercent);
+  const [mean, least, most] = [
+    sum('allocatedPercent') / runs.length,
+    Math.min(...percents),
+    Math.max(...percents),
+  ].map((percent) => percent.toFixed(2));
+  return `${mean}% (${least} to ${most})  ${rate(sum('elapsedMs'))}/s, ${rate(sum('cpuMs'))}/s of CPU time`;
+}
+
+function report(folder: string): void {
+  const nodes = readNodes(folder, 'gpu');
+  const lists = ['default', 'gpuspec33'].map((name) => ({ name, pods: readPods(folder, name) }));
+  console.log(`GPUs allocated, mean and range of ${seeds.length} seeds, and placements a second`);
+  for (const { name, pods } of lists) {
+    for (const placement of ['usable', 'pack'] as const) {
+      const runs = seeds.map((seed) => runPacking(nodes, pods, placement, seed));
+      console.log(`  ${name.padEnd(11)}${placement.padEnd(8)}${summaryOf(runs)}`);
+    }
+  }
+}
+
+const program = new Command('npm run bench:packing --')
+  .argument('<folder>', "the folder with the CSV files of Alibaba's openb trace; see docs/placement.md")
+  .showHelpAfterError()
+  .parse();
+try {
+  // npm runs scripts in the package's folder, and says where the user was.
+  report(resolve(process.env.INIT_CWD ?? '.', program.args[0]!));
+} catch (error) {
+  console.error((error as Error).message);
+  process.exitCode = 1;
+}

@@ -1,0 +1,79 @@
+import { Cluster, type Draft, evolve } from '#lib/cluster';
+import { applyConfiguration, endApp, submit, takeHeartbeat, takeStep } from '#lib/commands';
+import type { Configuration, Event } from '#lib/contracts';
+import { Planner } from '#lib/placement';
+import { Sealer } from '#lib/roles';
+import { translate } from '#lib/yarn-config';
+import { type Pod, type TraceNode, gpusOf, heartbeatOf, taskOf } from './openb';
+import { Random } from './oracle/random';
+
+const overAsked = 1.3;
+
+export interface Packing {
+  allocatedPercent: number;
+  placements: number;
+  elapsedMs: number;
+  /** Of all threads, the garbage collector's too. */
+  cpuMs: number;
+}
+
+/** The pods in random order and then random copies of them, until 130% of the GPUs are asked for. */
+export function offersOf(pods: Pod[], gpus: number, seed: number): Pod[] {
+  if (!pods.some((pod) => gpusOf(pod) > 0))
+    throw new Error('No pod asks for a GPU; give a list of GPU pods.');
+  const random = new Random(`packing ${seed}`);
+  const [left, offers] = [[...pods], [] as Pod[]];
+  for (let asked = 0; ;) {
+    const pod = left.length > 0 ? left.splice(random.between(0, left.length - 1), 1)[0]! : random.pick(pods);
+    asked += gpusOf(pod);
+    if (asked > overAsked * gpus) return offers;
+    offers.push(pod);
+  }
+}
+
+/** The FGD paper's experiment, in the core: each pod is offered once, dropped if it does not fit, and never ends. */
+export function runPacking(
+  nodes: TraceNode[],
+  pods: Pod[],
+  placement: Configuration['placement'],
+  seed: number,
+): Packing {
+  const state = new Cluster();
+  const emit = (event: Event): number => {
+    evolve(state, event, 0);
+    return state.seq;
+  };
+  const draft: Draft = { state, nowMs: 0, emit };
+  const planner = new Planner(state);
+  state.watchers = planner.watchers;
+  applyConfiguration(
+    draft,
+    translate([{ name: 'allot.yaml', text: `placement: ${placement}` }]),
+    {},
+    'admin',
+  );
+  for (const node of nodes) takeHeartbeat(draft, node.sn, heartbeatOf(node));
+  const gpus = nodes.reduce((sum, { gpu }) => sum + gpu, 0);
+  const sealer = new Sealer('bench', () => 'unnamed');
+  const offers = offersOf(pods, gpus, seed).map((pod, place) => ({
+    pod,
+    spec: sealer.sealApp({ id: `pod-${place}`, tasks: [taskOf(pod)] }).spec,
+  }));
+
+  let [placements, allocated] = [0, 0];
+  const [startMs, startCpu] = [performance.now(), process.cpuUsage()];
+  for (const { pod, spec } of offers) {
+    const { app } = submit(draft, spec, 'user');
+    for (let step = planner.next(); step; step = planner.next()) takeStep(draft, step);
+    placements += app.running;
+    allocated += app.running * gpusOf(pod);
+    if (app.running === 0) endApp(draft, app, { state: 'killed' }, { by: 'user' });
+  }
+  const { user, system } = process.cpuUsage(startCpu);
+  return {
+    allocatedPercent: (100 * allocated) / gpus,
+    placements,
+    elapsedMs: performance.now() - startMs,
+    cpuMs: (user + system) / 1000,
+  };
+}

@@ -1,0 +1,8 @@
+import { partLeft } from './pack';
+import type { Rule } from './rule';
+
+/** The node that is left emptiest, and its emptiest instances. */
+export const spread: Rule = {
+  score: (node, shape) => -partLeft(node, shape),
+  bind: ({ room }, shape) => room.bind(shape, 'emptiest'),
+};
