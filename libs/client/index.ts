@@ -8,6 +8,7 @@ export type {
   QueueView,
   Reason,
   Request,
+  ReservationView,
   Success,
 } from '#lib/contracts';
 export { type ErrorCode, Refusal } from '#lib/wire';

@@ -1,4 +1,4 @@
-import { type App, type Cluster, type Task, accountOf, startOf } from '#lib/cluster';
+import { type App, type Cluster, type Node, type Task, accountOf, startOf } from '#lib/cluster';
 import type { Reason } from '#lib/contracts';
 import { Diagnosis, type Obstacle, hasRoom, matches, requirementsOf, without } from '#lib/placement';
 import { mayUsePartition } from '#lib/queues';
@@ -20,13 +20,23 @@ function mostOnOneNode(state: Cluster, task: Task, count: 'free' | 'total'): str
   return figures(state, task, most);
 }
 
-function noMatchingNode(task: Task): string {
+function drainedIn({ nodes }: Cluster, task: Task): Node[] {
+  return [...nodes.values()].filter(
+    ({ partition, state }) =>
+      partition === task.account!.leaf.partition && (state === 'draining' || state === 'drained'),
+  );
+}
+
+function noMatchingNode(state: Cluster, task: Task): string {
   const { partition, command, attributes = {}, avoid, relaxLocality } = task.record;
   const where = partition ? `partition ${quote(partition)}` : 'the default partition';
   const leaf = task.app.queue!.settings;
   if (!mayUsePartition(leaf, partition ?? ''))
     return `The allowedPartitions of ${leaf.path} no longer include ${where}.`;
   const running = [...task.account!.leaf.partition.nodes].filter((node) => node.state === 'running').length;
+  const drained = running > 0 ? [] : drainedIn(state, task);
+  if (drained.length > 0)
+    return `No node is running in ${where}: ${drained.length} are draining or drained, first ${quote(drained[0]!.id)}. "allot node revive" ends a drain.`;
   if (running === 0) return `No node is running in ${where}. A heartbeat registers one.`;
   const needs = Object.entries(attributes)
     .slice(0, 4)
@@ -49,6 +59,13 @@ function holdsThatMatter(state: Cluster, task: Task): string {
     )
       return ` Node ${quote(node.id)} has the room, but it is held for app ${quote(holder.app.id)} (holds).`;
   }
+  for (const { node, reservation } of state.reservedRooms.values()) {
+    if (
+      node.partition === task.account!.leaf.partition &&
+      without([...node.holds, ...node.reserved], () => hasRoom(requirements, node))
+    )
+      return ` Node ${quote(node.id)} has the room, but it is kept for reservation ${quote(reservation.id)}.`;
+  }
   return '';
 }
 
@@ -60,7 +77,7 @@ function messageOf(state: Cluster, task: Task, obstacle: Obstacle): string {
     case 'max-running':
       return `${task.running} are running, and the task's maxRunning is ${task.record.maxRunning}.`;
     case 'no-matching-node':
-      return noMatchingNode(task);
+      return noMatchingNode(state, task);
     case 'no-node-large-enough':
       return `No node could hold ${ask} even if it were empty. The most that one has of each is ${mostOnOneNode(state, task, 'total')}.`;
     case 'queue-max':

@@ -94,6 +94,7 @@ const leafSettingsOnLeaves: Check = ({ leaf, written }, report) => {
   const leafOnly = {
     defaultPriority: written.defaultPriority && 'a default priority',
     priorityAcl: written.priorityAcl?.length && 'a priorityAcl',
+    reservations: written.reservations && 'the key reservations',
   };
   for (const [key, what] of Object.entries(leafOnly)) {
     if (what) report.warn(key, `${what} is not inherited; set it on the leaves.`);

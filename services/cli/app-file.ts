@@ -8,6 +8,7 @@ const textFields = new Set<unknown>([
   'id',
   'name',
   'queue',
+  'reservation',
   'tags',
   'command',
   'env',
@@ -38,8 +39,12 @@ function slipsIn(text: string): string[] {
   return yamlSlips(text).map(({ offset, cause }) => `${lineAt(text, offset)} ${cause}`);
 }
 
-/** Reads an app from YAML or JSON. The scheduler checks its fields. */
 export function readAppFile(name: string): Request<'app.submit'> {
+  return readRequestFile(name, 'app', 'tasks: [{command: [echo, hello]}]');
+}
+
+/** Reads a request from YAML or JSON. The scheduler checks its fields. */
+export function readRequestFile(name: string, noun: 'app' | 'reservation', example: string): object {
   const text = readTextFile(name, limits.requestBytes).text.replace(/\r\n?/g, '\n');
   const refuse = (problem: string): Refusal => new Refusal('invalid', `${name}: ${problem}`);
   if (text.includes('\0')) throw refuse('is binary, or UTF-16 with no byte order mark; save it as UTF-8.');
@@ -50,10 +55,10 @@ export function readAppFile(name: string): Request<'app.submit'> {
   const filled = documents.filter(
     ({ contents }) => contents && !(isScalar(contents) && contents.value === null),
   );
-  if (filled.length > 1) throw refuse('holds several YAML documents; put one app in each file.');
+  if (filled.length > 1) throw refuse(`holds several YAML documents; put one ${noun} in each file.`);
   const [document] = filled;
   if (!document || !isMap(document.contents))
-    throw refuse('must hold the fields of an app, such as "tasks: [{command: [echo, hello]}]".');
+    throw refuse(`must hold the fields of ${noun === 'app' ? 'an' : 'a'} ${noun}, such as "${example}".`);
   // A command must not run with other letters than were typed. In a comment they do no harm.
   visit(document, {
     Scalar(_, { range }) {
@@ -64,7 +69,7 @@ export function readAppFile(name: string): Request<'app.submit'> {
   });
   keepTextAsTyped(document);
   try {
-    return document.toJS() as Request<'app.submit'>;
+    return document.toJS() as object;
   } catch (cause) {
     throw refuse((cause as Error).message);
   }

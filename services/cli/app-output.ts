@@ -80,6 +80,7 @@ function hasFailed({ reason, exitCode, error }: ContainerView): boolean {
 export async function streamApp(client: Client, id: string, options: CopyOptions): Promise<Outcome> {
   const label = await labelOf(client, id);
   const live = new Map<string, { lost: AbortController; copied: Promise<unknown> }>();
+  const warned = new Map<string, string | undefined>();
   // Containers that have already ended are read in turn, since there may be any number of them.
   let backlog: Promise<unknown> = Promise.resolve();
   let outcome: Outcome | undefined;
@@ -95,11 +96,17 @@ export async function streamApp(client: Client, id: string, options: CopyOptions
           copyOutput(client, container, { ...options, signal, prefix: label(container), follow: true });
         const reader = live.get(container.id);
         if (container.state !== 'ended') {
+          if (container.preemptAt && warned.get(container.id) !== container.preemptAt)
+            note(`allot: ${container.id} is warned of preemption, and has until ${container.preemptAt}.`);
+          warned.set(container.id, container.preemptAt);
           const lost = new AbortController();
           if (!reader) live.set(container.id, { lost, copied: copy(AbortSignal.any([stop, lost.signal])) });
           continue;
         }
         live.delete(container.id);
+        warned.delete(container.id);
+        if (container.reason === 'preempted')
+          note(`allot: ${container.id} was preempted. It is asked for again, and uses no retry.`);
         if (container.reason === 'node-lost') {
           reader?.lost.abort();
           note(`allot: ${container.id} was lost with its node, ${container.node}.`);

@@ -7,6 +7,7 @@ import { examples } from './commands/arguments';
 import { addAuditCommands } from './commands/audit';
 import { addClusterCommands } from './commands/cluster';
 import { addConfigCommands } from './commands/config';
+import { addReservationCommands } from './commands/reservations';
 import { addServerCommands } from './commands/servers';
 import { reportFailure, reportWrongUsage } from './output';
 
@@ -14,6 +15,7 @@ import { reportFailure, reportWrongUsage } from './output';
 // start fivefold.
 const groups = {
   'Apps:': [addAppCommands],
+  'Reservations:': [addReservationCommands],
   'The cluster:': [addClusterCommands, addConfigCommands, addAuditCommands],
   'Servers:': [addServerCommands, addAgentCommand],
 };

@@ -1,4 +1,4 @@
-import type { QueueView } from '#lib/client';
+import type { Amounts, QueueView } from '#lib/client';
 import { Refusal, quote } from '#lib/wire';
 import { amounts, dominantShare, percent } from './figures';
 import { type OutputOptions, show } from './output';
@@ -47,14 +47,20 @@ export function queueTree(queues: QueueView[], partition = ''): string[] {
       `There is no partition ${quote(partition)}. The partitions are: ${known}.`,
     );
   }
+  const figuresOf = (queue: QueueView): QueueView['partitions'][string] | undefined =>
+    partition ? queue.partitions[partition] : queue;
+  const hasPast = queues.some((queue) => figuresOf(queue)?.pastUsage);
+  const past = (usage?: Amounts): string[] =>
+    hasPast ? [usage ? percent(dominantShare(usage, total)) : '-'] : [];
   const rows = branches(queues).map(([label, queue]) => {
-    const figures = partition ? queue.partitions[partition] : queue;
-    if (!figures) return [label, '-', '-', '-', queue.apps, '-', '-', '-', '-'];
+    const figures = figuresOf(queue);
+    if (!figures) return [label, '-', ...past(), '-', '-', queue.apps, '-', '-', '-', '-'];
     const { capacity, maxCapacity, used, pending, held } = figures;
     const usage = bar(dominantShare(used, total));
     return [
       label,
       usage,
+      ...past(figures.pastUsage),
       percent(capacity),
       percent(maxCapacity),
       queue.apps,
@@ -64,10 +70,29 @@ export function queueTree(queues: QueueView[], partition = ''): string[] {
       partitionsOf(queue),
     ];
   });
-  return table(
-    ['QUEUE', 'USAGE', 'GUARANTEED', 'MAX', 'APPS', 'USED', 'WAITING', 'HELD', 'PARTITIONS'],
+  const users = queues.flatMap((queue) =>
+    Object.entries(figuresOf(queue)?.pastUsageByUser ?? {}).map(([user, usage]) => [
+      queue.path,
+      user,
+      percent(dominantShare(usage, total)),
+    ]),
+  );
+  const tree = table(
+    [
+      'QUEUE',
+      'USAGE',
+      ...(hasPast ? ['PAST'] : []),
+      'GUARANTEED',
+      'MAX',
+      'APPS',
+      'USED',
+      'WAITING',
+      'HELD',
+      'PARTITIONS',
+    ],
     rows,
   );
+  return users.length > 0 ? [...tree, '', ...table(['QUEUE', 'USER', 'PAST'], users)] : tree;
 }
 
 export function listQueues(options: { partition?: string } & OutputOptions): Promise<void> {

@@ -1,17 +1,15 @@
 import { launch } from './launch';
 import type { OutputOptions } from './output';
+import { type ResourceOptions, resourcesOf } from './resource-options';
 
-export interface RunOptions extends OutputOptions {
+export interface RunOptions extends ResourceOptions, OutputOptions {
   id?: string;
   name?: string;
   queue?: string;
   priority?: number;
   tag?: string[];
-  memory?: string;
-  vcores: string;
-  gpu?: string;
-  gpuMemory?: string;
-  resource?: Record<string, string>;
+  reservation?: string;
+  gang?: boolean;
   count?: number;
   env?: Record<string, string>;
   partition?: string;
@@ -29,11 +27,9 @@ export interface RunOptions extends OutputOptions {
 export function runCommand(command: string[], options: RunOptions): Promise<void> {
   const { id, name, queue, priority, tag, memory, vcores, gpu, gpuMemory, resource, detach, json, ...rest } =
     options;
-  const { lifetime, node: nodes, rack: racks, strictLocality, ...task } = rest;
+  const { lifetime, reservation, node: nodes, rack: racks, strictLocality, ...task } = rest;
   const relaxLocality = strictLocality ? false : undefined;
-  const named = Object.entries({ memory, vcores, gpu, 'gpu.memory': gpuMemory });
-  const given = named.filter((entry): entry is [string, string] => entry[1] !== undefined);
-  const resources = { ...Object.fromEntries(given), ...resource };
+  const resources = resourcesOf({ memory, vcores, gpu, gpuMemory, resource });
   // Everybody may see an app's name, so it holds the program and none of its arguments.
   const program = command[0]!.split('/').at(-1);
   const spec = {
@@ -43,6 +39,7 @@ export function runCommand(command: string[], options: RunOptions): Promise<void
     priority,
     tags: tag,
     lifetime,
+    reservation,
     tasks: [{ ...task, command, resources, nodes, racks, relaxLocality }],
   };
   return launch(spec, { detach, json });

@@ -5,6 +5,7 @@ import type { OutputOptions } from './output';
 export interface SubmitOptions extends OutputOptions {
   id?: string;
   queue?: string;
+  reservation?: string;
   priority?: number;
   follow?: boolean;
 }

@@ -5,7 +5,7 @@ import {
   type ReservedRoom,
   type Task,
   endsAtMs,
-  wantedBy,
+  startOf,
 } from '#lib/cluster';
 import type { Board } from '../board/board';
 import { limitOn } from '../check';
@@ -33,10 +33,7 @@ function freeByMs(state: Cluster, { node, task, seq, shape, binding }: Hold): nu
 class DueTimes {
   private readonly byOwner = new Map<object, number>();
 
-  constructor(
-    private readonly state: Cluster,
-    private readonly nowMs: number,
-  ) {}
+  constructor(private readonly state: Cluster) {}
 
   of({ holds, reserved }: Node): number {
     return Math.min(...holds.map((hold) => this.ofHold(hold)), ...reserved.map((room) => this.ofRoom(room)));
@@ -52,9 +49,7 @@ class DueTimes {
   }
 
   private ofRoom({ reservation }: ReservedRoom): number {
-    return this.once(reservation, () =>
-      reservation.state === 'booked' ? wantedBy(this.state, reservation, this.nowMs).atMs : 0,
-    );
+    return this.once(reservation, () => (reservation.state === 'booked' ? startOf(reservation) : 0));
   }
 
   private once(owner: object, work: () => number): number {
@@ -66,7 +61,7 @@ class DueTimes {
 /** An ask that fits in kept room, and whose `maxRuntime` ends before that room is due. */
 export function nextBackfilled(board: Board, nodes: Node[], nowMs: number): Grant | undefined {
   const { state } = board;
-  const due = new DueTimes(state, nowMs);
+  const due = new DueTimes(state);
   for (const { task, group } of overtakers(board, ({ record }) => record.maxRuntime !== undefined)) {
     const { fit, lane } = group;
     if (limitOn(state, task, lane.account) || overTotal(state, board.root.account, task.shape.vector))

@@ -10,6 +10,7 @@ function withAppOptions(command: Command): Command {
   return command
     .option('-q, --queue <queue>', 'a full path, or a unique last segment')
     .option('--priority <number>', 'higher goes first', wholeNumber(-Infinity))
+    .option('--reservation <id>', 'run in this reservation, once it starts')
     .option('--id <id>', 'the same id and request give the same app, however often they are sent');
 }
 
@@ -29,6 +30,7 @@ function addRun(program: Command): void {
     .option('--name <name>', "the app's name (default: the program's)")
     .option('--tag <tag>', 'a tag; may be repeated', repeated)
     .option('-n, --count <number>', 'how many containers, each with its own ALLOT_INDEX', wholeNumber(1))
+    .option('--gang', 'start them all together, and again if one fails')
     .option('--memory <size>', 'for each container, such as 512m or 4g')
     .option('--vcores <number>', 'for each container', '1')
     .option('--gpu <number>', 'whole GPUs, or a fraction of one')

@@ -1,0 +1,69 @@
+import type { Client, Request, ReservationView } from '#lib/client';
+import { Refusal, quote } from '#lib/wire';
+import { readRequestFile } from './app-file';
+import { type OutputOptions, show } from './output';
+import { type BookingOptions, bookingFromFile, bookingFromOptions } from './reservation-request';
+import { timeline } from './timeline';
+import { whole, withClient } from './with-client';
+
+export interface ReservationsOptions extends OutputOptions {
+  queue?: string;
+  ended?: boolean;
+}
+
+function readFile(name: string | undefined): Request<'reservation.create'> | undefined {
+  if (name === undefined) return undefined;
+  const example = 'stages: [{resources: {gpu: 1}, duration: 2h}]';
+  return readRequestFile(name, 'reservation', example) as Request<'reservation.create'>;
+}
+
+async function find(client: Client, id: string): Promise<ReservationView> {
+  for await (const reservation of client.list('reservation.list'))
+    if (reservation.id === id) return reservation;
+  throw new Refusal(
+    'not-found',
+    `There is no live reservation ${quote(id)}; "allot reservations" shows them.`,
+  );
+}
+
+export function reserve(name: string | undefined, options: BookingOptions): Promise<void> {
+  const file = readFile(name);
+  return withClient(async (client) => {
+    const nowMs = Date.now();
+    const booking = file ? bookingFromFile(file, options, nowMs) : bookingFromOptions(options, nowMs);
+    const reply = await client.call('reservation.create', booking);
+    show(reply, options, () => timeline([reply.reservation], nowMs));
+  });
+}
+
+export function updateReservation(
+  id: string,
+  name: string | undefined,
+  options: BookingOptions,
+): Promise<void> {
+  const file = readFile(name);
+  return withClient(async (client) => {
+    const nowMs = Date.now();
+    const booking = file
+      ? bookingFromFile(file, options, nowMs)
+      : bookingFromOptions(options, nowMs, await find(client, id));
+    const reply = await client.call('reservation.update', { ...booking, id });
+    show(reply, options, () => timeline([reply.reservation], nowMs));
+  });
+}
+
+export function deleteReservation(id: string, options: OutputOptions): Promise<void> {
+  return withClient(async (client) => {
+    show(await client.call('reservation.delete', { id }), options, () => [`${id} has ended.`]);
+  });
+}
+
+export function listReservations({ queue, ended, json }: ReservationsOptions): Promise<void> {
+  return withClient(async (client) => {
+    const reply = await whole(client.pages('reservation.list', { queue, ended }), 'reservations');
+    const { reservations } = reply;
+    show(reply, { json }, () =>
+      reservations.length > 0 ? timeline(reservations, Date.now()) : ['No reservations.'],
+    );
+  });
+}
