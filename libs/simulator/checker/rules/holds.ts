@@ -1,4 +1,4 @@
-import type { HoldEntry } from '../ledger';
+import type { HoldEntry, Ledger } from '../ledger';
 import { type Rule, countedKeys, onClaim, onGrant } from '../rule';
 import { sum, tallyOf } from '../tally';
 
@@ -37,10 +37,17 @@ export const holdNeeded = onClaim((ledger, { event, task, node, taken }) => {
   return over && `${event.node} will never have enough ${over}`;
 });
 
+/** A gang may hold several places on one node. */
+function isFurtherMember(ledger: Ledger, event: { app: string; task: string }): boolean {
+  const holds = [...ledger.holds.values()].some(({ app, task }) => app === event.app && task === event.task);
+  return holds && ledger.task(event)?.gang === true;
+}
+
 /** A hold that ends and is placed again, with nothing in between, would do so for ever. */
 export const progress: Rule = (ledger, event) =>
   event.type === 'hold.placed' &&
   event.atMs === ledger.atMs &&
+  !isFurtherMember(ledger, event) &&
   ledger.justHeld.has(`${event.app} ${event.task} ${event.node}`)
     ? `${event.app} holds ${event.node} again, though nothing has changed`
     : undefined;
