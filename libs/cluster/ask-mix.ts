@@ -16,7 +16,7 @@ export const mixBounds = {
   common: 128,
   /** Left in the tally at each step. Until the next, it grows by at most `stepAsks`. */
   kept: 512,
-  stepAsks: 2048,
+  stepAsks: 4096,
   halfLifeAsks: 16_384,
 };
 

@@ -58,8 +58,8 @@ export class Room {
   fits(shape: Shape, counted: ReadonlyVector): boolean {
     if (shortKind(counted, this.used, this.total) >= 0) return false;
     for (const ask of shape.devices) {
-      if (!ask.pinned.every(({ instance, needs }) => this.instanceFits(instance, needs))) return false;
-      if (ask.loose > 0 && this.candidates(ask).length < ask.loose) return false;
+      for (const { instance, needs } of ask.pinned) if (!this.instanceFits(instance, needs)) return false;
+      if (ask.loose > 0 && this.candidates(ask, ask.loose).length < ask.loose) return false;
     }
     return true;
   }
@@ -107,16 +107,12 @@ export class Room {
       .map((instance) => ({ [ask.device]: [instance] }));
   }
 
-  /** What is free, by kind, at each instance number that has some of `kind` free. */
-  openInstances(kind: number): Vector[] {
-    const open: Vector[] = [];
-    for (let instance = 0; instance < (this.instanceTotal[kind]?.length ?? 0); instance++) {
-      if (this.freeOn(kind, instance) <= 0) continue;
-      const free: Vector = [];
-      for (let other = 0; other < this.instanceTotal.length; other++) free.push(this.freeOn(other, instance));
-      open.push(free);
-    }
-    return open;
+  /** What is free of a kind on each instance, and 0 where more is taken than there is. */
+  freeByInstance(kind: number): number[] {
+    const free: number[] = [];
+    const count = this.instanceTotal[kind]?.length ?? 0;
+    for (let instance = 0; instance < count; instance++) free.push(Math.max(0, this.freeOn(kind, instance)));
+    return free;
   }
 
   /** By kind, the most that is free in one piece: on the node, or on one instance. */
@@ -169,15 +165,15 @@ export class Room {
     return this.instanceTotal.every((_, kind) => this.freeOn(kind, one) === this.freeOn(kind, other));
   }
 
-  private instanceFits(instance: number, needs: Need[]): boolean {
+  instanceFits(instance: number, needs: Need[]): boolean {
     for (const { kind, units } of needs) if (this.freeOn(kind, instance) < units) return false;
     return true;
   }
 
-  private candidates({ needs, pinned }: DeviceAsk): number[] {
+  private candidates({ needs, pinned }: DeviceAsk, most = Infinity): number[] {
     const found: number[] = [];
     const count = needs[0] ? (this.instanceTotal[needs[0].kind]?.length ?? 0) : 0;
-    for (let instance = 0; instance < count; instance++) {
+    for (let instance = 0; instance < count && found.length < most; instance++) {
       if (!this.instanceFits(instance, needs)) continue;
       if (pinned.length === 0 || !pinned.some((pin) => pin.instance === instance)) found.push(instance);
     }

@@ -9,9 +9,10 @@ export interface Asker {
   host: Need[];
 }
 
-/** The common asks that need the same of a device: `needs` on each of so many `instances`. */
+/** The common asks that need the same of a device: a `share` and `others` on each of so many `instances`. */
 export interface Slice {
-  needs: Need[];
+  share: number;
+  others: Need[];
   instances: number;
   askers: Asker[];
   /** Of its askers: their weight, and by kind the most that one needs besides devices. */
@@ -38,8 +39,8 @@ function merge(into: Need[], needs: Need[], combine: (known: number, units: numb
   }
 }
 
-function emptySlice(needs: Need[], instances: number): Slice {
-  return { needs, instances, askers: [], weight: 0, largest: [] };
+function emptySlice(share: number, others: Need[], instances: number): Slice {
+  return { share, others, instances, askers: [], weight: 0, largest: [] };
 }
 
 function join(slice: Slice, asker: Asker): void {
@@ -69,7 +70,9 @@ export function demandsOf(state: Cluster): Demand[] {
       merge(demand.feed, host, (sum, units) => sum + weight * units);
       const key = JSON.stringify([kind, loose, needs]);
       if (!slices.has(key)) {
-        slices.set(key, emptySlice(needs, loose));
+        const share = needs.find((need) => need.kind === kind)?.units ?? 0;
+        const others = needs.filter((need) => need.kind !== kind);
+        slices.set(key, emptySlice(share, others, loose));
         demand.slices.push(slices.get(key)!);
       }
       join(slices.get(key)!, asker);
@@ -80,8 +83,8 @@ export function demandsOf(state: Cluster): Demand[] {
 
 /** The same demand, with no slice holding an ask that the node's attributes rule out. */
 export function narrowed(demand: Demand, node: Node): Demand {
-  const slices = demand.slices.map(({ needs, instances, askers }) => {
-    const slice = emptySlice(needs, instances);
+  const slices = demand.slices.map(({ share, others, instances, askers }) => {
+    const slice = emptySlice(share, others, instances);
     for (const asker of askers) if (matches(asker.requirements, node)) join(slice, asker);
     return slice;
   });

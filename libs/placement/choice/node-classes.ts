@@ -10,6 +10,8 @@ export interface NodeClass {
   readonly most: ReadonlyVector;
   /** Slots, the highest first: it is mostly the oldest node that leaves. A class that is empty stays so. */
   readonly slots: number[];
+  /** What a rule has worked out about the class, for all asks. */
+  noted: { by: object; value: number } | undefined;
 }
 
 function keyOf({ room, description: { agent, attributes } }: Node): string {
@@ -68,7 +70,11 @@ export class NodeClasses {
 
   private join(slot: number, key: string): void {
     let joined = this.byKey.get(key);
-    if (!joined) this.byKey.set(key, (joined = { key, most: this.nodes[slot]!.room.mostFree(), slots: [] }));
+    if (!joined)
+      this.byKey.set(
+        key,
+        (joined = { key, most: this.nodes[slot]!.room.mostFree(), slots: [], noted: undefined }),
+      );
     joined.slots.splice(placeOf(joined.slots, slot), 0, slot);
     this.ofSlot[slot] = joined;
     this.movedAt[slot] = this.movesDropped + this.moves.push(slot) - 1;

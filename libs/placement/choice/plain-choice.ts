@@ -12,22 +12,20 @@ const sum = (terms: number[]): number => terms.reduce((total, term) => total + t
 function strandedOf(state: Cluster, node: Node, room: Room, device: string): number {
   const kind = state.kinds.indexOf({ name: device, device });
   const hostKinds = [...state.kinds.list.keys()].filter((other) => !state.kinds.list[other]!.device);
-  const open = room.openInstances(kind);
-  const free = sum(open.map((instance) => instance[kind]!));
+  const open = room.freeByInstance(kind);
+  const free = sum(open);
   const asks = state.mix.common.flatMap(({ resources, devices, attributes, weight }) => {
     const requirements = requirementsFor(state, state.shapeOf(resources, devices), { attributes });
     const own = requirements.shape.devices.filter((ask) => ask.device === device && ask.pinned.length === 0);
     return own.map((ask) => ({ ask, weight, requirements }));
   });
   const unusable = asks.map(({ ask, weight, requirements }) => {
-    const fitting = open.filter((there) =>
-      ask.needs.every((need) => unitsAt(there, need.kind) >= need.units),
-    );
+    const fitting = open.filter((_, instance) => room.instanceFits(instance, ask.needs));
     const fits =
       matches(requirements, node) &&
       fitting.length >= ask.loose &&
       hostKinds.every((other) => unitsAt(requirements.counted, other) <= Math.max(0, room.free(other)));
-    return weight * (free - (fits ? sum(fitting.map((instance) => instance[kind]!)) : 0));
+    return weight * (free - (fits ? sum(fitting) : 0));
   });
   const asked = (other: number): number =>
     sum(asks.map(({ weight, requirements }) => weight * unitsAt(requirements.counted, other)));
@@ -54,15 +52,11 @@ function scoreOf(state: Cluster, { node, binding }: Spot, shape: Shape): number 
 }
 
 /** Every instance that has room, the fullest first. */
-function eachInstance(room: Room, shape: Shape, { device, needs }: DeviceAsk): Binding[] {
-  const [left, bindings] = [room.copy(), [] as Binding[]];
-  while (left.fits(shape, [])) {
-    const binding = left.bind(shape)!;
-    bindings.push(binding);
-    const filling = { device, pinned: [], loose: 1, needs: [{ kind: needs[0]!.kind, units: Infinity }] };
-    left.charge({ ...shape, devices: [filling] }, binding, 1);
-  }
-  return bindings;
+function eachInstance(room: Room, { device, needs }: DeviceAsk): Binding[] {
+  return [...room.freeByInstance(needs[0]!.kind).entries()]
+    .filter(([instance]) => room.instanceFits(instance, needs))
+    .sort(([, a], [, b]) => a - b)
+    .map(([instance]) => ({ [device]: [instance] }));
 }
 
 function bindingsOn({ config }: Cluster, { room }: Node, shape: Shape): (Binding | undefined)[] {
@@ -70,7 +64,7 @@ function bindingsOn({ config }: Cluster, { room }: Node, shape: Shape): (Binding
     return [room.bind(shape, config.placement === 'pack' ? 'fullest' : 'emptiest')];
   const [ask] = shape.devices;
   const single = shape.devices.length === 1 && ask!.loose === 1 && ask!.pinned.length === 0;
-  return single ? eachInstance(room, shape, ask!) : [room.bind(shape)];
+  return single ? eachInstance(room, ask!) : [room.bind(shape)];
 }
 
 /** The choice among nodes that have room, given oldest first. */

@@ -7,44 +7,44 @@ import type { Rule } from './rule';
 /** In tenths, so that scores are whole numbers and ties are exact. */
 export const charges = { unusable: 10, unfed: 3 };
 
-function covers(free: number[], needs: Need[]): boolean {
-  for (const { kind, units } of needs) if ((free[kind] ?? 0) < units) return false;
+function covers(room: Room, needs: Need[]): boolean {
+  for (const { kind, units } of needs) if (room.free(kind) < units) return false;
   return true;
 }
 
 /** The weight of a slice's asks that fit, devices aside. */
-function weightWithin(onHost: number[], { askers, weight, largest }: Slice): number {
-  if (covers(onHost, largest)) return weight;
+function weightWithin(room: Room, { askers, weight, largest }: Slice): number {
+  if (covers(room, largest)) return weight;
   let fitting = 0;
-  for (const asker of askers) if (covers(onHost, asker.host)) fitting += asker.weight;
+  for (const asker of askers) if (covers(room, asker.host)) fitting += asker.weight;
   return fitting;
 }
 
 /** The free shares on the instances where a slice fits, if those are enough for it. */
-function sharesFor({ needs, instances }: Slice, kind: number, open: number[][]): number {
+function sharesFor(room: Room, { share, others, instances }: Slice, open: number[]): number {
   let fitting = 0;
   let shares = 0;
-  for (const free of open) {
-    if (!covers(free, needs)) continue;
+  for (let instance = 0; instance < open.length; instance++) {
+    const free = open[instance]!;
+    if (free < share || (others.length > 0 && !room.instanceFits(instance, others))) continue;
     fitting++;
-    shares += free[kind]!;
+    shares += free;
   }
   return fitting < instances ? 0 : shares;
 }
 
 function strandedIn(room: Room, { kind, weight, slices, shares, feed }: Demand): number {
-  const open = room.openInstances(kind);
-  if (open.length === 0) return 0;
-  const onHost = room.total.map((_, other) => room.free(other));
-  const free = open.reduce((sum, instance) => sum + instance[kind]!, 0);
+  const open = room.freeByInstance(kind);
+  const free = open.reduce((sum, units) => sum + units, 0);
+  if (free === 0) return 0;
   let unusable = weight * free;
   for (const slice of slices) {
-    const usable = sharesFor(slice, kind, open);
-    if (usable > 0) unusable -= usable * weightWithin(onHost, slice);
+    const usable = sharesFor(room, slice, open);
+    if (usable > 0) unusable -= usable * weightWithin(room, slice);
   }
   let fed = free;
   for (const need of shares > 0 ? feed : [])
-    fed = Math.min(fed, Math.floor((Math.max(0, onHost[need.kind] ?? 0) * shares) / need.units));
+    fed = Math.min(fed, Math.floor((Math.max(0, room.free(need.kind)) * shares) / need.units));
   return charges.unusable * unusable + charges.unfed * weight * (free - fed);
 }
 
@@ -58,7 +58,6 @@ export class Usable implements Rule {
   /** The demands less the asks that a node's attributes rule out: found by its description, or by those. */
   private readonly byDescription = new WeakMap<Node['description'], Demand[]>();
   private readonly byAttributes = new Map<string, Demand[]>();
-  private readonly strandedNow = new WeakMap<NodeClass, number>();
 
   constructor(state: Cluster) {
     this.common = state.mix.common;
@@ -66,9 +65,8 @@ export class Usable implements Rule {
   }
 
   score(node: Node, shape: Shape, nodeClass: NodeClass): number {
-    let before = this.strandedNow.get(nodeClass);
-    if (before === undefined) this.strandedNow.set(nodeClass, (before = this.stranded(node)));
-    return this.best(node, shape).stranded - before;
+    if (nodeClass.noted?.by !== this) nodeClass.noted = { by: this, value: this.stranded(node) };
+    return this.best(node, shape).stranded - nodeClass.noted.value;
   }
 
   bind(node: Node, shape: Shape): Binding | undefined {
