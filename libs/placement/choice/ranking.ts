@@ -41,7 +41,7 @@ export class Ranking {
       ...shape.devices.flatMap(({ loose, needs }) => (loose > 0 ? needs : [])),
       ...[memoryKind, vcoresKind].map((kind) => ({ kind, units: counted[kind]! })),
     ].filter(({ units }) => units > 0);
-    this.suits = (node) => !requirements.avoid?.has(node.id) && isThere(node);
+    this.suits = (node): boolean => !requirements.avoid?.has(node.id) && isThere(node);
   }
 
   best(): Node | undefined {
