@@ -8,6 +8,8 @@ export interface Booking {
   everyMs: number | undefined;
 }
 
+const stepsPerSlot = 20;
+
 /** Spreads bookings over time, and keeps the work of one check within its limit. */
 export class Occurrences {
   private work = 0;
@@ -65,8 +67,11 @@ export class Occurrences {
     return [...shifts];
   }
 
-  private count(): void {
-    if (++this.work <= this.most) return;
+  /** For steps of a skyline that were walked or copied, which cost far less than a slot. */
+  readonly spend = (steps: number): void => this.count(steps / stepsPerSlot);
+
+  private count(slots = 1): void {
+    if ((this.work += slots) <= this.most) return;
     throw new Refusal(
       'invalid',
       `Checking the plan would take more than ${limits.planSlots} slots; use a shorter window or a longer period.`,

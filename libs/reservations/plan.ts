@@ -4,7 +4,7 @@ import { type ReadonlyVector, vcoresKind } from '#lib/resources';
 import { Refusal, limits } from '#lib/wire';
 import { type Booking, Occurrences } from './bookings';
 import { type Block, Skyline } from './skyline';
-import { type Demand, placeStages } from './stages';
+import { type Demand, lastEndOf, placeStages } from './stages';
 
 export const stepMs = 1000;
 const daySeconds = 86_400;
@@ -67,19 +67,17 @@ export class Plan {
 
   /** The slots for a definition, within its window and no earlier than now. */
   place(user: string, definition: ReservationDefinition, nowMs: number): Slot[] | Shortage {
-    const toMs = Math.floor(definition.deadlineMs / stepMs) * stepMs;
-    const laterMs = stepUp(((this.rules.window ?? daySeconds) * 1000) / triesPerWindow);
+    const { interpreter, prefer, stages } = definition;
     const occurrences = new Occurrences();
-    let shortage: Shortage = 'plan';
-    for (let [fromMs, untilMs] = [stepUp(Math.max(definition.arrivalMs, nowMs)), toMs]; fromMs < untilMs;) {
-      const slots = this.placeWithin(user, definition, fromMs, untilMs, occurrences);
-      if (typeof slots === 'string') return shortage === 'userAverage' ? shortage : slots;
-      if (this.keepsAverage(this.bookingOf(user, slots, 0, definition), occurrences)) return slots;
-      shortage = 'userAverage';
-      if (definition.prefer === 'late') untilMs = Math.max(...slots.map(({ endMs }) => endMs)) - laterMs;
-      else fromMs = slots[0]!.startMs + laterMs;
-    }
-    return shortage;
+    const outcomes = (interpreter === 'any' ? stages.map((stage) => [stage]) : [stages]).map((chosen) => {
+      const preferred = this.search(user, { ...definition, stages: chosen }, nowMs, occurrences);
+      // Each direction misses some tight fits, and a preference must not turn a fit into a refusal.
+      if (typeof preferred !== 'string' || prefer !== 'late') return preferred;
+      return this.search(user, { ...definition, stages: chosen, prefer: undefined }, nowMs, occurrences);
+    });
+    const rank = (slots: Slot[]): number => (prefer === 'late' ? -slots[0]!.startMs : lastEndOf(slots));
+    const found = outcomes.filter((outcome) => typeof outcome !== 'string');
+    return found.sort((a, b) => rank(a) - rank(b))[0] ?? outcomes[0]!;
   }
 
   /** The first slots that would do if the deadline were later. */
@@ -100,6 +98,27 @@ export class Plan {
       if (error instanceof Refusal) return undefined;
       throw error;
     }
+  }
+
+  /** It moves on through the window until the user's average allows what fits. */
+  private search(
+    user: string,
+    definition: ReservationDefinition,
+    nowMs: number,
+    occurrences: Occurrences,
+  ): Slot[] | Shortage {
+    const toMs = Math.floor(definition.deadlineMs / stepMs) * stepMs;
+    const laterMs = stepUp(((this.rules.window ?? daySeconds) * 1000) / triesPerWindow);
+    let shortage: Shortage = 'plan';
+    for (let [fromMs, untilMs] = [stepUp(Math.max(definition.arrivalMs, nowMs)), toMs]; fromMs < untilMs;) {
+      const slots = this.placeWithin(user, definition, fromMs, untilMs, occurrences);
+      if (typeof slots === 'string') return shortage === 'userAverage' ? shortage : slots;
+      if (this.keepsAverage(this.bookingOf(user, slots, 0, definition), occurrences)) return slots;
+      shortage = 'userAverage';
+      if (definition.prefer === 'late') untilMs = lastEndOf(slots) - laterMs;
+      else fromMs = slots[0]!.startMs + laterMs;
+    }
+    return shortage;
   }
 
   private placeWithin(
@@ -126,7 +145,10 @@ export class Plan {
             -1,
           ).shifted(-byMs),
         )
-        .reduce((lowest, next) => lowest.lowest(next));
+        .reduce((lowest, next) => {
+          occurrences.spend(lowest.times.length);
+          return lowest.lowest(next);
+        });
     const demands = definition.stages.map((stage, place): Demand => ({
       stage: place,
       size: this.counted(stage),
@@ -138,8 +160,11 @@ export class Plan {
     const { percent } = this.rules.userMax ?? { percent: 100 };
     const ofUser = this.capacity.map((units) => Math.floor((units * percent) / 100));
     const allowed = percent < 100 ? free.lowest(freeOf(ofUser, this.bookingsOf(user))) : free;
-    const placed = placeStages(allowed, demands, definition);
-    if (!placed) return allowed !== free && placeStages(free, demands, definition) ? 'userMax' : 'plan';
+    const placed = placeStages(allowed, demands, definition, occurrences.spend);
+    if (!placed)
+      return allowed !== free && placeStages(free, demands, definition, occurrences.spend)
+        ? 'userMax'
+        : 'plan';
     return placed.map(({ stage, startMs, endMs, count }) => {
       const { resources, devices } = definition.stages[stage]!;
       return { startMs, endMs, resources, devices, count };
