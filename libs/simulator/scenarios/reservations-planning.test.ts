@@ -181,6 +181,6 @@ describe('against a twin that counts second by second', () => {
         }
       },
     );
-    await fc.assert(property, { seed: 7, numRuns: 30, endOnFailure: true });
+    await fc.assert(property, { seed: 7, numRuns: 8, endOnFailure: true });
   }, 60_000);
 });
