@@ -21,6 +21,14 @@ export interface Claim {
   begun: boolean;
 }
 
+/**
+ * Whether all its victims have been taken. Its user's limit then binds it no more: the victims ask again, which
+ * may itself lower that limit, and they must not have died for nothing.
+ */
+export function isPaidFor({ begun, victims }: Claim): boolean {
+  return begun && [...victims].every(({ state }) => state !== 'running');
+}
+
 export interface Warning {
   readonly seq: number;
   /** The position of its claim. */

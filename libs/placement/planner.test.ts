@@ -6,7 +6,21 @@ import { VirtualCluster, originMs } from '#lib/simulator';
 import { perform, randomSteps } from '../simulator/random-steps';
 import { Planner } from '.';
 
-const planned = new Set(['container.granted', 'hold.placed', 'hold.ended', 'app.admitted']);
+const planned = new Set([
+  'container.granted',
+  'hold.placed',
+  'hold.ended',
+  'app.admitted',
+  'room.reserved',
+  'room.released',
+]);
+
+/** An acceptance is followed by its warnings, the holds that yield to it, and last its own room. */
+function lengthOfAcceptance(state: Cluster, events: Event[]) {
+  const isItsRoom = ({ type, cause }: Event & { cause?: number }) =>
+    planned.has(type) && cause === state.seq + 1;
+  return events[0]!.type === 'preemption.accepted' ? Math.max(1, events.findLastIndex(isItsRoom) + 1) : 0;
+}
 
 /** Folds one commit, and has a planner that has seen nothing before make each of its decisions again. */
 function decideAgain(state: Cluster, events: Event[], nowMs: number) {
@@ -16,6 +30,8 @@ function decideAgain(state: Cluster, events: Event[], nowMs: number) {
     return state.seq;
   };
   while (events.length > 0) {
+    for (let left = lengthOfAcceptance(state, events); left > 0; left--) emit(events[0]!);
+    if (events.length === 0 || events[0]!.type === 'preemption.accepted') continue;
     const step = planned.has(events[0]!.type) && new Planner(state).next(nowMs);
     if (step) takeStep({ state, nowMs, emit }, step);
     else if (step === false) emit(events[0]!);

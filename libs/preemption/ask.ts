@@ -20,6 +20,7 @@ export interface Ask {
   /** More than one for a gang. */
   copies: number;
   isThere: (node: Node) => boolean;
+  pastUserLimit?: boolean;
 }
 
 export function askOfTask(state: Cluster, task: Task, nowMs: number): Ask {

@@ -28,17 +28,25 @@ class Search {
   /** The best set of candidates, which are in order, that makes the ask fit. */
   among(candidates: Victim[]): Victim[] | undefined {
     const first = candidates.slice(0, 1);
-    if (this.suffices(first) && isJustified(this.projection, this.ground, first)) return first;
+    if (this.suffices(first) && this.isJustified(first)) return first;
     if (!this.suffices(candidates)) return undefined;
     const minimal = this.minimalOf(candidates);
-    let best = isJustified(this.projection, this.ground, minimal) ? minimal : undefined;
+    let best = this.isJustified(minimal) ? minimal : undefined;
     const classes = candidates.map((victim) => classOf(victim as [Victim[0]]));
     for (let size = 1; size <= Math.min(mostSearchedSize, best?.flat().length ?? Infinity); size++) {
-      const found = this.ofSize(size, [], candidates, classes, 0);
-      if (found && (!best || precedes(rankOf(this.projection, found), rankOf(this.projection, best))))
-        best = found;
+      // A set is as old as its oldest, so each further search keeps to those younger than that.
+      let found = this.ofSize(size, [], candidates, classes, 0);
+      while (found) {
+        if (!best || precedes(rankOf(this.projection, found), rankOf(this.projection, best))) best = found;
+        found = this.ofSize(size, [], candidates.slice(0, candidates.indexOf(found.at(-1)!)), classes, 0);
+      }
     }
     return best;
+  }
+
+  /** In the order in which the scheduler will check them. */
+  private isJustified(victims: Victim[]): boolean {
+    return isJustified(this.projection, this.ground, inOrder(this.projection, victims));
   }
 
   private suffices(victims: Victim[]): boolean {
@@ -74,7 +82,7 @@ class Search {
   ): Victim[] | undefined {
     if (chosen.length === size) {
       this.tries++;
-      return this.suffices(chosen) && isJustified(this.projection, this.ground, chosen) ? chosen : undefined;
+      return this.suffices(chosen) && this.isJustified(chosen) ? chosen : undefined;
     }
     const tried = new Set<unknown>();
     for (let place = from; place < candidates.length && this.tries < mostTries; place++) {
@@ -92,16 +100,20 @@ export function fewestOn(projection: Projection, ask: Ask, ground: Ground, node:
   const yielding = [...node.containers].filter(
     (container) => !projection.isGone(container) && ground.yields(container),
   );
-  const candidates = inOrder(projection, asVictims(yielding));
+  const ranked = asVictims(yielding)
+    .map((victim) => ({ victim, rank: rankOf(projection, [victim]) }))
+    .map(({ victim, rank }) => ({ victim, master: rank[0]!, priority: rank[1]!, order: rank.slice(3) }))
+    .sort((a, b) => (precedes(a.order, b.order) ? -1 : 1));
   const { shape, counted } = ask.requirements;
   const search = new Search(projection, ground, () => projection.roomOf(node).fits(shape, counted));
-  const levelOf = ([first]: Victim): string =>
-    `${first!.task === first!.task.app.master} ${first!.task.app.priority}`;
+  const priorities = [...new Set(ranked.map(({ priority }) => priority))].sort((a, b) => a - b);
   // No set with a master or a higher priority is looked for while one without will do.
-  for (let end = 1; end <= candidates.length; end++) {
-    if (end < candidates.length && levelOf(candidates[end]!) === levelOf(candidates[end - 1]!)) continue;
-    const found = search.among(candidates.slice(0, end));
-    if (found) return found;
+  for (const masters of ranked.some(({ master }) => master) ? [0, 1] : [0]) {
+    for (const highest of priorities) {
+      const level = ranked.filter(({ master, priority }) => master <= masters && priority <= highest);
+      const found = level.length > 0 ? search.among(level.map(({ victim }) => victim)) : undefined;
+      if (found) return found;
+    }
   }
   return undefined;
 }

@@ -26,7 +26,7 @@ export class Pace {
   slow(ground: Ground): Ground | undefined {
     const { perRound, pace, withinQueuePerRound } = this.outlook.state.config.preemption;
     const within = ground.reason === 'priority' || ground.reason === 'user-limit';
-    const across = ground.reason === 'guarantee' || ground.reason === 'balance';
+    const across = ['guarantee', 'fragmentation', 'balance'].includes(ground.reason);
     if (
       within ? withinQueuePerRound.percent >= 100 : !across || Math.min(perRound.percent, pace.percent) >= 100
     )

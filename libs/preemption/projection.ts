@@ -129,7 +129,7 @@ export class Projection {
   }
 
   /** The user's limit is taken as it is now. */
-  capOn({ leaf, task, copies, requirements: { shape } }: Ask): Cap | undefined {
+  capOn({ leaf, task, copies, pastUserLimit, requirements: { shape } }: Ask): Cap | undefined {
     const { measure } = this.state;
     const { total } = leaf.partition;
     const whole = shape.vector.map((units) => units * copies);
@@ -139,7 +139,7 @@ export class Projection {
         return { account };
     }
     const user = task?.account;
-    if (!user) return undefined;
+    if (!user || pastUserLimit) return undefined;
     if (!this.userLimits.has(user)) this.userLimits.set(user, userLimitsIn(this.state, leaf)?.(user.member));
     const limit = this.userLimits.get(user);
     return limit && compareToLimit(this.state, this.usedBy(user), limit, leaf.partition) > 0

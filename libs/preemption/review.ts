@@ -4,6 +4,7 @@ import {
   type Container,
   type Proposal,
   findContainer,
+  isPaidFor,
   isWarned,
   roomsOf,
   taskNamed,
@@ -41,6 +42,39 @@ function askOf(state: Cluster, { event }: Proposal, nowMs: number): Ask | undefi
     : undefined;
 }
 
+const isOnlyObserved = ({ config }: Cluster, { task }: Ask): boolean =>
+  task !== undefined && config.preemption.observeOnly;
+
+/**
+ * An ask may count on what the victims of earlier claims leave over. Its own must then not go before those,
+ * which may yet be spared.
+ */
+function readyAtMs(
+  projection: Projection,
+  ask: Ask,
+  spots: Spot[],
+  victims: Victim[],
+  deadlineMs: number,
+): number {
+  const nodes = new Set(spots.map(({ node }) => node));
+  const late = [...nodes]
+    .flatMap(({ containers }) => [...containers])
+    .filter((one) => isWarned(one) && one.state === 'running' && one.warning!.deadlineMs > deadlineMs);
+  if (late.length === 0) return deadlineMs;
+  const kept = [...nodes]
+    .flatMap(({ holds, reserved }) => [...holds, ...reserved])
+    .filter(({ claim }) => claim && claim.deadlineMs > deadlineMs);
+  const undo = (sign: 1 | -1): void => {
+    for (const { node, shape, binding } of late) projection.roomOf(node!).charge(shape, binding, sign);
+    for (const { node, shape, binding } of kept)
+      projection.roomOf(node).charge(shape, binding, -sign as 1 | -1);
+  };
+  undo(1);
+  const fitsAlone = needed(projection, ask, spots, victims) !== undefined;
+  undo(-1);
+  return fitsAlone ? deadlineMs : Math.max(...late.map(({ warning }) => warning!.deadlineMs));
+}
+
 /** The scheduler's own check of proposals, each on the claims accepted before it. Accept each before the next. */
 export class Scrutiny {
   private readonly outlook: Outlook;
@@ -73,18 +107,15 @@ export class Scrutiny {
     const victims = needed(projection, ask, wanted, offered);
     if (!victims) return 'no-fit';
     const ground = groundFor(outlook, ask, event.reason, deadlineMs);
-    if (
-      !ground ||
-      (ask.task && state.config.preemption.observeOnly) ||
-      !isJustified(projection, ground, victims)
-    )
+    if (!ground || isOnlyObserved(state, ask) || !isJustified(projection, ground, victims))
       return 'unjustified';
     const justification = justificationOf(projection, ground, victims);
+    const notBeforeMs = readyAtMs(projection, ask, wanted, victims, deadlineMs);
     return {
       ask,
       spots: carryOut(projection, ask, wanted, victims),
       victims: victims.flat(),
-      deadlineMs,
+      deadlineMs: notBeforeMs,
       justification,
     };
   }
@@ -104,7 +135,7 @@ function stillNeeded(outlook: Outlook, claim: Claim): Victim[] | Doubt {
   const task = holds[0]?.task;
   if (task && (!isAsking(task) || (task.record.gang && holds.length < task.pending))) return 'gone';
   const ask = task
-    ? askOfTask(state, task, nowMs)
+    ? { ...askOfTask(state, task, nowMs), pastUserLimit: isPaidFor(claim) }
     : askOfReservation(state, reserved!.reservation, reserved!.shape);
   const spots = reserved ? [reserved] : holds;
   for (const { node } of spots) projection.letEnd(node, deadlineMs);
@@ -117,7 +148,8 @@ function stillNeeded(outlook: Outlook, claim: Claim): Victim[] | Doubt {
   if (!victims) return 'no-fit';
   if (deadlineMs <= nowMs && victims.length > 0 && !claim.begun) {
     const ground = groundFor(outlook, ask, claim.reason, deadlineMs);
-    if (!ground || !isJustified(projection, ground, victims)) return 'unjustified';
+    if (!ground || isOnlyObserved(state, ask) || !isJustified(projection, ground, victims))
+      return 'unjustified';
   }
   carryOut(projection, ask, spots, victims);
   return victims;

@@ -58,7 +58,8 @@ export function restore(projection: Projection, victims: Victim[]): void {
 export function isJustified(projection: Projection, ground: Ground, victims: Victim[]): boolean {
   let [taken, dips] = [0, 0];
   const justified = victims.every((victim) => {
-    if (!victim.every((container) => ground.yields(container))) return false;
+    const again = victims.slice(0, taken).some(([one]) => one!.account!.leaf === victim[0]!.account!.leaf);
+    if (!victim.every((one) => ground.yields(one) || (again && ground.yieldsMore?.(one)))) return false;
     remove(projection, [victim]);
     taken++;
     return !ground.dips(victim[0]!) || ++dips <= Number(ground.mayDip);

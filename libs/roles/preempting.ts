@@ -54,6 +54,8 @@ export class Preempting {
   /** Gives the time until the next. */
   private async turn(): Promise<number> {
     const { replica } = this;
+    // The scheduler's deadlines of the same moment go first, or it would be offered what it is about to do.
+    await new Promise<void>((resume) => replica.ports.clock.after(0, resume));
     if (replica.uncommittedState.proposals.size > 0) return soonMs;
     if (!this.patience.anyWaiting && !mayHaveWork(replica.uncommittedState)) return this.intervalMs;
     if (replica.ports.clock.now() - this.committedAtMs > clockCheckMs) await this.commit([]);

@@ -26,7 +26,6 @@ const plainLeafKeys: Keys = {
 };
 const plainSettings: Keys = {
   nodeExpiry: fc.constant('2s'),
-  preemption: fc.constant({ enabled: false }),
   counted: rarely(4, 'memory'),
   retention: rarely(2, { apps: 1, containers: 2 }, { age: '2s' }),
   partitionCapacity: rarely(4, 'zero'),
@@ -35,10 +34,31 @@ const plainSettings: Keys = {
   mappingsOverride: rarely(10, true),
   drainTimeout: rarely(4, 2),
   placement: rarely(3, 'pack', 'spread'),
+  // The plain walk knows no kept room.
   holds: fc.constant({ perApp: 0 }),
+  preemption: fc.constant({ enabled: false }),
 };
 
-const otherQueueKeys: Keys = { priority: rarely(3, 1, 2), halfLife: rarely(10, 2) };
+const preemptionKeys: Keys = {
+  enabled: rarely(8, false),
+  grace: fc.constantFrom(0, 0.5, 1, 2),
+  minRuntime: rarely(8, 1),
+  entitlement: rarely(3, 'fair-share'),
+  perRound: rarely(5, '10%'),
+  pace: rarely(5, '20%'),
+  deadZone: rarely(6, '10%'),
+  conservative: rarely(6, true),
+  balanceGrace: rarely(4, 1),
+  queuePriorityWait: rarely(4, 1),
+  withinQueue: rarely(2, 'user-limit', 'priority'),
+  withinQueuePerRound: rarely(5, '20%'),
+};
+
+const otherQueueKeys: Keys = {
+  priority: rarely(3, 1, 2),
+  halfLife: rarely(10, 2),
+  preemptable: rarely(12, false),
+};
 const otherLeafKeys: Keys = {
   order: rarely(2, 'fair', 'fair-memory'),
   sizeBasedWeight: rarely(5, true),
@@ -70,6 +90,8 @@ function configurationWith(settings: Keys, leaf: Keys, parent: Keys, root: Keys)
   const queues = fc.record({
     etl: fc.record({
       ...leaf,
+      reservable: fc.constant(true),
+      reservations: rarely(3, { onExpiry: 'kill' }, { enforcement: 1 }),
       capacity: fc.constantFrom<unknown>('50%', '20%', { memory: 8192, vcores: 4 }),
     }),
     ml: fc.record({ ...parent, weight, queues: fc.record({ train: weighted, notebooks: weighted }) }),
@@ -90,10 +112,21 @@ export const plainConfiguration = configurationWith(
   {},
 );
 
+function everythingWith(preemption: Keys, timeouts: number[]): fc.Arbitrary<string> {
+  const patience = {
+    minShareTimeout: rarely(2, ...timeouts),
+    fairShareTimeout: fc.constantFrom(...timeouts),
+  };
+  return configurationWith(
+    { ...plainSettings, ...otherSettings, preemption: fc.record({ ...preemptionKeys, ...preemption }) },
+    { ...plainQueueKeys, ...plainLeafKeys, ...otherQueueKeys, ...otherLeafKeys, ...patience },
+    { ...plainQueueKeys, ...otherQueueKeys, ...otherParentKeys },
+    { root: fc.record(otherParentKeys) },
+  );
+}
+
 /** All but `appExpiry`: signs of life are not in the log, so a restart rightly changes when an app expires. */
-export const anyConfiguration = configurationWith(
-  { ...plainSettings, ...otherSettings },
-  { ...plainQueueKeys, ...plainLeafKeys, ...otherQueueKeys, ...otherLeafKeys },
-  { ...plainQueueKeys, ...otherQueueKeys, ...otherParentKeys },
-  { root: fc.record(otherParentKeys) },
-);
+export const anyConfiguration = everythingWith({ observeOnly: rarely(12, true) }, [0, 1]);
+
+/** Nor what the preemption planner keeps to itself: how long a share has been short, and what it has observed. */
+export const restartableConfiguration = everythingWith({}, [0]);

@@ -79,21 +79,56 @@ const relaxedTask: fc.Arbitrary<TaskRequest> = fc.record({
   retries: seldom(2, fc.nat(2)),
   maxFailures: seldom(3, fc.nat(2)),
   maxRunning: seldom(5, fc.integer({ min: 1, max: 3 })),
-  maxRuntime: seldom(5, fc.constantFrom(1, 3)),
+  maxRuntime: seldom(3, fc.constantFrom(1, 3, 5)),
 });
 
 export const task: fc.Arbitrary<TaskRequest> = fc
   .tuple(relaxedTask, fc.boolean())
   .map(([spec, strict]) => (strict && (spec.nodes ?? spec.racks) ? { ...spec, relaxLocality: false } : spec));
 
-export const submission: fc.Arbitrary<Request<'app.submit'>> = fc.record({
-  id: apps,
-  queue: fc.option(queues, { nil: undefined, freq: 8 }),
-  lifetime: seldom(8, fc.constantFrom(2, 5)),
-  priority: seldom(2, fc.nat(3)),
-  open: seldom(4, fc.constant(true)),
-  master: seldom(2, fc.record({ resources: resources([512, 2048], [1], [{}]), retries: fc.nat(1) })),
-  tasks: fc
-    .array(task, { minLength: 1, maxLength: 2 })
-    .map((tasks) => tasks.map((spec, place) => ({ ...spec, name: 'ab'[place] }))),
+export const taskOrGang: fc.Arbitrary<TaskRequest> = fc.oneof(
+  { weight: 4, arbitrary: task },
+  {
+    weight: 1,
+    arbitrary: task.map((spec) => ({
+      ...spec,
+      count: Math.ceil(spec.count! / 2),
+      gang: true,
+      maxRunning: undefined,
+      maxFailures: undefined,
+    })),
+  },
+);
+
+export function submissionOf(tasks: fc.Arbitrary<TaskRequest>): fc.Arbitrary<Request<'app.submit'>> {
+  return fc.record({
+    id: apps,
+    queue: fc.option(queues, { nil: undefined, freq: 8 }),
+    lifetime: seldom(8, fc.constantFrom(2, 5)),
+    priority: seldom(2, fc.nat(3)),
+    open: seldom(4, fc.constant(true)),
+    master: seldom(2, fc.record({ resources: resources([512, 2048], [1], [{}]), retries: fc.nat(1) })),
+    tasks: fc
+      .array(tasks, { minLength: 1, maxLength: 2 })
+      .map((tasks) => tasks.map((spec, place) => ({ ...spec, name: 'ab'[place] }))),
+  });
+}
+
+/** Its window is in seconds from when it is sent. */
+export const booking = fc.record({
+  id: fc.nat(12).map((number) => `booking${number}`),
+  after: fc.nat(3),
+  within: fc.constantFrom(3, 6),
+  stages: fc.array(
+    fc.record({
+      resources: resources([1024, 2048], [0.5], [{}, {}, { gpu: 0.5 }]),
+      count: fc.integer({ min: 1, max: 3 }),
+      gang: fc.boolean(),
+      duration: fc.constantFrom(1, 3),
+    }),
+    { minLength: 1, maxLength: 2 },
+  ),
+  interpreter: seldom(2, fc.constantFrom('any', 'all', 'order', 'order-no-gap')),
+  prefer: seldom(4, fc.constant('late' as const)),
+  every: seldom(4, fc.constant(6)),
 });

@@ -1,16 +1,19 @@
 import fc from 'fast-check';
 import type { CallName, Request } from '#lib/contracts';
 import { Refusal } from '#lib/wire';
-import { anyConfiguration, plainConfiguration } from './random-configuration';
+import { originMs } from './ports';
+import { anyConfiguration, restartableConfiguration, plainConfiguration } from './random-configuration';
 import {
   apps,
+  booking,
   heartbeat,
   nodes,
   queues,
   seldom,
-  submission,
+  submissionOf,
   task,
   taskNames,
+  taskOrGang,
   users,
 } from './random-requests';
 import type { VirtualCluster } from './virtual-cluster';
@@ -65,13 +68,15 @@ const heartbeats = step(4, 'heartbeat', fc.tuple(nodes, heartbeat), (cluster, [n
   cluster.heartbeat(node, body),
 );
 
+type Steps = fc.WeightedArbitrary<Step>[];
+
 /** A new kind of step is one more entry. */
-const otherSteps = [
+const stepsWith = (tasks: typeof task): Steps => [
   heartbeats,
-  step(8, 'submit', fc.tuple(submission, users), (cluster, [body, user]) =>
+  step(8, 'submit', fc.tuple(submissionOf(tasks), users), (cluster, [body, user]) =>
     cluster.call('app.submit', body, user),
   ),
-  step(3, 'set task', fc.tuple(place, taskNames, task), async (cluster, [at, name, spec]) =>
+  step(3, 'set task', fc.tuple(place, taskNames, tasks), async (cluster, [at, name, spec]) =>
     cluster.call('app.allocate', { id: await liveApp(cluster, at), tasks: [{ ...spec, name }] }),
   ),
   step(2, 'set count', fc.tuple(place, fc.nat(6)), async (cluster, [at, count]) =>
@@ -107,11 +112,45 @@ const otherSteps = [
     cluster.silence(node);
     return cluster.advance(2500);
   }),
-  step(3, 'advance', fc.constantFrom(250, 1000, 2500), (cluster, ms) => cluster.advance(ms)),
+  step(5, 'advance', fc.constantFrom(250, 1000, 2500), (cluster, ms) => cluster.advance(ms)),
+];
+
+function windowOf(
+  { clock }: VirtualCluster,
+  after: number,
+  within: number,
+): { arrival: string; deadline: string } {
+  const timeIn = (seconds: number): string => new Date(originMs + clock.now() + seconds * 1000).toISOString();
+  return { arrival: timeIn(after), deadline: timeIn(after + within) };
+}
+
+async function liveReservation(cluster: VirtualCluster, at: number): Promise<string> {
+  const ended = new Set(cluster.events('reservation.ended').map(({ reservation }) => reservation));
+  const live = cluster.events('reservation.created').filter(({ reservation }) => !ended.has(reservation));
+  return live[at % live.length]?.reservation ?? 'none';
+}
+
+const bookingSteps: Steps = [
+  step(3, 'book', booking, (cluster, { after, within, ...rest }) =>
+    cluster.call('reservation.create', { ...rest, ...windowOf(cluster, after, within), queue: 'etl' }),
+  ),
+  step(1, 'rebook', fc.tuple(place, booking), async (cluster, [at, { after, within, ...rest }]) =>
+    cluster.call('reservation.update', {
+      ...rest,
+      ...windowOf(cluster, after, within),
+      id: await liveReservation(cluster, at),
+    }),
+  ),
+  step(1, 'unbook', place, async (cluster, at) =>
+    cluster.call('reservation.delete', { id: await liveReservation(cluster, at) }),
+  ),
+  step(2, 'submit booked', fc.tuple(place, submissionOf(taskOrGang)), async (cluster, [at, body]) =>
+    cluster.call('app.submit', { ...body, queue: 'etl', reservation: await liveReservation(cluster, at) }),
+  ),
 ];
 
 /** A configuration and some nodes, then anything. */
-function stepsUnder(texts: fc.Arbitrary<string>): fc.Arbitrary<Step[]> {
+function stepsUnder(texts: fc.Arbitrary<string>, otherSteps: Steps): fc.Arbitrary<Step[]> {
   // Were one refused as invalid, the run would go on without the settings that it is meant to try.
   const configurations = step(1, 'configure', texts, (cluster, text) =>
     cluster.configure(text).catch((error: Refusal) => {
@@ -127,9 +166,13 @@ function stepsUnder(texts: fc.Arbitrary<string>): fc.Arbitrary<Step[]> {
     .map(([first, start, rest]) => [first, ...start, ...rest]);
 }
 
-export const randomSteps = stepsUnder(anyConfiguration);
+const allSteps = [...stepsWith(taskOrGang), ...bookingSteps];
+
+export const randomSteps = stepsUnder(anyConfiguration, allSteps);
+/** Only under the settings with which a restart forgets nothing. */
+export const restartableSteps = stepsUnder(restartableConfiguration, allSteps);
 /** Only under the settings that the plain walk knows. */
-export const plainSteps = stepsUnder(plainConfiguration);
+export const plainSteps = stepsUnder(plainConfiguration, stepsWith(task));
 
 /** A refusal is a fair answer to a random request, so long as it writes nothing. */
 export async function perform(cluster: VirtualCluster, steps: Step[]): Promise<void> {

@@ -104,3 +104,25 @@ test('it gives ended holds, drains and a removed queue', async () => {
   ]);
   expect(listNodes(after, everything).nodes[0]).toMatchObject({ state: 'running', containers: 1 });
 });
+
+test('it gives a container that is warned, spared, warned again and taken', async () => {
+  const victimAt = async (seq: number) =>
+    listContainers(await stateAt(seq), everything).containers.find(({ id }) => id === 'c-1-47');
+  expect(await victimAt(62)).toMatchObject({ state: 'running', preemptAt: '2026-12-25T19:25:08.000Z' });
+  expect((await victimAt(64))!.preemptAt).toBeUndefined();
+  expect(await victimAt(70)).toMatchObject({ state: 'ended', reason: 'preempted' });
+});
+
+test('it gives a reservation, and the room that is kept for it', async () => {
+  const factsAt = async (seq: number) => {
+    const { reservations, pastReservations } = await stateAt(seq);
+    const { state, rooms, offsetMs } = reservations.get('minutely') ?? pastReservations.get('minutely')!;
+    return [state, rooms.length, offsetMs];
+  };
+  expect(await Promise.all([73, 76, 77, 78].map(factsAt))).toEqual([
+    ['booked', 2, 0],
+    ['started', 1, 0],
+    ['booked', 0, 60_000],
+    ['deleted', 0, 60_000],
+  ]);
+});

@@ -1,4 +1,4 @@
-import { Calendar, type Cluster, type Hold, type Node, entitle } from '#lib/cluster';
+import { Calendar, type Cluster, type Hold, type Node, entitle, isPaidFor } from '#lib/cluster';
 import type { HoldEnding } from '#lib/contracts';
 import { leftOf } from '#lib/resources';
 import { isAsking, limitOn } from '../check';
@@ -105,11 +105,11 @@ export class HoldKeeper {
   }
 
   /** Only containers count against a claim: other holds give way to it. */
-  private isCapped({ task, shape, account }: Hold, copies: number): boolean {
+  private isCapped({ task, shape, account, claim }: Hold, copies: number): boolean {
     const { state } = this;
     const { leaf, member, used, countedHolds } = account;
     entitle(state, leaf.partition);
-    const limit = userLimitsIn(state, leaf)?.(member);
+    const limit = isPaidFor(claim!) ? undefined : userLimitsIn(state, leaf)?.(member);
     return (
       overMax(state, leaf, shape.vector, copies, 'containers') !== undefined ||
       barToPlacement(state, task) !== undefined ||

@@ -14,6 +14,8 @@ export interface Ground {
   starved: Standing;
   /** Asked before the container is taken. */
   yields(container: Container): boolean;
+  /** Asked if not, of a container whose leaf has already given one to the same set. */
+  yieldsMore?(container: Container): boolean;
   /** Asked after: whether that has left its owner with less than their due. */
   dips(container: Container): boolean;
   /** Whether one victim of a set may do so. */

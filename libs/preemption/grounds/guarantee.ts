@@ -63,6 +63,17 @@ export function isBorrowedFrom(outlook: Outlook, container: Container, lender: A
   );
 }
 
+/** Evening out must not overshoot, or two queues would trade the same container back and forth. */
+function overshoots(outlook: Outlook, container: Container, kept: ReadonlyVector): boolean {
+  const leaf = leafOf(container);
+  const used = outlook.projection.usedBy(leaf);
+  return outlook
+    .kindsOf(container.shape.vector)
+    .some(
+      (kind) => unitsAt(leaf.used, kind) > unitsAt(kept, kind) && unitsAt(used, kind) < unitsAt(kept, kind),
+    );
+}
+
 function byIdeal(outlook: Outlook, ask: Ask, balance: boolean): Ground | undefined {
   const { leaf } = ask;
   const ideals = outlook.idealsIn(leaf.partition, balance);
@@ -75,6 +86,7 @@ function byIdeal(outlook: Outlook, ask: Ask, balance: boolean): Ground | undefin
   if (!outlook.kindsOf(vector).every(isStarved)) return undefined;
   const kept = (container: Container): ReadonlyVector => keptBy(ideals.get(leafOf(container))!);
   const mayDip = outlook.staysWithin(ask);
+  const { defragment } = outlook.state.config.preemption;
   return {
     reason: balance ? 'balance' : 'guarantee',
     key: `${mayDip}`,
@@ -83,15 +95,10 @@ function byIdeal(outlook: Outlook, ask: Ask, balance: boolean): Ground | undefin
       leafOf(container) !== leaf &&
       isAbove(outlook, leafOf(container), kept(container), container) &&
       !isProtectedMaster(outlook, container),
-    // Evening out must not overshoot, or the two would trade the same container back and forth.
+    // Free room that lies on other nodes lowers a donor's excess, and must not force a dearer set on it.
+    yieldsMore: (container) => !balance && mayDip && defragment && isBorrowedFrom(outlook, container, leaf),
     dips: (container) =>
-      balance
-        ? outlook.state.measure.compare(
-            outlook.projection.usedBy(leafOf(container)),
-            kept(container),
-            leaf.partition.total,
-          ) < 0
-        : isBelowGuarantee(outlook, container),
+      balance ? overshoots(outlook, container, kept(container)) : isBelowGuarantee(outlook, container),
     mayDip: mayDip && !balance,
     donor: (container) => outlook.standingOf(leafOf(container), leafOf(container), kept(container)),
   };

@@ -70,6 +70,8 @@ function isImmune(outlook: Outlook, ask: Ask, container: Container, deadlineMs: 
   const { state, projection, nowMs } = outlook;
   const { app } = container.task;
   if (!app.queue!.settings.preemptable || app === ask.task?.app) return true;
+  // A member of a gang whose node has moved to another partition.
+  if (container.node!.partition !== ask.leaf.partition) return true;
   if (nowMs < container.startedAtMs + state.config.preemption.minRuntime * 1000) return true;
   if (!app.reservation) return false;
   const [used, booked] = [projection.usedIn(app.reservation), bookedAt(state, app.reservation, deadlineMs)];
@@ -97,6 +99,8 @@ export function groundFor(
     ground && {
       ...ground,
       yields: (container) => !isImmune(outlook, ask, container, deadlineMs) && ground.yields(container),
+      yieldsMore: (container) =>
+        ground.yieldsMore?.(container) === true && !isImmune(outlook, ask, container, deadlineMs),
     }
   );
 }

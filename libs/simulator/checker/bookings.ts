@@ -31,6 +31,8 @@ export class Bookings {
   fold(event: LoggedEvent): void {
     this.foldRoom(event);
     if (event.type === 'app.submitted' && event.reservation) this.ofApp.set(event.app, event.reservation);
+    if (event.type === 'app.updated' && event.queue !== this.byId.get(this.ofApp.get(event.app) ?? '')?.queue)
+      this.ofApp.delete(event.app);
     if (!('reservation' in event) || event.reservation === undefined) return;
     const id = event.reservation;
     const known = this.byId.get(id);
