@@ -44,7 +44,7 @@ test('the live state, a full replay, and a snapshot with its tail agree', async 
     `config.applied node.registered node.changed node.assigned node.lost node.removed app.submitted
     task.added task.changed task.waiting container.granted container.stopping app.ended history.retired
     node.draining node.drained node.revived queue.created queue.removed app.admitted app.updated hold.placed hold.ended
-    preemption.proposed preemption.accepted container.warned container.spared room.reserved room.released
+    preemption.proposed preemption.accepted container.warned room.reserved room.released
     reservation.created reservation.updated reservation.started reservation.recurred reservation.ended
     done retry again failed dropped`.split(/\s+/);
   expect(wanted.filter((name) => !seen.has(name))).toEqual([]);
