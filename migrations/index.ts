@@ -4,6 +4,7 @@ import { CreatePayloads } from './0002-create-payloads';
 import { CreateSeats } from './0003-create-seats';
 import { CreateSnapshots } from './0004-create-snapshots';
 import { CreateArchive } from './0005-create-archive';
+import { CreateEventIndex } from './0006-create-event-index';
 
 /**
  * A released migration is never edited. Each has a `name`, which the database remembers it by; TypeORM runs
@@ -15,4 +16,5 @@ export const migrations: (new () => MigrationInterface & { name: string })[] = [
   CreateSeats,
   CreateSnapshots,
   CreateArchive,
+  CreateEventIndex,
 ];

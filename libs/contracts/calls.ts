@@ -1,14 +1,10 @@
 import { z } from 'zod';
 import { limits } from '#lib/wire';
+import { auditCalls } from './audit-calls';
 import { duration } from './duration';
-import { exitCode, name, partition, position, priority, text } from './fields';
+import { exitCode, name, paging, partition, position, priority, text } from './fields';
 import { reservationSpec } from './reservation-spec';
 import { appSpec, taskSpecs } from './specs';
-
-const paging = {
-  limit: z.int().min(1).max(limits.pageItems).optional(),
-  cursor: text.optional(),
-};
 
 const following = {
   after: position.optional(),
@@ -88,6 +84,7 @@ export const calls = {
   'reservation.update': reservationSpec.extend({ id: name, queue: text.min(1).optional() }),
   'reservation.delete': z.strictObject({ id: name }),
   'reservation.list': z.strictObject({ queue: text.optional(), ended: z.boolean().optional(), ...paging }),
+  ...auditCalls,
   'cluster.get': z.strictObject({ settled: z.boolean().optional(), digest: z.boolean().optional() }),
 };
 

@@ -32,3 +32,8 @@ export function attributesOf<Value extends z.ZodType>(value: Value): z.ZodRecord
     .record(z.string().min(1).max(limits.nameLength), value)
     .refine((map) => Object.keys(map).length <= limits.attributes, `has over ${limits.attributes} keys`);
 }
+
+export const paging = {
+  limit: z.int().min(1).max(limits.pageItems).optional(),
+  cursor: text.optional(),
+};

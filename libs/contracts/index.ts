@@ -1,3 +1,5 @@
+export * from './audit-calls';
+export type * from './audit-replies';
 export * from './calls';
 export * from './configuration';
 export * from './decode';

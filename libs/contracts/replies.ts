@@ -1,3 +1,4 @@
+import type { AuditAnswers } from './audit-replies';
 import type { ConfigurationChange } from './configuration';
 import type { Amounts } from './fields';
 
@@ -218,7 +219,7 @@ interface Changes {
 }
 
 /** What each call adds to `{ok: true, seq, warnings?}`. */
-export interface Answers {
+export interface Answers extends AuditAnswers {
   'app.submit': { app: AppView };
   'app.allocate': Changes & {
     app: AppView;

@@ -5,3 +5,4 @@ export { PostgresLog } from './postgres-log';
 export { PostgresSeats } from './postgres-seats';
 export { PostgresStore } from './postgres-store';
 export { readCommits } from './read-commits';
+export { PostgresCatalog } from './postgres-catalog';

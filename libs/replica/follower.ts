@@ -17,6 +17,12 @@ export function foldCommit(state: Cluster, commit: Commit): void {
     throw new Error(`The commit that ends at ${commit.lastSeq} has too few or too many events`);
 }
 
+/** Whether the log has a commit that ends at this position with this hash. */
+export async function isOnChain(store: Store, { seq, hash }: Position): Promise<boolean> {
+  const commit = seq > 0 ? await store.commitAt(seq) : undefined;
+  return seq === 0 ? hash === genesis.hash : commit?.lastSeq === seq && commit.hash === hash;
+}
+
 /** A state and its place in the log. */
 export class Follower {
   state = new Cluster();
@@ -30,26 +36,26 @@ export class Follower {
     private readonly logger: Logger,
   ) {}
 
-  /** Starts again from the newest usable snapshot, and catches up. */
-  async load(): Promise<void> {
+  /** Starts again from the newest usable snapshot, and catches up: to the end, or to a commit's end. */
+  async load(untilSeq = Infinity): Promise<void> {
     [this.sound, this.state, this.position] = [false, new Cluster(), genesis];
     for (const head of await this.store.snapshots(snapshotFormat)) {
-      const state = await this.restore(head);
+      const state = head.seq <= untilSeq ? await this.restore(head) : undefined;
       if (!state) continue;
       [this.state, this.position] = [state, { seq: head.seq, hash: head.hash }];
       break;
     }
     const from = this.position.seq;
-    await this.catchUp();
+    await this.catchUp(untilSeq);
     this.sound = true;
     this.logger.info({ snapshot: from, seq: this.position.seq }, 'Loaded the state');
   }
 
-  async catchUp(): Promise<void> {
-    for (let more = true; more;) {
+  async catchUp(untilSeq = Infinity): Promise<void> {
+    for (let more = true; more && this.position.seq < untilSeq;) {
       const tail = await this.log.read(this.position);
-      this.fold(tail);
-      more = tail.more;
+      this.fold({ ...tail, commits: tail.commits.filter(({ lastSeq }) => lastSeq <= untilSeq) });
+      more = tail.more && tail.commits.every(({ lastSeq }) => lastSeq <= untilSeq);
     }
   }
 
@@ -87,7 +93,7 @@ export class Follower {
 
   /** Snapshots are disposable: one that is damaged, or not of this log, is passed over. */
   private async restore(head: SnapshotHead): Promise<Cluster | undefined> {
-    if (!(await this.log.read(head)).onChain) return undefined;
+    if (!(await isOnChain(this.store, head))) return undefined;
     const restoration = new Restoration();
     try {
       for (let index = 0; index < head.parts; index++) {

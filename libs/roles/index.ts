@@ -4,6 +4,7 @@ export * from './registry';
 export * from './scheduler';
 export * from './sealer';
 export * from './snapshots';
-export type { Reply } from './success';
+export * from './success';
 export * from './verify';
 export * from './preempting';
+export * from './find-app';

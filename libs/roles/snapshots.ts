@@ -1,5 +1,5 @@
 import { snapshotFormat, snapshotOf } from '#lib/cluster';
-import { Follower, type Ports, type Seating } from '#lib/replica';
+import { type Commit, Follower, type Ports, type Seating, type SnapshotHead } from '#lib/replica';
 
 const snapshotsKept = 3;
 const checkMs = 2000;
@@ -9,18 +9,35 @@ const dueMs = 30_000;
 /** After a snapshot the service rests this many times as long as it took, to leave the cores to scheduling. */
 const restFactor = 10;
 
-/** Loads a state of its own from the last snapshot and the log, and stores it. Gives its position. */
+/** Any past state is this many events from a kept snapshot at most, which is under a second of folding. */
+export const milestoneEvents = 250_000;
+
+/** The newest few, and for good the first in each stretch of the log. */
+function isKept(head: SnapshotHead, place: number, newestFirst: SnapshotHead[]): boolean {
+  const stretchOf = (other: SnapshotHead | undefined): number =>
+    Math.floor((other?.seq ?? 0) / milestoneEvents);
+  return place < snapshotsKept || stretchOf(newestFirst[place + 1]) < stretchOf(head);
+}
+
+/** Loads a state of its own from the last snapshot, and stores it at the log's end and at each milestone on the way. */
 export async function writeSnapshot({
   log,
   store,
   logger,
 }: Pick<Ports, 'log' | 'store' | 'logger'>): Promise<number> {
   const follower = new Follower(log, store, logger);
-  await follower.load();
-  await store.saveSnapshot(follower.position, snapshotFormat, snapshotOf(follower.state));
+  const [newest] = await store.snapshots(snapshotFormat);
+  await follower.load(newest?.seq ?? 0);
+  for (let milestone: Commit | undefined, first = true; first || milestone; first = false) {
+    milestone = await store.commitAt(
+      (Math.floor(follower.position.seq / milestoneEvents) + 1) * milestoneEvents,
+    );
+    await follower.catchUp(milestone?.lastSeq);
+    await store.saveSnapshot(follower.position, snapshotFormat, snapshotOf(follower.state));
+  }
   const heads = await store.snapshots(snapshotFormat);
   // One beyond the end of the log is left from before the log was restored.
-  const usable = heads.filter(({ seq }) => seq <= follower.position.seq).slice(0, snapshotsKept);
+  const usable = heads.filter(({ seq }) => seq <= follower.position.seq).filter(isKept);
   for (const head of heads) if (!usable.includes(head)) await store.dropSnapshot(head);
   return follower.position.seq;
 }

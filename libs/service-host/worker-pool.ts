@@ -1,7 +1,11 @@
 import { Piscina } from 'piscina';
 
 /** One worker thread for work too slow for the commit loop. It starts when needed, and ends when idle. */
-export function workerFor(filename: string, idleMs: number, heapMb?: number): Piscina {
+export function workerFor(
+  filename: string,
+  idleMs: number,
+  { heapMb, workerData }: { heapMb?: number; workerData?: unknown } = {},
+): Piscina {
   const resourceLimits = heapMb === undefined ? undefined : { maxOldGenerationSizeMb: heapMb };
   return new Piscina({
     filename,
@@ -9,6 +13,7 @@ export function workerFor(filename: string, idleMs: number, heapMb?: number): Pi
     maxThreads: 1,
     idleTimeout: idleMs,
     resourceLimits,
+    workerData,
     atomics: 'disabled',
   });
 }

@@ -1,10 +1,12 @@
 import type { Body, CallName } from '#lib/contracts';
+import { type History, answer } from '#lib/history';
 import type { Configurator, Registry, Reply, Scheduler } from '#lib/roles';
 
 export interface Roles {
   scheduler: Scheduler;
   registry: Registry;
   configurator: Configurator;
+  history: History;
 }
 
 export type Handler<Call extends CallName> = (roles: Roles, body: Body<Call>, user: string) => Reply<Call>;
@@ -31,6 +33,8 @@ export const callTable: { [Call in CallName]: Handler<Call> } = {
   'cluster.get': ({ scheduler }, body, user) => scheduler.reads.getCluster(body, user),
   'node.update': ({ registry }, body, user) => registry.update(body, user),
   'node.remove': ({ registry }, body, user) => registry.remove(body, user),
+  'audit.log': ({ history }, body, user) => answer(history, 'audit.log', body, user),
+  'audit.query': ({ history }, body, user) => answer(history, 'audit.query', body, user),
   'config.apply': ({ configurator }, body, user) => configurator.apply(body, user),
   'config.get': ({ configurator }, body) => configurator.get(body),
   'config.history': ({ configurator }, body) => configurator.history(body),

@@ -1,4 +1,5 @@
 import type { CommitMessage } from '#lib/contracts';
+import { History } from '#lib/history';
 import { type Logger, Replica, Seating } from '#lib/replica';
 import {
   type ConfigurationFiles,
@@ -55,6 +56,7 @@ export class VirtualProcess {
       scheduler: new Scheduler(replica, new Sealer(await ports.store.secret(), around.newAppId), refused),
       registry: new Registry(replica, refused),
       configurator: new Configurator(replica, filesInThread),
+      history: new History({ ...ports, log: database.log(), catalog: database.catalog() }),
     };
     new Preempting(replica);
     new SnapshotKeeper(ports, seating, () => snapshotIn(around));

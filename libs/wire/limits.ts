@@ -59,4 +59,5 @@ export const limits = {
   queueDepth: 16,
   /** Requests that one process has taken and not yet answered. */
   backlog: 100_000,
+  auditBacklog: 1000,
 } as const;

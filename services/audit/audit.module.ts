@@ -2,9 +2,11 @@ import { join } from 'node:path';
 import { Inject, Module, type OnModuleDestroy } from '@nestjs/common';
 import { SnapshotKeeper } from '#lib/roles';
 import { Runtime, workerFor } from '#lib/service-host';
+import { AuditController } from './audit.controller';
+import { Historian } from './historian';
 
 /** Writes snapshots in a worker thread, whose copy of the state is freed when it ends. */
-@Module({})
+@Module({ controllers: [AuditController], providers: [Historian] })
 export class AuditModule implements OnModuleDestroy {
   private readonly worker = workerFor(join(__dirname, 'snapshot.worker.js'), 1000);
 

@@ -11,7 +11,7 @@ const heapMb = 2048;
 
 @Injectable()
 export class FilesInWorker implements ConfigurationFiles, OnModuleDestroy {
-  private readonly worker = workerFor(join(__dirname, 'files.worker.js'), idleMs, heapMb);
+  private readonly worker = workerFor(join(__dirname, 'files.worker.js'), idleMs, { heapMb });
 
   async translate(files: ConfigurationFile[]): Promise<Translation> {
     const result = (await this.worker.run(files, { name: 'read' })) as Translation | Failure;

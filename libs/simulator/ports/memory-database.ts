@@ -1,4 +1,6 @@
+import type { Catalog } from '#lib/history';
 import type { Clock, Commit, Seats, Store } from '#lib/replica';
+import { MemoryCatalog } from './memory-catalog';
 import { MemoryLock } from './memory-lock';
 import { MemoryLog } from './memory-log';
 import { MemorySeats } from './memory-seats';
@@ -35,6 +37,10 @@ export class MemoryDatabase {
 
   store(): Store {
     return new MemoryStore(this.tables);
+  }
+
+  catalog(): Catalog {
+    return new MemoryCatalog(this.tables);
   }
 
   seats(): Seats {

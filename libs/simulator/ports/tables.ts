@@ -1,4 +1,5 @@
 import type { ContainerView } from '#lib/contracts';
+import type { IndexHead, IndexRow } from '#lib/history';
 import type { ArchivedApp, Batch, Commit, SnapshotHead } from '#lib/replica';
 import type { ServiceName } from '#lib/wire';
 
@@ -14,6 +15,7 @@ export class Tables {
   readonly apps = new Map<string, ArchivedApp>();
   readonly containers: ContainerView[] = [];
   readonly seatEpochs: Partial<Record<ServiceName, number>> = {};
+  index: { head?: IndexHead; rows: IndexRow[] } = { rows: [] };
   snapshots: { head: SnapshotHead; parts: string[] }[] = [];
 
   /** The index of the first commit that ends at or after a position. */

@@ -1,0 +1,56 @@
+import type { Cluster } from '#lib/cluster';
+import type { LoggedEvent, Moment } from '#lib/contracts';
+import { endOf, genesis } from '#lib/replica';
+import { Refusal } from '#lib/wire';
+import { Indexer } from './indexer';
+import { Past } from './past';
+import type { HistoryPorts } from './ports';
+import { type Subjects, eventsAt, search } from './search';
+
+/** The whole log, for asking about. One question at a time, each after `catchUp`. */
+export class History {
+  private readonly indexer: Indexer;
+  private readonly past: Past;
+
+  constructor(readonly ports: HistoryPorts) {
+    this.indexer = new Indexer(ports);
+    this.past = new Past(ports);
+  }
+
+  get present(): Cluster {
+    return this.indexer.state;
+  }
+
+  catchUp(mostEvents?: number): Promise<boolean> {
+    return this.indexer.catchUp(mostEvents);
+  }
+
+  /** The last position of a moment: a time means the last commit at or before it. */
+  async seqOf(moment: Moment, field = 'at'): Promise<number> {
+    const { seq } = this.present;
+    if ('atMs' in moment) return Math.min(seq, await this.ports.catalog.seqAt(moment.atMs));
+    if (moment.seq <= seq) return moment.seq;
+    throw new Refusal('not-found', `${field}: the log ends at position ${seq}, before ${moment.seq}.`);
+  }
+
+  /** A position inside a commit means that commit's end. The state is good until the next call. */
+  async stateAt(moment: Moment): Promise<{ state: Cluster; nowMs: number }> {
+    const seq = await this.seqOf(moment);
+    const commit = seq > 0 ? await this.ports.store.commitAt(seq) : undefined;
+    const end = commit ? endOf(commit) : genesis;
+    const state = end.seq === this.present.seq ? this.present : (await this.past.at(end)).state;
+    return { state, nowMs: 'atMs' in moment ? moment.atMs : state.atMs };
+  }
+
+  events(subjects: Subjects, fromSeq = 1, toSeq = Infinity): AsyncGenerator<LoggedEvent> {
+    return search(this.ports.catalog, subjects, Math.max(1, fromSeq), Math.min(toSeq, this.present.seq));
+  }
+
+  /** By position. Those that the log does not have are left out. */
+  async eventsAt(seqs: Iterable<number>): Promise<Map<number, LoggedEvent>> {
+    const found = new Map<number, LoggedEvent>();
+    const wanted = [...new Set(seqs)].filter((seq) => seq > 0).sort((a, b) => a - b);
+    for await (const event of eventsAt(this.ports.catalog, wanted)) found.set(event.seq, event);
+    return found;
+  }
+}

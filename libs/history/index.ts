@@ -1,0 +1,3 @@
+export * from './history';
+export type * from './ports';
+export * from './questions';

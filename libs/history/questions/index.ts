@@ -1,0 +1,24 @@
+import type { AuditCall, Body } from '#lib/contracts';
+import type { Reply } from '#lib/roles';
+import type { History } from '../history';
+import { readLog } from './log';
+import { queryPast } from './query';
+
+type Question<Call extends AuditCall> = (history: History, body: Body<Call>, user: string) => Reply<Call>;
+
+const questions: { [Call in AuditCall]: Question<Call> } = {
+  'audit.log': readLog,
+  'audit.query': queryPast,
+};
+
+/** The answer takes in every commit that was acknowledged before the question. One question at a time. */
+export async function answer<Call extends AuditCall>(
+  history: History,
+  call: Call,
+  body: Body<Call>,
+  user: string,
+): Reply<Call> {
+  await history.catchUp();
+  const question: Question<Call> = questions[call];
+  return question(history, body, user);
+}

@@ -1,0 +1,39 @@
+import { requireQueue } from '#lib/cluster';
+import { requireAuditor } from '#lib/commands';
+import type { Body, LoggedEvent } from '#lib/contracts';
+import { type Reply, success } from '#lib/roles';
+import { bytesOf, defaultLimit, rankAfter } from '#lib/views';
+import { limits } from '#lib/wire';
+import type { History } from '../history';
+
+/** A queue that is gone can still be named by its full path. */
+export function queuePathOf({ present }: History, name: string): string {
+  return name === 'root' || name.startsWith('root.') ? name : requireQueue(present, name).path;
+}
+
+/** A configuration may be larger than a message. */
+function fitted(event: LoggedEvent): LoggedEvent {
+  if (bytesOf(event) <= limits.pageBytes) return event;
+  const small = Object.entries(event).filter(([, value]) => bytesOf(value ?? null) <= limits.textLength * 4);
+  return { ...Object.fromEntries(small), shortened: true } as LoggedEvent;
+}
+
+export async function readLog(history: History, body: Body<'audit.log'>, user: string): Reply<'audit.log'> {
+  const { from, to, limit = defaultLimit, cursor: _cursor, queue, ...subjects } = body;
+  requireAuditor(history.present, user, 'read the log');
+  const first =
+    !from || 'seq' in from ? (from?.seq ?? 1) : (await history.seqOf({ atMs: from.atMs - 1 })) + 1;
+  const last = !to || 'seq' in to ? to?.seq : await history.seqOf(to);
+  const about = { ...subjects, queue: queue === undefined ? undefined : queuePathOf(history, queue) };
+  const events: LoggedEvent[] = [];
+  let bytes = 0;
+  for await (const found of history.events(about, Math.max(first, rankAfter(body) + 1), last)) {
+    const event = fitted(found);
+    bytes += bytesOf(event);
+    if (events.length >= limit || (events.length > 0 && bytes > limits.pageBytes)) {
+      return success(history.present, { events, next: String(events.at(-1)!.seq) });
+    }
+    events.push(event);
+  }
+  return success(history.present, { events });
+}

@@ -1,0 +1,65 @@
+import { type Cluster, digestOf } from '#lib/cluster';
+import { requireAuditor } from '#lib/commands';
+import { type Answers, type Body, type PastCall, calls, parse } from '#lib/contracts';
+import { type FoundApp, type Reply, findApp, success } from '#lib/roles';
+import {
+  clusterView,
+  listApps,
+  listContainers,
+  listNodes,
+  listQueues,
+  listReservations,
+  reasonsOf,
+  taskView,
+  timeOf,
+} from '#lib/views';
+import type { History } from '../history';
+
+interface Then {
+  history: History;
+  state: Cluster;
+  nowMs: number;
+  user: string;
+}
+
+/** An app that had left memory by then never changed again, so the archive shows it as it was. */
+async function appThen({ history, state }: Then, id: string): Promise<FoundApp> {
+  const archived = state.apps.has(id) ? [] : await history.ports.log.archivedApps([id]);
+  const gone = archived.filter(({ app }) => app.seq <= state.retiredThrough);
+  return findApp(state, new Map(gone.map((entry) => [id, entry])), id);
+}
+
+type Read<Call extends PastCall> = (then: Then, body: Body<Call>) => Answers[Call] | Promise<Answers[Call]>;
+
+const reads: { [Call in PastCall]: Read<Call> } = {
+  'app.get': async (then, { id }) => {
+    const found = await appThen(then, id);
+    return { app: found.view(), tasks: found.app?.tasks.map(taskView) };
+  },
+  'app.why': async (then, { id }) => {
+    const { app } = await appThen(then, id);
+    return { reasons: app ? reasonsOf(then.state, app, then.nowMs) : [] };
+  },
+  'app.list': ({ state }, body) => listApps(state, body),
+  'container.list': ({ state }, body) => listContainers(state, body),
+  'queue.list': ({ state, nowMs }, body) => listQueues(state, body, nowMs),
+  'node.list': ({ state }, body) => ({ ...listNodes(state, body), refused: [] }),
+  'reservation.list': ({ state }, body) => listReservations(state, body, 'admin'),
+  'cluster.get': ({ state }, { digest }) => ({
+    ...clusterView(state),
+    digest: digest ? digestOf(state) : undefined,
+  }),
+};
+
+/** What a read would have replied at a past moment. */
+export async function queryPast(
+  history: History,
+  { at, call, with: asked = {} }: Body<'audit.query'>,
+  user: string,
+): Reply<'audit.query'> {
+  requireAuditor(history.present, user, 'read past states');
+  const body = parse(calls[call], asked);
+  const then = { history, user, ...(await history.stateAt(at)) };
+  const answer = await (reads[call] as Read<PastCall>)(then, body);
+  return success(then.state, { ...answer, at: timeOf(then.nowMs) });
+}

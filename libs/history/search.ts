@@ -1,0 +1,85 @@
+import type { LoggedEvent } from '#lib/contracts';
+import { keyOf } from './indexer';
+import { type SubjectKind, subjectKinds } from './keys';
+import { readerOf } from './logged';
+import type { Catalog } from './ports';
+import { unpackPositions } from './positions';
+
+/** An event must be about each subject that is given, and about one of a list. Queues are full paths. */
+export type Subjects = Partial<Record<SubjectKind, string | string[]>>;
+
+const rowsAtOnce = 32;
+const positionsAtOnce = 5000;
+
+/** Gives the first position at or after one, or Infinity. Calls must not go backwards. */
+type Seek = (seq: number) => Promise<number>;
+
+function seekIn(catalog: Catalog, key: string): Seek {
+  let [seqs, place, exhausted] = [new Array<number>(), 0, false];
+  return async (seq) => {
+    if ((seqs.at(-1) ?? -1) < seq) {
+      const rows = exhausted ? [] : await catalog.indexRows(key, seq, rowsAtOnce);
+      [seqs, place, exhausted] = [
+        rows.flatMap(({ lastSeq, positions }) => unpackPositions(lastSeq, positions)),
+        0,
+        rows.length < rowsAtOnce,
+      ];
+    }
+    while (seqs[place]! < seq) place++;
+    return seqs[place] ?? Infinity;
+  };
+}
+
+function anyOf(seeks: Seek[]): Seek {
+  return seeks.length === 1
+    ? seeks[0]!
+    : async (seq): Promise<number> => Math.min(...(await Promise.all(seeks.map((seek) => seek(seq)))));
+}
+
+/** Each list leaps to where another is, until all agree. */
+function allOf(seeks: Seek[]): Seek {
+  return async (from) => {
+    let seq = from;
+    for (let agreed = 0, turn = 0; agreed < seeks.length && seq < Infinity; turn++) {
+      const found = await seeks[turn % seeks.length]!(seq);
+      [agreed, seq] = [found === seq ? agreed + 1 : 1, found];
+    }
+    return seq;
+  };
+}
+
+export async function* eventsAt(catalog: Catalog, seqs: number[]): AsyncGenerator<LoggedEvent> {
+  for (let place = 0; place < seqs.length;) {
+    const commits = await catalog.commitsHolding(seqs.slice(place));
+    if (commits.length === 0) return;
+    for (const commit of commits) {
+      const read = readerOf(commit);
+      for (; seqs[place]! <= commit.lastSeq; place++) yield read(seqs[place]!);
+    }
+  }
+}
+
+/** The events between two positions, both included, in order. The index must reach `toSeq`. */
+export async function* search(
+  catalog: Catalog,
+  subjects: Subjects,
+  fromSeq: number,
+  toSeq: number,
+): AsyncGenerator<LoggedEvent> {
+  const given = subjectKinds.filter(
+    (kind) => subjects[kind] !== undefined && !(kind === 'queue' && subjects.queue === 'root'),
+  );
+  const seek = allOf(
+    given.map((kind) => anyOf([subjects[kind]!].flat().map((name) => seekIn(catalog, keyOf(kind, name))))),
+  );
+  // Most callers stop after a page, so the first batches are small.
+  for (
+    let [seq, most] = [await seek(fromSeq), 128];
+    seq <= toSeq;
+    most = Math.min(4 * most, positionsAtOnce)
+  ) {
+    const seqs: number[] = [];
+    for (; seq <= toSeq && seqs.length < most; seq = await seek(seq + 1)) seqs.push(seq);
+    yield* eventsAt(catalog, seqs);
+  }
+}
