@@ -1,14 +1,30 @@
 import type { Amounts } from '#lib/contracts';
-import { type Vector, memoryKind, scaleOf, unitsOf } from '#lib/resources';
+import { sharesIn } from '#lib/queues';
+import { type Vector, memoryKind, scaleOf, unitsAt, unitsOf } from '#lib/resources';
 import { accountOf } from './accounts';
 import type { Cluster } from './cluster';
-import type { Partition } from './entities';
+import type { Account, Partition } from './entities';
 
 /** Amounts from the configuration, over the kinds that a partition has. */
 export function vectorOver({ kinds }: Cluster, { total }: Partition, amounts: Amounts): Vector {
   return total.map((_, index) => {
     const kind = kinds.list[index]!;
     return Object.hasOwn(amounts, kind.name) ? unitsOf(kind, amounts[kind.name]!) : 0;
+  });
+}
+
+/** What a queue's own settings allow, as if no queue above it had a maximum. The partition must be entitled. */
+export function ownMaxOf({ config, kinds, measure }: Cluster, account: Account): Vector {
+  const { queue, partition, min, max } = account;
+  const ceiling = sharesIn(config, queue.settings, partition.name).max;
+  return partition.total.map((units, index) => {
+    const kind = kinds.list[index]!;
+    if ('resources' in ceiling && !Object.hasOwn(ceiling.resources, kind.name)) return units;
+    const amount = 'resources' in ceiling ? ceiling.resources[kind.name]! : ceiling;
+    const ofParent = typeof amount !== 'number' && queue.settings.written.maxOf !== 'partition';
+    if (ofParent && amount.percent < 100) return unitsAt(max, index);
+    const own = typeof amount === 'number' ? unitsOf(kind, amount) : (units * amount.percent) / 100;
+    return own >= units ? units : Math.min(units, Math.max(measure.floor(own, index), unitsAt(min, index)));
   });
 }
 
@@ -36,6 +52,11 @@ export function entitle(state: Cluster, partition: Partition): void {
     account.min = min;
     account.guaranteed = amountOf('capacity');
     account.max = amountOf('max');
+    // A minimum that lifts a parent's maximum makes that room for its children too.
+    if (queue.settings.underMinimum && account.parent) {
+      const [own, above] = [ownMaxOf(state, account), account.parent.max];
+      account.max = account.max.map((units, kind) => Math.max(units, Math.min(own[kind]!, above[kind]!)));
+    }
     account.weight = parts[memoryKind]!.weight;
     // A kind that the partition once had is still in its vector, but not in that of a restored state.
     account.capacity = Math.max(

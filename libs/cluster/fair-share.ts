@@ -3,23 +3,25 @@ import { type ReadonlyVector, type Vector, memoryKind, unitsAt } from '#lib/reso
 import { accountOf } from './accounts';
 import type { Cluster } from './cluster';
 import type { Account } from './entities';
-import { entitle } from './entitlement';
+import { entitle, ownMaxOf } from './entitlement';
 
 /** A parent's share, divided among some of its children by weight. */
 export function divideShare(
-  { measure }: Cluster,
+  state: Cluster,
   parent: Account,
   share: ReadonlyVector,
   children: Account[],
 ): Vector[] {
+  const { measure } = state;
+  const maxima = children.map((child) => ownMaxOf(state, child));
   const memoryOnly = parent.queue.settings.queueOrder === 'fair-memory';
   const byKind = share.map((units, kind) => {
     if (memoryOnly && kind !== memoryKind) return children.map(() => 0);
     const grains = (amount: number): number => Math.floor(amount / measure.grainOf(kind));
-    const claims = children.map(({ weight, min, max }) => ({
+    const claims = children.map(({ weight, min }, place) => ({
       weight,
       min: grains(unitsAt(min, kind)),
-      max: grains(Math.max(unitsAt(max, kind), unitsAt(min, kind))),
+      max: grains(Math.max(unitsAt(maxima[place]!, kind), unitsAt(min, kind))),
     }));
     return split(grains(units), claims).map((count) => count * measure.grainOf(kind));
   });

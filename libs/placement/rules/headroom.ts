@@ -1,4 +1,12 @@
-import { type Account, type App, type Cluster, accountOf, entitle, fairShareOf } from '#lib/cluster';
+import {
+  type Account,
+  type App,
+  type Cluster,
+  accountOf,
+  entitle,
+  fairShareOf,
+  ownMaxOf,
+} from '#lib/cluster';
 import { type ReadonlyVector, leftOf, memoryKind, unitsAt } from '#lib/resources';
 import { userLimitsIn } from './user-limit';
 
@@ -19,11 +27,14 @@ function underLimits(state: Cluster, app: App, leaf: Account): ReadonlyVector {
   );
 }
 
-/** Only an order by dominant share bounds more than memory. */
+/** Only an order by dominant share bounds more than memory. The queues above count through the share alone. */
 function underFairShare(state: Cluster, leaf: Account): ReadonlyVector {
   const share = fairShareOf(state, leaf);
   const bounds = (kind: number): boolean => kind === memoryKind || leaf.queue.settings.order === 'fair';
-  return underMaxima(leaf).map((units, kind) =>
+  const { partition, used } = leaf;
+  const free = leftOf(partition.total, accountOf(partition, state.root).used);
+  const room = leftOf(ownMaxOf(state, leaf), used).map((units, kind) => Math.min(units, unitsAt(free, kind)));
+  return room.map((units, kind) =>
     bounds(kind) ? Math.min(units, Math.max(0, unitsAt(share, kind) - unitsAt(leaf.used, kind))) : units,
   );
 }

@@ -9,6 +9,7 @@ import {
 } from '#lib/cluster';
 import { type ReadonlyVector, memoryKind, unitsAt } from '#lib/resources';
 import { appWeightOf } from './app-order';
+import { shareOf } from './queue-order';
 
 /** When a waiting task has waited long enough to hold a node. */
 export function holdsFromMs({ config }: Cluster, task: Task): number {
@@ -17,14 +18,16 @@ export function holdsFromMs({ config }: Cluster, task: Task): number {
 
 /** Whether a task may hold one more node of a partition, as far as its size and its app's holds go. */
 export function mayHoldMore(state: Cluster, task: Task, partition: Partition): boolean {
-  const { perApp, least } = state.config.holds;
+  const { perApp, least, belowShareOnly } = state.config.holds;
   const most = typeof perApp === 'number' ? perApp : Math.ceil((partition.nodes.size * perApp.percent) / 100);
   if (task.record.gang) return most > 0 && task.holds.length === 0;
   if (task.holds.length >= task.pending || task.app.holds >= most) return false;
   if (Object.keys(least).length === 0) return true;
-  return vectorOver(state, state.partitions.get('')!, least).some(
-    (units, kind) => units > 0 && unitsAt(task.shape.vector, kind) >= units,
-  );
+  const [ask, amounts] = [task.shape.vector, vectorOver(state, state.partitions.get('')!, least)];
+  if (!belowShareOnly) return amounts.some((units, kind) => units > 0 && unitsAt(ask, kind) >= units);
+  // Where shares decide who holds, the leaf's order says how a size is measured too.
+  if (task.app.queue!.settings.order !== 'fair') return ask[memoryKind]! >= unitsAt(amounts, memoryKind);
+  return state.measure.compare(ask, amounts, partition.total) >= 0;
 }
 
 /** An app's part of its leaf's fair share. In `fifo` order the earliest app has all of it. */
@@ -44,5 +47,8 @@ export function appShareOf(state: Cluster, app: App, leaf: Account): ReadonlyVec
 export function isBelowShare(state: Cluster, app: App, leaf: Account): boolean {
   const share = appShareOf(state, app, leaf);
   if (leaf.queue.settings.order !== 'fair') return app.used[memoryKind]! < unitsAt(share, memoryKind);
-  return state.measure.compare(app.used, share, leaf.partition.total) < 0;
+  const { total } = leaf.partition;
+  const dominant = (vector: ReadonlyVector): number =>
+    shareOf(vector, total, state.measure.dominantKind(vector, total));
+  return dominant(app.used) < dominant(share);
 }

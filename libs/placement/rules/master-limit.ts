@@ -7,6 +7,7 @@ import {
   accountOf,
   entitle,
   fairShareOf,
+  ownMaxOf,
   userWeightOf,
 } from '#lib/cluster';
 import { type ReadonlyVector, leftOf, unitsAt } from '#lib/resources';
@@ -37,7 +38,8 @@ function limitByReach(state: Cluster, leaf: Account, part: number): ReadonlyVect
 
 /** In a kind of which the queue has no share, what is free stands in: masters then never take the last of it. */
 function limitByFairShare(state: Cluster, leaf: Account, part: number): ReadonlyVector {
-  const { partition, max } = leaf;
+  const { partition } = leaf;
+  const max = ownMaxOf(state, leaf);
   const share = fairShareOf(state, leaf);
   const free = leftOf(partition.total, accountOf(partition, state.root).used);
   return state.measure.over(partition.total, (kind) =>

@@ -61,8 +61,8 @@ function memoryDemandOf(account: Account): number {
 function byMemory(account: Account): Standing {
   const [used, min] = [account.used[memoryKind]!, unitsAt(account.min, memoryKind)];
   const owed = used < min ? Math.min(min, memoryDemandOf(account)) : 0;
-  if (used < owed) return [0, used / owed, 0, 0];
-  return account.weight > 0 ? [1, used / account.weight, 0, 0] : [2, used, 0, 0];
+  const [tier, load] = account.weight > 0 ? [1, used / account.weight] : [2, used];
+  return used < owed ? [0, used / owed, tier, load] : [tier, load, 0, 0];
 }
 
 /** The same, in the kind of which each queue has its largest share, and then in the next. */
