@@ -3,7 +3,7 @@ import type { App, Node } from '#lib/cluster';
 import { Planner } from '#lib/placement';
 import { Allot } from './allot';
 import { Pair } from './pair';
-import type { Counts, NodeSpec, Submission, TaskSpec, Yarn } from './protocol';
+import type { Counts, NodeSpec, Scheduler, Submission, TaskSpec, Yarn } from './protocol';
 import { Scenario } from './scenario';
 import { Tally } from './tally';
 
@@ -61,8 +61,13 @@ async function settleYarn(pair: Pair, { nodes }: Scenario, { submissions, tasksO
  * Lets each side run on its own until nothing more can be placed, and compares the containers of each queue and
  * user. A difference is put down to the first decision of YARN's run that Allot would have made otherwise.
  */
-export async function compareAtRest(yarn: Yarn, seed: number, tally: Tally): Promise<void> {
-  const scenario = new Scenario('rest', seed);
+export async function compareAtRest(
+  yarn: Yarn,
+  scheduler: Scheduler,
+  seed: number,
+  tally: Tally,
+): Promise<void> {
+  const scenario = new Scenario(scheduler, 'rest', seed);
   const submissions = scenario.random.list(4, 20, () => scenario.submission());
   const tasks = submissions.map(({ queue }) => scenario.tasks(queue, 1));
   const work = { submissions, tasksOf: ({ id }: App): TaskSpec[] => tasks[Number(id) - 1]! };

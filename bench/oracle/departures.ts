@@ -1,4 +1,4 @@
-import type { App, Cluster } from '#lib/cluster';
+import type { App, Cluster, Node } from '#lib/cluster';
 import type { Step } from '#lib/placement';
 import { holdsWithFloats } from './floats';
 import type { Outcome, Share } from './protocol';
@@ -10,7 +10,7 @@ export interface Dispute {
   shares: Share[];
   /** Lets Allot decide again, and says whether it now agrees. */
   agrees: () => boolean;
-  offer?: { step: Step | undefined; outcome: Outcome };
+  offer?: { step: Step | undefined; outcome: Outcome; node: Node; decide: () => Step | undefined };
   admission?: { chosen: App | undefined; due: App | undefined };
 }
 

@@ -5,12 +5,15 @@ import { mayUsePartition } from '#lib/queues';
 import { decodeFile } from '#lib/text-file';
 import { Refusal } from '#lib/wire';
 import { Allot } from './allot';
+import { type Verdict, compareAllocations } from './fair-files';
 import type { Share, Yarn } from './protocol';
 
 /** Each partition gets one node of this size, so that absolute capacities are parts of something. */
 const size = { memory: 4_194_304, vcores: 1000 };
 /** Above the errors of 32-bit floats, and of rounding to whole MiB. */
 const tolerance = 1e-5;
+
+const isAllocations = (bytes: Buffer): boolean => decodeFile(bytes).includes('<allocations');
 
 function loadAllot(name: string, bytes: Buffer): Allot | Refusal {
   try {
@@ -51,12 +54,9 @@ function differencesIn({ state }: Allot, shares: Share[]): string[] {
   return [...extra.map((path) => `only Allot has ${path}`), ...differing];
 }
 
-async function compareFile(
-  yarn: Yarn,
-  name: string,
-  bytes: Buffer,
-): Promise<{ same: boolean; text: string }> {
+async function compareFile(yarn: Yarn, name: string, bytes: Buffer): Promise<Verdict> {
   const allot = loadAllot(name, bytes);
+  if (isAllocations(bytes)) return compareAllocations(yarn, allot, bytes);
   const queues = allot instanceof Refusal ? [] : [...allot.state.queues.values()];
   const names = [
     ...new Set(queues.flatMap(({ settings }) => Object.keys(settings.written.partitions ?? {}))),
@@ -85,14 +85,14 @@ async function compareFile(
   return { same: differences.length === 0, text };
 }
 
-/** Gives each capacity-scheduler file of a folder to both. True if they agree on all. */
+/** Gives each capacity-scheduler or allocation file of a folder to both. True if they agree on all. */
 export async function compareFiles(yarn: Yarn, folder: string): Promise<boolean> {
   const files = readdirSync(folder)
     .filter((name) => /\.xml$/i.test(name))
     .map((name) => ({ name, bytes: readFileSync(join(folder, name)) }))
-    .filter(({ bytes }) => decodeFile(bytes).includes('yarn.scheduler.capacity.'));
+    .filter(({ bytes }) => isAllocations(bytes) || decodeFile(bytes).includes('yarn.scheduler.capacity.'));
   if (files.length === 0)
-    throw new Error(`${folder} has no .xml file with yarn.scheduler.capacity properties.`);
+    throw new Error(`${folder} has no .xml file with yarn.scheduler.capacity properties or <allocations>.`);
   let agreed = 0;
   for (const { name, bytes } of files) {
     const { same, text } = await compareFile(yarn, name, bytes);

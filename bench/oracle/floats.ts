@@ -4,7 +4,7 @@ import type { ReadonlyVector, Vector } from '#lib/resources';
 import type { Share } from './protocol';
 
 /** A few roundings of a 32-bit float, as a part of its value. */
-const floatError = 2 ** -22;
+export const floatError = 2 ** -22;
 
 /** Multiplies as YARN does: by a factor that is a little off. */
 class FloatMeasure extends Measure {

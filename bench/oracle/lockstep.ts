@@ -1,10 +1,12 @@
 import { type App, type Node, hasEnded } from '#lib/cluster';
+import { compareFigures } from './fair-shares';
 import { Pair } from './pair';
-import type { NodeSpec, Yarn } from './protocol';
+import type { NodeSpec, Scheduler, Yarn } from './protocol';
 import { Scenario } from './scenario';
-import type { Tally } from './tally';
+import { Tally } from './tally';
 
 const turns = 160;
+const turnsPerInspection = 20;
 
 /** Random submissions, asks, releases and ends, between offers of single nodes. */
 class Lockstep {
@@ -16,12 +18,13 @@ class Lockstep {
     private readonly scenario: Scenario,
   ) {}
 
-  async run(): Promise<void> {
+  async run(inspect?: () => Promise<void>): Promise<void> {
     const { pair, scenario } = this;
     await pair.start();
     for (let left = scenario.random.between(3, 10); left > 0 && !pair.parted; left--)
       await pair.submit(scenario.submission());
     for (let turn = 0; turn < turns && !pair.parted; turn++) {
+      if (turn % turnsPerInspection === 0) await inspect?.();
       const nodes = scenario.nodes.filter(({ node }) => this.canMatter(pair.allot.node(node)));
       if (nodes.length > 0 && scenario.random.chance(85)) await this.offer(scenario.random.pick(nodes));
       else await this.disturb();
@@ -84,7 +87,25 @@ class Lockstep {
   }
 }
 
-export async function compareInLockstep(yarn: Yarn, seed: number, tally: Tally): Promise<void> {
-  const scenario = new Scenario('lockstep', seed);
+export async function compareInLockstep(
+  yarn: Yarn,
+  scheduler: Scheduler,
+  seed: number,
+  tally: Tally,
+): Promise<void> {
+  const scenario = new Scenario(scheduler, 'lockstep', seed);
   await new Lockstep(new Pair(yarn, scenario, seed, tally), scenario).run();
+}
+
+/** Compares shares and headroom, in the states that a run in lockstep passes through. */
+export async function compareShares(
+  yarn: Yarn,
+  scheduler: Scheduler,
+  seed: number,
+  tally: Tally,
+): Promise<void> {
+  if (scheduler !== 'fair') throw new Error('Only FairScheduler has these shares; add --scheduler fair.');
+  const scenario = new Scenario(scheduler, 'lockstep', seed);
+  const pair = new Pair(yarn, scenario, seed, new Tally());
+  await new Lockstep(pair, scenario).run(() => compareFigures(yarn, pair.allot.state, seed, tally));
 }

@@ -1,12 +1,32 @@
 import { join, resolve } from 'node:path';
-import { Command, InvalidArgumentError } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
 import { compareFiles } from './files';
 import { benchFolder, withYarn } from './java';
-import { type Recording, comparisons, record, writeRecordings } from './recording';
-import type { Comparison } from './scenario';
+import type { Scheduler } from './protocol';
+import { type Comparison, type Recording, comparisons, record, writeRecordings } from './recording';
 import { Tally } from './tally';
 
-const recordedScenarios = 150;
+const recordedScenarios: Record<Scheduler, [Comparison, number][]> = {
+  capacity: [
+    ['lockstep', 150],
+    ['rest', 150],
+  ],
+  fair: [
+    ['lockstep', 60],
+    ['rest', 60],
+    ['shares', 15],
+  ],
+};
+
+interface Options {
+  scheduler: Scheduler;
+  count: number;
+  seed: number;
+}
+
+const schedulerOption = new Option('--scheduler <name>', "which of YARN's")
+  .choices(['capacity', 'fair'])
+  .default('capacity');
 
 function wholeNumber(text: string): number {
   if (!/^[1-9]\d{0,8}$/.test(text))
@@ -14,22 +34,22 @@ function wholeNumber(text: string): number {
   return Number(text);
 }
 
-function compare(comparison: Comparison, { count, seed }: { count: number; seed: number }): Promise<void> {
+function compare(comparison: Comparison, { scheduler, count, seed }: Options): Promise<void> {
   return withYarn(async (yarn) => {
     const tally = new Tally();
     let next = seed;
-    while (tally.total < count) await comparisons[comparison](yarn, next++, tally);
-    console.log(`${comparison}, seeds ${seed} to ${next - 1}\n${tally.report()}`);
+    while (tally.total < count) await comparisons[comparison](yarn, scheduler, next++, tally);
+    console.log(`${scheduler} ${comparison}, seeds ${seed} to ${next - 1}\n${tally.report()}`);
     if (tally.faults.length > 0) process.exitCode = 1;
   });
 }
 
 const program = new Command('npm run oracle --').description(
-  'Compare Allot with the real CapacityScheduler.',
+  'Compare Allot with the real CapacityScheduler and FairScheduler.',
 );
 program
   .command('files <folder>')
-  .description('verdicts, queues and capacities for each capacity-scheduler file in a folder')
+  .description('verdicts, queues and capacities for each capacity-scheduler or allocation file in a folder')
   .action(async (folder: string) => {
     // npm runs scripts in the package's folder, and says where it was called.
     const path = resolve(process.env.INIT_CWD ?? '.', folder);
@@ -38,24 +58,27 @@ program
 for (const [comparison, description, unit, count] of [
   ['lockstep', 'one decision at a time', 'decisions', 100_000],
   ['rest', 'containers per queue and user, once nothing more can be placed', 'scenarios', 1000],
+  ['shares', "FairScheduler's shares of queues and headroom of apps", 'figures', 100_000],
 ] as const) {
   program
     .command(comparison)
     .description(description)
+    .addOption(schedulerOption)
     .option('--count <number>', `how many ${unit}`, wholeNumber, count)
     .option('--seed <number>', 'of the first scenario', wholeNumber, 1)
-    .action((options: { count: number; seed: number }) => compare(comparison, options));
+    .action((options: Options) => compare(comparison, options));
 }
 program
   .command('record')
   .description("write YARN's answers for the tests, which need no Java")
-  .action(() =>
+  .addOption(schedulerOption)
+  .action(({ scheduler }: Pick<Options, 'scheduler'>) =>
     withYarn(async (yarn) => {
       const recordings: Recording[] = [];
-      for (const comparison of ['lockstep', 'rest'] as const)
-        for (let seed = 1; seed <= recordedScenarios; seed++)
-          recordings.push(await record(yarn, comparison, seed));
-      writeRecordings(join(benchFolder, 'oracle/answers.json.br'), recordings);
+      for (const [comparison, count] of recordedScenarios[scheduler])
+        for (let seed = 1; seed <= count; seed++)
+          recordings.push(await record(yarn, scheduler, comparison, seed));
+      writeRecordings(join(benchFolder, `oracle/${scheduler}-answers.json.br`), recordings);
     }),
   );
 

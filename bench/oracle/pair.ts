@@ -1,9 +1,10 @@
 import { deepStrictEqual } from 'node:assert';
-import type { App, Node } from '#lib/cluster';
+import type { App, Node, Task } from '#lib/cluster';
 import { Admission, Placer, type Step } from '#lib/placement';
 import { Allot } from './allot';
 import { type Dispute, departureOf } from './departures';
-import type { NodeSpec, Outcome, Share, Submission, TaskSpec, Yarn } from './protocol';
+import { fairDepartureOf } from './fair-departures';
+import type { FairShare, NodeSpec, Outcome, Share, Submission, TaskSpec, Yarn } from './protocol';
 import type { Scenario } from './scenario';
 import type { Tally } from './tally';
 
@@ -18,6 +19,9 @@ export class Pair {
   /** Set once only one side has accepted an app. */
   parted = false;
   private shares: Share[] = [];
+  /** YARN's, which may outlast the holds that mirror them. */
+  private readonly reservations = new Map<Node, Task>();
+  private fairShares: FairShare[] = [];
   /** Apps that Allot would admit and YARN does not. Each is one disagreement, however long that lasts. */
   private readonly contested = new Set<App>();
 
@@ -31,15 +35,16 @@ export class Pair {
   }
 
   async start(): Promise<void> {
-    const { labels, nodes } = this.scenario;
+    const { scheduler, labels, nodes } = this.scenario;
     const files = this.scenario.files.map(({ name, text }) => ({ name, bytes: btoa(text) }));
-    const { refused } = await this.yarn('load', { scheduler: 'capacity', files, labels, prompt: true });
+    const { refused } = await this.yarn('load', { scheduler, files, labels, prompt: true });
     if (refused) throw new Error(`YARN refuses the files of seed ${this.seed}: ${refused}`);
     for (const node of nodes) {
       await this.yarn('addNode', node);
       this.allot.addNode(node);
     }
-    this.shares = await this.yarn('queues', {});
+    if (scheduler === 'fair') this.fairShares = await this.yarn('fairShares', {});
+    else this.shares = await this.yarn('queues', {});
   }
 
   async submit(submission: Submission): Promise<void> {
@@ -75,16 +80,29 @@ export class Pair {
     const outcome = await this.yarn('heartbeat', { node: number });
     const granted = outcome.granted && allot.task(outcome.granted[0]!);
     const decide = (): Step | undefined => new Placer(allot.state, (other) => other === node).next();
+    // FairScheduler gives up a reservation and uses its node in one heartbeat. Those are two steps in Allot.
+    const givesUpToo = (step: Step | undefined): boolean =>
+      this.scenario.scheduler === 'fair' &&
+      step?.kind === 'end-holds' &&
+      outcome.unreserved?.includes(number) === true &&
+      node.holds[0]?.task !== granted;
     const matches = (step: Step | undefined): boolean =>
-      (step?.kind === 'grant' ? step.task : undefined) === granted;
-    const step = decide();
+      givesUpToo(step) || (step?.kind === 'grant' ? step.task : undefined) === granted;
+    let step = decide();
+    let { unreserved = [] } = outcome;
+    if (step && givesUpToo(step)) {
+      allot.take(step);
+      unreserved = unreserved.filter((other) => other !== number);
+      step = decide();
+    }
     this.tally.count(granted ? 'grant' : 'no grant');
     if (!matches(step)) {
       const what = `node ${number}: YARN ${JSON.stringify(outcome)}, Allot ${describe(step)}`;
-      this.dispute(what, { agrees: () => matches(decide()), offer: { step, outcome } });
+      this.dispute(what, { agrees: () => matches(decide()), offer: { step, outcome, node, decide } });
     }
-    this.follow(node, outcome);
+    this.follow(node, { ...outcome, unreserved });
     this.admit(outcome);
+    if (outcome.reserved) this.reservations.set(node, allot.task(outcome.reserved));
     return outcome;
   }
 
@@ -95,23 +113,22 @@ export class Pair {
 
   private follow(node: Node, { granted, reserved, unreserved = [] }: Outcome): void {
     const { allot } = this;
-    const holds = unreserved.map((other) => allot.node(other).holds[0]!);
-    if (granted)
-      allot.take({
-        kind: 'grant',
-        task: allot.task(granted[0]!),
-        node,
-        binding: undefined,
-        hold: holds.shift(),
-      });
-    allot.take({ kind: 'end-holds', endings: holds.map((hold) => ({ hold, reason: 'barred' })) });
-    if (reserved)
-      allot.take({ kind: 'hold', task: allot.task(reserved), spots: [{ node, binding: undefined }] });
+    const holds = unreserved.flatMap((other) => allot.node(other).holds[0] ?? []);
+    const task = granted && allot.task(granted[0]!);
+    const met = holds.find((hold) => hold.task === task);
+    const ended = holds.filter((hold) => hold !== met);
+    allot.take({ kind: 'end-holds', endings: ended.map((hold) => ({ hold, reason: 'barred' })) });
+    if (task) allot.take({ kind: 'grant', task, node, binding: undefined, hold: met });
+    const holder = reserved && allot.task(reserved);
+    // FairScheduler may reserve more nodes than an ask wants containers, which Allot's state cannot express.
+    if (holder && holder.holds.length < holder.pending)
+      allot.take({ kind: 'hold', task: holder, spots: [{ node, binding: undefined }] });
   }
 
-  /** Compares who passes each gate. The order among those who pass at once does not matter. */
-  private admit({ runnable = [], admitted = [] }: Outcome): void {
+  /** Ends each call: compares who passes each gate. The order among those who pass at once does not matter. */
+  private admit({ runnable = [], admitted = [], unreserved = [] }: Outcome): void {
     const { allot, contested } = this;
+    for (const node of unreserved) this.reservations.delete(allot.node(node));
     const passed = { 'app-limit': runnable, 'master-limit': admitted };
     const isDue = ({ id, gate }: App): boolean => gate !== undefined && passed[gate].includes(Number(id));
     const firstDue = (): App | undefined =>
@@ -136,7 +153,10 @@ export class Pair {
 
   private dispute(what: string, dispute: Omit<Dispute, 'state' | 'shares'>): void {
     const { state } = this.allot;
-    const departure = departureOf({ ...dispute, state, shares: this.shares });
+    const departure =
+      this.scenario.scheduler === 'fair'
+        ? fairDepartureOf({ ...dispute, state }, this.fairShares, this.reservations)
+        : departureOf({ ...dispute, state, shares: this.shares });
     this.tally.disagreements.push({ seed: this.seed, what: `event ${state.seq}, ${what}`, departure });
   }
 }

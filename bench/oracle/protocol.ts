@@ -1,5 +1,9 @@
 // What the driver in bench/yarn is asked, and what it answers. Apps, tasks, nodes and containers are numbers.
 
+export type Scheduler = 'capacity' | 'fair';
+
+export type Size = [memory: number, vcores: number];
+
 export interface Sized {
   memory: number;
   vcores: number;
@@ -52,15 +56,25 @@ export interface Share {
   leaf: boolean;
   capacity: number;
   maxCapacity: number;
-  guaranteed: [memory: number, vcores: number];
-  max: [memory: number, vcores: number];
+  guaranteed: Size;
+  max: Size;
+}
+
+export interface FairShare {
+  queue: string;
+  leaf: boolean;
+  min: Size;
+  /** At most the whole cluster. */
+  max: Size;
+  instantaneous: Size;
+  steady: Size;
 }
 
 /** Live containers by "QUEUE USER". */
 export type Counts = Record<string, number>;
 
 interface Load {
-  scheduler: 'capacity';
+  scheduler: Scheduler;
   /** Under the names that YARN looks for, in base64. */
   files: { name: string; bytes: string }[];
   labels: Label[];
@@ -77,6 +91,9 @@ export interface Calls {
   release: [{ container: number }, Outcome];
   finish: [{ app: number }, Outcome];
   queues: [object, Share[]];
+  fairShares: [object, FairShare[]];
+  /** By app. */
+  headroom: [object, Record<string, Size>];
   state: [object, Counts];
 }
 

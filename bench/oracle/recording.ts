@@ -1,12 +1,13 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { brotliCompressSync, brotliDecompressSync, crc32 } from 'node:zlib';
 import { compareAtRest } from './at-rest';
-import { compareInLockstep } from './lockstep';
-import type { Yarn } from './protocol';
-import type { Comparison } from './scenario';
+import { compareInLockstep, compareShares } from './lockstep';
+import type { Scheduler, Yarn } from './protocol';
 import { Tally } from './tally';
 
-export const comparisons = { lockstep: compareInLockstep, rest: compareAtRest };
+export const comparisons = { lockstep: compareInLockstep, rest: compareAtRest, shares: compareShares };
+
+export type Comparison = keyof typeof comparisons;
 
 /** YARN's answers in one scenario. The calls follow from the seed, so only their checksum is kept. */
 export interface Recording {
@@ -16,7 +17,12 @@ export interface Recording {
   answers: unknown[];
 }
 
-export async function record(yarn: Yarn, comparison: Comparison, seed: number): Promise<Recording> {
+export async function record(
+  yarn: Yarn,
+  scheduler: Scheduler,
+  comparison: Comparison,
+  seed: number,
+): Promise<Recording> {
   const recording: Recording = { comparison, seed, calls: 0, answers: [] };
   const recorded: Yarn = async (call, body) => {
     const answer = await yarn(call, body);
@@ -24,19 +30,25 @@ export async function record(yarn: Yarn, comparison: Comparison, seed: number): 
     recording.answers.push(answer);
     return answer;
   };
-  await comparisons[comparison](recorded, seed, new Tally());
+  await comparisons[comparison](recorded, scheduler, seed, new Tally());
   return recording;
 }
 
-export async function replay({ comparison, seed, calls, answers }: Recording, tally: Tally): Promise<void> {
+export async function replay(
+  scheduler: Scheduler,
+  { comparison, seed, calls, answers }: Recording,
+  tally: Tally,
+): Promise<void> {
   let [place, checksum] = [0, 0];
   const yarn: Yarn = (call, body) => {
     checksum = crc32(JSON.stringify([call, body]), checksum);
     return Promise.resolve(answers[place++] as never);
   };
-  await comparisons[comparison](yarn, seed, tally);
+  await comparisons[comparison](yarn, scheduler, seed, tally);
   if (checksum !== calls)
-    throw new Error(`${comparison} ${seed} now makes other calls; run npm run oracle -- record.`);
+    throw new Error(
+      `${comparison} ${seed} now makes other calls; run npm run oracle -- record --scheduler ${scheduler}.`,
+    );
 }
 
 export function writeRecordings(path: string, recordings: Recording[]): void {

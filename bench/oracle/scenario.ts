@@ -1,9 +1,8 @@
 import type { ConfigurationFile } from '#lib/contracts';
-import type { Label, NodeSpec, Sized, Submission, TaskSpec } from './protocol';
+import type { Label, NodeSpec, Scheduler, Sized, Submission, TaskSpec } from './protocol';
 import { Random } from './random';
+import { RandomAllocations } from './random-allocations';
 import { type Leaf, RandomQueues, users } from './random-queues';
-
-export type Comparison = 'lockstep' | 'rest';
 
 function xml(name: string, prefix: string, properties: object): ConfigurationFile {
   const lines = Object.entries(properties).map(
@@ -24,11 +23,15 @@ export class Scenario {
   private readonly onlySize: Omit<Sized, 'partition'> | undefined;
   private apps = 0;
 
-  constructor(comparison: Comparison, seed: number) {
+  constructor(
+    readonly scheduler: Scheduler,
+    comparison: 'lockstep' | 'rest',
+    seed: number,
+  ) {
     const random = (this.random = new Random(`${comparison} ${seed}`));
     this.minimum = random.pick([512, 1024, 1024]);
     this.onlySize = comparison === 'rest' ? this.size() : undefined;
-    const names = ['x', 'y'].slice(0, random.pick([0, 0, 1, 2]));
+    const names = ['x', 'y'].slice(0, scheduler === 'fair' ? 0 : random.pick([0, 0, 1, 2]));
     // YARN lends a node's room before the next node reports, so at rest only the label served last may be shared.
     this.labels = names.map((name) => ({
       name,
@@ -41,6 +44,12 @@ export class Scenario {
     this.nodes = partitions.map((partition, node) => ({ node, partition, ...this.nodeSize() }));
     const sum = (partition: string, kind: 'memory' | 'vcores'): number =>
       this.nodes.reduce((before, node) => before + (node.partition === partition ? node[kind] : 0), 0);
+    if (scheduler === 'fair') {
+      const { leaves, text } = new RandomAllocations(random, [sum('', 'memory'), sum('', 'vcores')]);
+      this.leaves = leaves;
+      this.files = [{ name: 'fair-scheduler.xml', text }, this.fairSite()];
+      return;
+    }
     const queues = new RandomQueues(random, names, (name) => [sum(name, 'memory'), sum(name, 'vcores')]);
     this.leaves = queues.leaves;
     const calculator = random.pick(['Default', 'Dominant']);
@@ -82,6 +91,18 @@ export class Scenario {
       ...(this.onlySize ?? this.size()),
       partition: this.partition(labels, 30),
     }));
+  }
+
+  private fairSite(): ConfigurationFile {
+    const { random, minimum, onlySize } = this;
+    return xml('yarn-site.xml', 'yarn.', {
+      'resourcemanager.scheduler.class':
+        'org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FairScheduler',
+      'scheduler.minimum-allocation-mb': minimum,
+      'scheduler.increment-allocation-mb': onlySize ? minimum : random.pick([512, 1024]),
+      'scheduler.fair.sizebasedweight': random.chance(25),
+      'scheduler.fair.reservable-nodes': random.pick([0.05, 0.05, 0.05, 0.25]),
+    });
   }
 
   private partition(labels: string[], percent: number): string {

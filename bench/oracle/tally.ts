@@ -6,7 +6,7 @@ export interface Disagreement {
 }
 
 /** What is compared. An offer is a `grant` or `no grant` by what YARN did. */
-type Kind = 'grant' | 'no grant' | 'admission' | 'submission' | 'scenario';
+type Kind = 'grant' | 'no grant' | 'admission' | 'submission' | 'scenario' | 'share' | 'headroom';
 
 /** The result of a comparison. */
 export class Tally {

@@ -113,7 +113,7 @@ final class Cluster {
         id, "app", queue, priority, null, false, true, 1, master.getCapability());
     var app = new App(surroundings.context, submission, user, master);
     surroundings.context.getRMApps().put(id, app);
-    scheduler.handle(new AppAddedSchedulerEvent(id, queue, user, false, null, priority, null));
+    scheduler.handle(new AppAddedSchedulerEvent(id, queue, user, false, null, priority, kind.placementIn(queue)));
 
     var outcome = new Outcome();
     if (surroundings.events.stream().anyMatch(event -> event.getType() == RMAppEventType.APP_REJECTED)) {
@@ -172,8 +172,14 @@ final class Cluster {
     return conclude(new Outcome());
   }
 
-  List<SchedulerKind.Share> queues() {
-    return partitions.stream().flatMap(partition -> kind.sharesIn(partition).stream()).toList();
+  List<Record> queues() {
+    return partitions.stream().<Record>flatMap(partition -> kind.sharesIn(partition).stream()).toList();
+  }
+
+  Map<Integer, long[]> headroom() {
+    var headroom = new TreeMap<Integer, long[]>();
+    apps.forEach((number, app) -> headroom.put(number, sizeOf(attemptOf(app).getHeadroom())));
+    return headroom;
   }
 
   /** The number of live containers, by queue and user. */

@@ -13,7 +13,8 @@ import org.apache.commons.lang3.exception.ExceptionUtils;
 
 /** Answers each line of JSON on standard input with one on standard output. See bench/oracle/protocol.ts. */
 public final class Driver {
-  private static final Map<String, Supplier<SchedulerKind>> KINDS = Map.of("capacity", CapacityKind::new);
+  private static final Map<String, Supplier<SchedulerKind>> KINDS =
+      Map.of("capacity", CapacityKind::new, "fair", FairKind::new);
 
   private Cluster cluster;
 
@@ -46,7 +47,8 @@ public final class Driver {
       case "heartbeat" -> cluster.heartbeat(request);
       case "release" -> cluster.release(request);
       case "finish" -> cluster.finish(request);
-      case "queues" -> cluster.queues();
+      case "queues", "fairShares" -> cluster.queues();
+      case "headroom" -> cluster.headroom();
       case "state" -> cluster.state();
       default -> throw new IllegalArgumentException("There is no call " + call);
     };

@@ -2,6 +2,7 @@ package allot;
 
 import java.io.IOException;
 import java.util.List;
+import org.apache.hadoop.yarn.server.resourcemanager.placement.ApplicationPlacementContext;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.AbstractYarnScheduler;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.SchedulerApplicationAttempt;
 
@@ -23,19 +24,26 @@ interface SchedulerKind {
   /** Initialises the scheduler from the files, and starts no thread that schedules. Throws if it refuses them. */
   void load(Surroundings surroundings) throws IOException;
 
+  /** What the placement rules would say of an app that names this queue, if the scheduler needs to be told. */
+  default ApplicationPlacementContext placementIn(String queue) {
+    return null;
+  }
+
   /** Brings up to date what the scheduler caches between events. */
   void refresh(List<SchedulerApplicationAttempt> apps);
 
   /** Takes away what the scheduler counts in heartbeats. Called before each one. */
-  void skipDelays(SchedulerApplicationAttempt app);
+  default void skipDelays(SchedulerApplicationAttempt app) {}
 
   /** Called before an app is removed. */
-  void beforeFinish(SchedulerApplicationAttempt app);
+  default void beforeFinish(SchedulerApplicationAttempt app) {}
 
   /** Whether, since the last call, the scheduler chose an ask and then refused its own choice. */
-  boolean takeWithdrawal();
+  default boolean takeWithdrawal() {
+    return false;
+  }
 
   Stage stageOf(SchedulerApplicationAttempt app);
 
-  List<Share> sharesIn(String partition);
+  List<? extends Record> sharesIn(String partition);
 }

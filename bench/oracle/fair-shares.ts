@@ -1,0 +1,76 @@
+import {
+  type Account,
+  type Cluster,
+  accountOf,
+  divideShare,
+  entitle,
+  fairShareOf,
+  ownMaxOf,
+} from '#lib/cluster';
+import { headroomOf } from '#lib/placement';
+import { type ReadonlyVector, unitsAt } from '#lib/resources';
+import type { FairShare, Size, Yarn } from './protocol';
+import type { Tally } from './tally';
+
+/** One amount, as each side has it. */
+export interface Figure {
+  queue: string;
+  name: string;
+  theirs: Size;
+  ours: Size;
+}
+
+const sizeOf = (vector: ReadonlyVector): Size => [unitsAt(vector, 0), unitsAt(vector, 1) / 1000];
+
+function steadyShareOf(state: Cluster, account: Account): ReadonlyVector {
+  const { parent, partition } = account;
+  if (!parent) return partition.total;
+  const siblings = parent.queue.children.map((queue) => accountOf(partition, queue));
+  return divideShare(state, parent, steadyShareOf(state, parent), siblings)[siblings.indexOf(account)]!;
+}
+
+export function figuresOf(state: Cluster, share: FairShare): Figure[] {
+  const partition = state.partitions.get('')!;
+  entitle(state, partition);
+  const account = accountOf(partition, state.queues.get(share.queue)!);
+  const ours = {
+    min: account.min,
+    max: ownMaxOf(state, account),
+    instantaneous: fairShareOf(state, account),
+    steady: steadyShareOf(state, account),
+  };
+  return (['min', 'max', 'instantaneous', 'steady'] as const).map((name) => ({
+    queue: share.queue,
+    name,
+    theirs: share[name],
+    ours: sizeOf(ours[name]),
+  }));
+}
+
+/** YARN's rounding can account for one MiB or vcore for each level below the root, and one in the root's maximum. */
+export function isWithinRounding({ queue, theirs, ours }: Figure): boolean {
+  const levels = Math.max(1, queue.split('.').length - 1);
+  return theirs.every((units, kind) => Math.abs(units - ours[kind]!) <= levels);
+}
+
+export function describeFigure({ queue, name, theirs, ours }: Figure): string {
+  return `${queue}: ${name} is ${theirs.join('/')} in YARN, ${ours.join('/')} in Allot`;
+}
+
+/** Compares both shares of every queue, and the headroom of every app. */
+export async function compareFigures(yarn: Yarn, state: Cluster, seed: number, tally: Tally): Promise<void> {
+  const compare = (kind: 'share' | 'headroom', figure: Figure): void => {
+    tally.count(kind);
+    if (figure.theirs.every((units, place) => units === figure.ours[place])) return;
+    const departure = isWithinRounding(figure) ? 'exact arithmetic' : undefined;
+    tally.disagreements.push({ seed, what: `event ${state.seq}, ${describeFigure(figure)}`, departure });
+  };
+  for (const share of await yarn('fairShares', {}))
+    for (const figure of figuresOf(state, share))
+      if (figure.name === 'instantaneous' || figure.name === 'steady') compare('share', figure);
+  for (const [id, theirs] of Object.entries(await yarn('headroom', {}))) {
+    const app = state.apps.get(id)!;
+    const ours = sizeOf(headroomOf(state, app));
+    compare('headroom', { queue: app.queuePath, name: `the headroom of app ${id}`, theirs, ours });
+  }
+}
