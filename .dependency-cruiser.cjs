@@ -49,7 +49,13 @@ const rules = [
     name: 'checker-is-independent',
     comment: 'A checker that shared code with the scheduler would share its faults.',
     from: { path: '^libs/simulator/checker', pathNot: tests },
-    to: { path: '^libs/', pathNot: libs(['simulator/checker', 'contracts', 'wire']) },
+    to: { path: '^libs/', pathNot: libs(['simulator/checker', 'grant-arithmetic', 'contracts', 'wire']) },
+  },
+  {
+    name: 'grant-audit-is-independent',
+    comment: 'An audit that shared code with the scheduler would pass its faults.',
+    from: { path: libs(['grant-arithmetic', 'grant-audit']), pathNot: tests },
+    to: { path: '^libs/', pathNot: libs(['grant-arithmetic', 'grant-audit', 'contracts', 'wire']) },
   },
   {
     name: 'services-simulate-nothing',

@@ -5,6 +5,5 @@ export * from './scheduler';
 export * from './sealer';
 export * from './snapshots';
 export * from './success';
-export * from './verify';
 export * from './preempting';
 export * from './find-app';

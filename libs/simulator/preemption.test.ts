@@ -1,7 +1,7 @@
 import fc from 'fast-check';
+import { sum, tallyOf } from '#lib/grant-arithmetic';
 import type { LoggedEvent } from './checker';
 import { type ContainerEntry, Ledger } from './checker/ledger';
-import { sum, tallyOf } from './checker/tally';
 import { seldom } from './random-requests';
 import { Stage } from './scenarios/stage';
 

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { verify } from '#lib/roles';
+import { verify } from '#lib/verification';
 import { VirtualCluster, oneProcess, processPerService } from '.';
 import { perform, randomSteps, restartableSteps } from './random-steps';
 

@@ -1,6 +1,6 @@
 import { readCommits } from '#lib/event-log';
 import { requireDatabaseUrl } from '#lib/home';
-import { type VerifyOptions, verify } from '#lib/roles';
+import { type VerifyOptions, verify } from '#lib/verification';
 import { type OutputOptions, say } from './output';
 
 export async function verifyLog({ json, ...options }: VerifyOptions & OutputOptions): Promise<void> {

@@ -1,6 +1,6 @@
 import type { Slot } from '#lib/contracts';
+import { type Tally, takenBy } from '#lib/grant-arithmetic';
 import type { LoggedEvent } from './logged-event';
-import { type Tally, takenBy } from './tally';
 
 export interface BookingEntry {
   queue: string;

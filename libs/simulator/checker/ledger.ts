@@ -6,9 +6,9 @@ import {
   builtInConfiguration,
   upcastConfiguration,
 } from '#lib/contracts';
+import { type Tally, takenBy } from '#lib/grant-arithmetic';
 import { Bookings } from './bookings';
 import type { LoggedEvent } from './logged-event';
-import { type Tally, takenBy } from './tally';
 import { Warnings } from './warnings';
 
 export interface NodeEntry {

@@ -1,7 +1,7 @@
 import type { ContainerGranted, HoldPlaced, TaskRecord } from '#lib/contracts';
+import { type Tally, takenBy } from '#lib/grant-arithmetic';
 import type { AppEntry, Ledger, NodeEntry } from './ledger';
 import type { LoggedEvent } from './logged-event';
-import { type Tally, takenBy } from './tally';
 
 /** Says what is wrong with an event, given the log before it. */
 export type Rule = (ledger: Ledger, event: LoggedEvent) => string | undefined;

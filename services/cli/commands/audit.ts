@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import type { VerifyOptions } from '#lib/roles';
+import type { VerifyOptions } from '#lib/verification';
 import type { OutputOptions } from '../output';
 import { replying, wholeNumber } from './arguments';
 

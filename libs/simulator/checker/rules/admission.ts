@@ -1,5 +1,5 @@
+import { queuesDownTo } from '#lib/grant-arithmetic';
 import { isUnder } from '../ledger';
-import { queuesDownTo } from '../queue-rules';
 import type { Rule } from '../rule';
 
 /** An app gets its turn only while its user, and each queue above it, runs fewer apps than it may. */

@@ -1,6 +1,6 @@
+import { sum, tallyOf } from '#lib/grant-arithmetic';
 import type { HoldEntry, Ledger } from '../ledger';
 import { countedKeys, onGrant } from '../rule';
-import { sum, tallyOf } from '../tally';
 
 /** The first moment at which a hold has its room, if every container runs for all of its `maxRuntime`. */
 function freeAtMs(ledger: Ledger, [seq, { node, taken }]: [number, HoldEntry]): number {

@@ -1,6 +1,6 @@
+import { sum, tallyOf } from '#lib/grant-arithmetic';
 import type { HoldEntry, Ledger } from '../ledger';
 import { type Rule, countedKeys, onClaim, onGrant } from '../rule';
-import { sum, tallyOf } from '../tally';
 
 /** Held room goes to nobody else. A grant that meets a hold leaves room for the earlier ones only. */
 export const heldRoom = onGrant((ledger, { event, task, node, taken }) => {

@@ -1,5 +1,5 @@
+import { queuesDownTo } from '#lib/grant-arithmetic';
 import { isRunning, partitionOf } from '../ledger';
-import { queuesDownTo } from '../queue-rules';
 import { onClaim } from '../rule';
 
 export const nodeMatch = onClaim((_, { event, task, node }) => {

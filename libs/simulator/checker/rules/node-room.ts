@@ -1,5 +1,5 @@
+import { acrossInstances, sum, tallyOf } from '#lib/grant-arithmetic';
 import { countedKeys, onGrant } from '../rule';
-import { acrossInstances, sum, tallyOf } from '../tally';
 
 /** A node may shrink below what it runs, but no grant takes it, or one of its devices, past its capacity. */
 export const nodeRoom = onGrant((ledger, { event, node, taken }) => {

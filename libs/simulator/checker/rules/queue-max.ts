@@ -1,8 +1,6 @@
+import { ceilingOf, queuesDownTo, acrossInstances, tallyOf } from '#lib/grant-arithmetic';
 import { isRunning, isUnder, partitionOf } from '../ledger';
-import { ceilingOf } from '../queue-ceiling';
-import { queuesDownTo } from '../queue-rules';
 import { onGrant } from '../rule';
-import { acrossInstances, tallyOf } from '../tally';
 
 /**
  * A maximum may fall below what a queue holds, but no grant takes it, or a queue above it, past one. Borrowed

@@ -1,9 +1,7 @@
+import { ceilingOf, queuesDownTo, acrossInstances, tallyOf } from '#lib/grant-arithmetic';
 import type { BookingEntry } from '../bookings';
 import { type Ledger, isRunning, partitionOf } from '../ledger';
-import { ceilingOf } from '../queue-ceiling';
-import { queuesDownTo } from '../queue-rules';
 import { type Rule, onGrant } from '../rule';
-import { acrossInstances, tallyOf } from '../tally';
 
 const occurrencesChecked = 8;
 const nameOf = (key: string): string => key.replace(/\[\d*\]/, '');

@@ -1,0 +1,3 @@
+export * from './queue-ceiling';
+export * from './queue-rules';
+export * from './tally';
