@@ -4,6 +4,7 @@ import { unitsAt } from '#lib/resources';
 import type { Ask } from './ask';
 import { fewestOn } from './fewest';
 import type { Ground } from './grounds/ground';
+import { LeastRanks } from './least-rank';
 import type { Cap, Projection } from './projection';
 import { type Victim, asVictims, inOrder, isJustified, needed, rankOf, remove, restore } from './victims';
 
@@ -98,8 +99,9 @@ export class Finder {
     const changed =
       this.touchesSeen === undefined ? ask.leaf.partition.nodes : new Set(touched.slice(this.touchesSeen));
     this.touchesSeen = touched.length;
-    for (const node of changed) this.consider(node, ask, ground);
-    // What was taken elsewhere may have used up a queue's excess, so the first is looked at once more.
+    const least = new LeastRanks(this.projection, ask, ground);
+    for (const node of changed) this.estimate(node, ask, least);
+    // A rank is only a bound, or what was taken elsewhere may have used up a queue's excess.
     for (let first = this.best.first; first; first = this.best.first) {
       this.consider(first.node, ask, ground);
       if (this.best.first === first) return first;
@@ -107,21 +109,26 @@ export class Finder {
     return undefined;
   }
 
-  private consider(node: Node, ask: Ask, ground: Ground): void {
-    const victims = this.victimsOn(node, ask, ground);
-    const option = this.options.get(node) ?? { node, rank: [], victims: [], heapPlace: -1 };
-    this.options.set(node, option);
-    if (!victims) return this.best.remove(option);
-    option.victims = victims;
-    option.rank = [...rankOf(this.projection, victims), node.seq];
-    this.best.put(option);
+  private estimate(node: Node, ask: Ask, least: LeastRanks): void {
+    const { projection } = this;
+    if (!ask.isThere(node) || !isLargeEnough(ask.requirements, node)) return;
+    projection.letEnd(node, this.deadlineMs);
+    this.rank(node, projection.spotOn(ask, node) ? rankOf(projection, []) : least.on(node), []);
   }
 
-  private victimsOn(node: Node, ask: Ask, ground: Ground): Victim[] | undefined {
+  private consider(node: Node, ask: Ask, ground: Ground): void {
     const { projection } = this;
-    if (!ask.isThere(node) || !isLargeEnough(ask.requirements, node)) return undefined;
-    projection.letEnd(node, this.deadlineMs);
-    if (!projection.spotOn(ask, node)) return fewestOn(projection, ask, ground, node);
-    return node.holds.every((hold) => givesWay(hold, ask)) ? [] : undefined;
+    const free = node.holds.every((hold) => givesWay(hold, ask)) ? [] : undefined;
+    const victims = projection.spotOn(ask, node) ? free : fewestOn(projection, ask, ground, node);
+    this.rank(node, victims && rankOf(projection, victims), victims ?? []);
+  }
+
+  private rank(node: Node, rank: Rank | undefined, victims: Victim[]): void {
+    const option = this.options.get(node) ?? { node, rank: [], victims, heapPlace: -1 };
+    this.options.set(node, option);
+    if (!rank) return this.best.remove(option);
+    option.victims = victims;
+    option.rank = [...rank, node.seq];
+    this.best.put(option);
   }
 }

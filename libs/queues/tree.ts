@@ -100,7 +100,7 @@ function settle(
     minShareTimeout: inherited(written.minShareTimeout, parent?.minShareTimeout),
     fairShareTimeout: inherited(written.fairShareTimeout, parent?.fairShareTimeout),
     fairShareThreshold: written.fairShareThreshold ?? parent?.fairShareThreshold ?? { percent: 50 },
-    underMinimum: written.min !== undefined || (parent?.underMinimum ?? false),
+    underMinimum: Object.keys(written.min ?? {}).length > 0 || (parent?.underMinimum ?? false),
   };
   if (!mayUsePartition(settings, settings.defaultPartition)) settings.defaultPartition = '';
   return settings;

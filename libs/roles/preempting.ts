@@ -4,7 +4,10 @@ import { Patience, Round } from '#lib/preemption';
 import type { Replica } from '#lib/replica';
 
 const mostProposalsAtOnce = 2000;
-/** A round that has found something ends after this long, and the next begins as soon as it is answered. */
+/**
+ * A round goes on for this long after its first find, or as long again as that took, since the next must make
+ * the same first search. The next begins as soon as this one is answered.
+ */
 const roundMs = 50;
 const soonMs = 20;
 const clockCheckMs = 60_000;
@@ -78,6 +81,7 @@ export class Preempting {
     const { observeOnly } = state.config.preemption;
     const [before, proposals] = [this.observed, new Array<PreemptionProposed>()];
     let cut = false;
+    let untilMs: number | undefined;
     this.observed = new Set();
     try {
       for (const proposal of state.proposals.size > 0
@@ -88,7 +92,8 @@ export class Preempting {
         if (!watched) proposals.push(proposal);
         else if (!before.has(`${proposal.app} ${proposal.task}`))
           proposals.push({ ...proposal, observed: true });
-        cut = proposals.length >= mostProposalsAtOnce || (!watched && clock.now() - startMs > roundMs);
+        untilMs ??= clock.now() + Math.max(roundMs, clock.now() - startMs);
+        cut = proposals.length >= mostProposalsAtOnce || (!watched && clock.now() > untilMs);
         if (cut) break;
       }
     } catch (error) {

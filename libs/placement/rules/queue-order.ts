@@ -6,8 +6,8 @@ import { type ReadonlyVector, memoryKind, unitsAt } from '#lib/resources';
 export type Rank = number[];
 
 /** One total order, whatever the numbers are: the last of every rank is unique. */
-export function precedes(a: Rank, b: Rank): boolean {
-  for (let place = 0; place < a.length; place++) if (a[place] !== b[place]) return a[place]! < b[place]!;
+export function precedes(a: Rank, b: Rank, from = 0): boolean {
+  for (let place = from; place < a.length; place++) if (a[place] !== b[place]) return a[place]! < b[place]!;
   return false;
 }
 
