@@ -2,3 +2,4 @@ export * from './ideal';
 export * from './patience';
 export * from './review';
 export * from './round';
+export * from './may-have-work';

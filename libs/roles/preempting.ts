@@ -1,6 +1,6 @@
 import type { Cluster } from '#lib/cluster';
 import type { PreemptionProposed } from '#lib/contracts';
-import { Patience, Round } from '#lib/preemption';
+import { Patience, Round, mayHaveWork } from '#lib/preemption';
 import type { Replica } from '#lib/replica';
 
 const mostProposalsAtOnce = 2000;
@@ -101,12 +101,4 @@ export class Preempting {
     }
     return { proposals, cut: cut && !observeOnly, tookMs: clock.now() - startMs };
   }
-}
-
-function mayHaveWork({ config, partitions, root, reservations }: Cluster): boolean {
-  if (reservations.size > 0) return true;
-  return (
-    config.preemption.enabled &&
-    [...partitions.values()].some(({ accounts }) => accounts.get(root)?.pending[0])
-  );
 }

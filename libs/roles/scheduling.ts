@@ -1,14 +1,5 @@
 import { type Cluster, type Container, type Watcher, retiring } from '#lib/cluster';
-import {
-  Agenda,
-  Claims,
-  ReservationAgenda,
-  answerProposals,
-  retirementDueAtMs,
-  retirementThrough,
-  takeStep,
-} from '#lib/commands';
-import { Diagnosis, Planner } from '#lib/placement';
+import { Cycle, retirementDueAtMs, retirementThrough } from '#lib/commands';
 import type { Bus, Duty, Replica, Transaction } from '#lib/replica';
 import { appView, containerView } from '#lib/views';
 import { subjects } from '#lib/wire';
@@ -27,10 +18,7 @@ function retire(transaction: Transaction): void {
 
 class SchedulerDuty implements Duty, Watcher {
   readonly watchers: Watcher[];
-  readonly planner: Planner;
-  private readonly agenda: Agenda;
-  private readonly claims: Claims;
-  private readonly bookings: ReservationAgenda;
+  readonly cycle: Cycle;
   private readonly toWake = new Set<string>();
 
   constructor(
@@ -38,51 +26,20 @@ class SchedulerDuty implements Duty, Watcher {
     private readonly bus: Bus,
     private readonly reporters: ReadonlySet<string>,
   ) {
-    this.planner = new Planner(state);
-    this.agenda = new Agenda(state);
-    this.bookings = new ReservationAgenda(state);
-    this.claims = new Claims(state);
-    this.watchers = [...this.planner.watchers, this.agenda, this.bookings, this];
+    this.cycle = new Cycle(state);
+    this.watchers = [...this.cycle.watchers, this];
     // The copy that served before may have died between a commit and its wake-up calls.
     for (const node of state.nodes.values()) if (node.description.agent) this.toWake.add(node.id);
   }
 
   dueAtMs(): number {
-    const { planner } = this;
-    return planner.next() || this.state.proposals.size > 0
-      ? 0
-      : Math.min(
-          planner.placer.nextAtMs,
-          this.agenda.nextAtMs,
-          this.claims.nextAtMs,
-          this.bookings.nextAtMs,
-          retirementDueAtMs(this.state),
-        );
+    return Math.min(this.cycle.dueAtMs(), retirementDueAtMs(this.state));
   }
 
   work(transaction: Transaction): void {
-    const { agenda } = this;
-    while (!transaction.full && agenda.endOverdue(transaction));
-    while (this.bookings.doOne(transaction) && !transaction.full);
-    answerProposals(transaction, () => transaction.full);
-    // Placement comes first, since room that is found elsewhere spares victims; and again after, for the room of those taken.
-    let settled = this.place(transaction);
-    while (this.claims.review(transaction, settled)) settled = this.place(transaction);
-    if (settled) {
-      const diagnosis = new Diagnosis(this.state, transaction.nowMs);
-      while (agenda.lookAtWaiting(transaction, diagnosis) && !transaction.full);
-    }
+    this.cycle.work(transaction, () => transaction.full);
     // Last, so that no command of this batch looks for an app that is neither in memory nor archived yet.
     retire(transaction);
-  }
-
-  /** False if there is more. At least one step is taken, however long the indexes took to refresh. */
-  private place(transaction: Transaction): boolean {
-    for (let step = this.planner.next(transaction.nowMs); step; step = this.planner.next(transaction.nowMs)) {
-      takeStep(transaction, step);
-      if (transaction.full) return false;
-    }
-    return true;
   }
 
   containerChanged({ node, nodeId, reason, state }: Container): void {
@@ -112,11 +69,13 @@ export class Scheduling {
   /** Whether nothing more can be placed for now. Ask between commits only. */
   get settled(): boolean {
     const { duty, replica } = this;
-    return duty !== undefined && replica.uncommittedState.watchers.includes(duty) && !duty.planner.next();
+    return (
+      duty !== undefined && replica.uncommittedState.watchers.includes(duty) && !duty.cycle.planner.next()
+    );
   }
 
   /** The time as of which it last looked for something to place. */
   get nowMs(): number {
-    return this.duty?.planner.placer.nowMs ?? 0;
+    return this.duty?.cycle.planner.placer.nowMs ?? 0;
   }
 }
