@@ -37,6 +37,8 @@ export function accountOf(partition: Partition, queue: Queue): Account {
       past: undefined,
       pastByUser: undefined,
       guaranteed: zeroVector(),
+      loadBase: zeroVector(),
+      loadKind: 0,
       min: [],
       max: zeroVector(),
       capacity: 0,

@@ -10,7 +10,7 @@ import type {
   WhyCode,
 } from '#lib/contracts';
 import type { MadeQueue, QueueSettings } from '#lib/queues';
-import type { Binding, Room, Shape, Vector } from '#lib/resources';
+import type { Binding, ReadonlyVector, Room, Shape, Vector } from '#lib/resources';
 import type { Claim, Warning } from './claims';
 import type { Journal } from './journal';
 import type { PastUsage } from './past-usage';
@@ -86,6 +86,9 @@ export interface Account {
   pastByUser: Map<string, PastUsage> | undefined;
   /** These are valid after `entitle`. The last three are as in `Part`. */
   guaranteed: Vector;
+  /** What its load is measured against: the guarantee, or one minimum allocation. And the kind that leads in that. */
+  loadBase: ReadonlyVector;
+  loadKind: number;
   min: Vector;
   max: Vector;
   capacity: number;

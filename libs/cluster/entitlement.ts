@@ -51,6 +51,8 @@ export function entitle(state: Cluster, partition: Partition): void {
       });
     account.min = min;
     account.guaranteed = amountOf('capacity');
+    account.loadBase = measure.greater(account.guaranteed, measure.minimum, total);
+    account.loadKind = measure.dominantKind(account.loadBase, total);
     account.max = amountOf('max');
     // A minimum that lifts a parent's maximum makes that room for its children too.
     if (queue.settings.underMinimum && account.parent) {

@@ -1,11 +1,21 @@
-export * from './accounts';
+export {
+  emptyPartition,
+  partitionNamed,
+  releasePartition,
+  accountOf,
+  holdUserAccount,
+  releaseUserAccount,
+  addUsed,
+  countUsed,
+  addPending,
+} from './accounts';
 export * from './ask-mix';
 export * from './calendar';
 export * from './claims';
 export * from './cluster';
 export * from './draft';
 export type * from './entities';
-export * from './entitlement';
+export { vectorOver, ownMaxOf, entitle } from './entitlement';
 export * from './evolve';
 export * from './fair-share';
 export * from './heap';
@@ -17,5 +27,13 @@ export * from './reservations';
 export * from './restore';
 export { userWeightOf } from './evolve/standing';
 export * from './snapshot';
-export * from './tasks';
+export {
+  hasEnded,
+  placeBelow,
+  countPending,
+  firstAttempt,
+  nextAttempt,
+  taskNamed,
+  expiresAtMs,
+} from './tasks';
 export * from './totals';

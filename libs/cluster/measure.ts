@@ -68,10 +68,13 @@ export class Measure {
 
   /** The counted kind of which a vector has the largest share. */
   dominantKind(vector: ReadonlyVector, total: ReadonlyVector): number {
-    let [dominant, largest] = [memoryKind, -Infinity];
+    let dominant = memoryKind;
+    let largest = -Infinity;
     for (let kind = 0, kinds = this.widthOf(total); kind < kinds; kind++) {
       const share = total[kind]! > 0 ? unitsAt(vector, kind) / total[kind]! : -Infinity;
-      if (share > largest) [dominant, largest] = [kind, share];
+      if (share <= largest) continue;
+      dominant = kind;
+      largest = share;
     }
     return dominant;
   }

@@ -25,7 +25,7 @@ export class Board {
   /** Groups that wait for fair shares to change, or for room to be given back anywhere. */
   readonly atShare = new Set<Group>();
   private readonly lanes = new Map<Account, Lane>();
-  private dirtyLanes: Lane[] = [];
+  private readonly dirtyLanes: Lane[] = [];
   private readonly dirtyAsks = new Set<Ask>();
   private totalChanged = true;
   private rankedAtMs = 0;
@@ -146,7 +146,7 @@ export class Board {
     if (this.sharesVersion !== state.sharesVersion) this.wake(this.atShare);
     this.sharesVersion = state.sharesVersion;
     for (const lane of this.dirtyLanes) this.refreshLane(lane);
-    this.dirtyLanes = [];
+    this.dirtyLanes.length = 0;
     if (this.dirtyAsks.size > 0) this.rerankAsks();
     this.fits.refresh(({ parked }) => this.wake(parked));
   }

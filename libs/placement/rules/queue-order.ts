@@ -26,12 +26,14 @@ export function shareOf(vector: ReadonlyVector, total: ReadonlyVector, kind: num
   return unitsAt(vector, kind) / (Math.max(1, unitsAt(total, kind)) * weight);
 }
 
-/** Its dominant share over that of its guarantee. */
-export function loadOf({ measure }: Cluster, { used, guaranteed, partition: { total } }: Account): number {
-  const floor = measure.greater(guaranteed, measure.minimum, total);
-  const [kind, ofFloor] = [measure.dominantKind(used, total), measure.dominantKind(floor, total)];
-  if (kind === ofFloor) return shareOf(used, floor, kind);
-  return (unitsAt(used, kind) * total[ofFloor]!) / Math.max(1, unitsAt(floor, ofFloor) * total[kind]!);
+/** Its dominant share over that of its guarantee. The partition must be entitled. */
+export function loadOf(
+  { measure }: Cluster,
+  { used, loadBase, loadKind, partition: { total } }: Account,
+): number {
+  const kind = measure.dominantKind(used, total);
+  if (kind === loadKind) return shareOf(used, loadBase, kind);
+  return (unitsAt(used, kind) * total[loadKind]!) / Math.max(1, unitsAt(loadBase, loadKind) * total[kind]!);
 }
 
 type Standing = [tier: number, first: number, second: number, third: number];
@@ -90,7 +92,7 @@ export function queueRank(state: Cluster, account: Account, nowMs: number): Rank
   const { settings } = account.queue;
   if (!settings.parent) return [];
   const { queueOrder, written } = settings.parent;
-  const [tier, first, second, third] =
+  const standing =
     queueOrder === 'fair'
       ? byDominantShare(state, account)
       : queueOrder === 'fair-memory'
@@ -99,5 +101,5 @@ export function queueRank(state: Cluster, account: Account, nowMs: number): Rank
   // A queue that may not use a shared partition still borrows there, after those that may.
   const guest = mayUsePartition(settings, account.partition.name) ? 0 : 4;
   const past = written.halfLife ? pastShareOf(state, account, written.halfLife, nowMs) : 0;
-  return [guest + tier, past, first, second, third, settings.ordinal];
+  return [guest + standing[0], past, standing[1], standing[2], standing[3], settings.ordinal];
 }
