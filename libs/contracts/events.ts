@@ -1,5 +1,6 @@
 import type { Configuration, ConfigurationChange, SourceKind } from './configuration';
 import type { Amounts } from './fields';
+import type { NodeEvent } from './node-events';
 import type { PreemptionEvent } from './preemption-events';
 import type { ReservationEvent } from './reservation-events';
 import type { AppState, EndReason, WhyCode } from './replies';
@@ -19,66 +20,6 @@ export interface ConfigApplied {
   config: Configuration;
 }
 
-export interface NodeDescription {
-  resources: Amounts;
-  reserved?: Amounts;
-  /** What can be granted, with every device amount bound to its instance. */
-  capacity: Amounts;
-  rack?: string;
-  partition?: string;
-  attributes?: Record<string, string>;
-  address?: string;
-  boot?: string;
-  healthy: boolean;
-  agent: boolean;
-  expiry?: number;
-}
-
-export type NodeChange = 'returned' | 'rebooted' | 'resized' | 'unhealthy' | 'healthy' | 'described';
-
-export interface NodeRegistered {
-  type: 'node.registered';
-  by: string;
-  node: string;
-  description: NodeDescription;
-}
-
-export interface NodeChanged {
-  type: 'node.changed';
-  by: string;
-  node: string;
-  changes: NodeChange[];
-  description: NodeDescription;
-}
-
-export interface NodeAssigned {
-  type: 'node.assigned';
-  by: string;
-  node: string;
-  partition: string | null;
-}
-
-export interface NodeDraining {
-  type: 'node.draining';
-  by: string;
-  node: string;
-  /** Seconds from the start of the drain until what still runs is ended. Absent: no limit. */
-  timeout?: number;
-}
-
-export interface NodeDrained {
-  type: 'node.drained';
-  cause: number;
-  node: string;
-}
-
-/** A drain is called off, or undone. */
-export interface NodeRevived {
-  type: 'node.revived';
-  by: string;
-  node: string;
-}
-
 export interface QueueCreated {
   type: 'queue.created';
   by: string;
@@ -90,20 +31,6 @@ export interface QueueRemoved {
   type: 'queue.removed';
   cause: number;
   queue: string;
-}
-
-export interface NodeLost {
-  type: 'node.lost';
-  cause: number;
-  node: string;
-  /** The seconds of silence that were allowed. */
-  expiry: number;
-}
-
-export interface NodeRemoved {
-  type: 'node.removed';
-  by: string;
-  node: string;
 }
 
 export interface TaskRecord {
@@ -289,20 +216,13 @@ export interface HistoryRetired {
 
 export type Event =
   | ConfigApplied
-  | NodeRegistered
-  | NodeChanged
-  | NodeAssigned
-  | NodeDraining
-  | NodeDrained
-  | NodeRevived
+  | NodeEvent
   | QueueCreated
   | QueueRemoved
   | AppAdmitted
   | AppUpdated
   | HoldPlaced
   | HoldEnded
-  | NodeLost
-  | NodeRemoved
   | AppSubmitted
   | TaskSet
   | TaskWaiting

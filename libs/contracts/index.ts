@@ -6,6 +6,7 @@ export * from './decode';
 export * from './duration';
 export type * from './events';
 export * from './fields';
+export type * from './node-events';
 export * from './node-messages';
 export * from './parse';
 export type * from './preemption-events';
