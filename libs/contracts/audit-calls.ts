@@ -20,6 +20,8 @@ export const pastCalls = [
   'node.list',
   'reservation.list',
   'cluster.get',
+  'config.get',
+  'config.history',
 ] as const;
 export type PastCall = (typeof pastCalls)[number];
 

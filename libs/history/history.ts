@@ -2,7 +2,8 @@ import type { Cluster } from '#lib/cluster';
 import type { LoggedEvent, Moment } from '#lib/contracts';
 import { endOf, genesis } from '#lib/replica';
 import { Refusal } from '#lib/wire';
-import { Indexer } from './indexer';
+import { Indexer, keyOf } from './indexer';
+import type { SubjectKind } from './keys';
 import { Past } from './past';
 import type { HistoryPorts } from './ports';
 import { type Subjects, eventsAt, search } from './search';
@@ -44,6 +45,11 @@ export class History {
 
   events(subjects: Subjects, fromSeq = 1, toSeq = Infinity): AsyncGenerator<LoggedEvent> {
     return search(this.ports.catalog, subjects, Math.max(1, fromSeq), Math.min(toSeq, this.present.seq));
+  }
+
+  /** Whether any event at all is about this. */
+  async knows(kind: SubjectKind, name: string): Promise<boolean> {
+    return (await this.ports.catalog.indexRows(keyOf(kind, name), 1, 1)).length > 0;
   }
 
   /** By position. Those that the log does not have are left out. */

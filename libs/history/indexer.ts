@@ -59,10 +59,16 @@ export class Indexer {
   /** Indexes all that was committed before the call, or about `mostEvents` of it. False if there is more. */
   async catchUp(mostEvents = Infinity): Promise<boolean> {
     for (let done = 0; done < mostEvents; done += runEvents) {
-      if (!this.follower.sound) await this.follower.load((await this.usableHead()).seq);
+      if (!(await this.isInStep())) await this.follower.load((await this.usableHead()).seq);
       if (await this.indexRun()) return true;
     }
     return false;
+  }
+
+  /** Another copy of the service may have moved the index, or an operator emptied it. */
+  private async isInStep(): Promise<boolean> {
+    const { sound, position } = this.follower;
+    return sound && ((await this.ports.catalog.indexHead()) ?? genesis).hash === position.hash;
   }
 
   /** An index of another format, or of a log that has since been restored, is thrown away. */

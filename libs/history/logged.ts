@@ -8,9 +8,10 @@ const boundary = '},{"type":"';
 export function readerOf(commit: Commit): (seq: number) => LoggedEvent {
   const { firstSeq, lastSeq, writer } = commit;
   const at = new Date(commit.atMs).toISOString();
-  const pieces = commit.events.slice(1, -1).split(boundary);
+  // Only a configuration holds lists of objects that begin with a type, where a cut would fall inside an event.
+  const pieces = writer === 'queue-config' ? [] : commit.events.slice(1, -1).split(boundary);
   const count = lastSeq - firstSeq + 1;
-  // An event may also hold a list of objects that begin with a type, or itself begin with another key.
+  // An event that begins with another key than its type makes a cut too few.
   const whole = pieces.length === count ? undefined : (JSON.parse(commit.events) as Event[]);
   return (seq) => {
     const place = seq - firstSeq;

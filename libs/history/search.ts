@@ -2,28 +2,33 @@ import type { LoggedEvent } from '#lib/contracts';
 import { keyOf } from './indexer';
 import { type SubjectKind, subjectKinds } from './keys';
 import { readerOf } from './logged';
-import type { Catalog } from './ports';
+import type { Catalog, IndexRow } from './ports';
 import { unpackPositions } from './positions';
 
 /** An event must be about each subject that is given, and about one of a list. Queues are full paths. */
 export type Subjects = Partial<Record<SubjectKind, string | string[]>>;
 
-const rowsAtOnce = 32;
+/** A row takes up to about 100 kB, and eight times that once unpacked. */
+const mostRowsAtOnce = 64;
 const positionsAtOnce = 5000;
 
 /** Gives the first position at or after one, or Infinity. Calls must not go backwards. */
 type Seek = (seq: number) => Promise<number>;
 
-function seekIn(catalog: Catalog, key: string): Seek {
-  let [seqs, place, exhausted] = [new Array<number>(), 0, false];
+/** Only the row in hand is unpacked, and the rows that a leap passes never are. */
+function seekIn(catalog: Catalog, key: string, toSeq: number): Seek {
+  let [rows, rowsAtOnce, exhausted] = [new Array<IndexRow>(), 2, false];
+  let [seqs, place] = [new Array<number>(), 0];
   return async (seq) => {
+    if (seq > toSeq) return Infinity;
     if ((seqs.at(-1) ?? -1) < seq) {
-      const rows = exhausted ? [] : await catalog.indexRows(key, seq, rowsAtOnce);
-      [seqs, place, exhausted] = [
-        rows.flatMap(({ lastSeq, positions }) => unpackPositions(lastSeq, positions)),
-        0,
-        rows.length < rowsAtOnce,
-      ];
+      rows = rows.filter(({ lastSeq }) => lastSeq >= seq);
+      if (rows.length === 0 && !exhausted) {
+        rowsAtOnce = Math.min(2 * rowsAtOnce, mostRowsAtOnce);
+        rows = await catalog.indexRows(key, seq, rowsAtOnce);
+        exhausted = rows.length < rowsAtOnce;
+      }
+      [seqs, place] = [rows[0] ? unpackPositions(rows[0].lastSeq, rows[0].positions) : [], 0];
     }
     while (seqs[place]! < seq) place++;
     return seqs[place] ?? Infinity;
@@ -70,7 +75,9 @@ export async function* search(
     (kind) => subjects[kind] !== undefined && !(kind === 'queue' && subjects.queue === 'root'),
   );
   const seek = allOf(
-    given.map((kind) => anyOf([subjects[kind]!].flat().map((name) => seekIn(catalog, keyOf(kind, name))))),
+    given.map((kind) =>
+      anyOf([subjects[kind]!].flat().map((name) => seekIn(catalog, keyOf(kind, name), toSeq))),
+    ),
   );
   // Most callers stop after a page, so the first batches are small.
   for (

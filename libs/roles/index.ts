@@ -1,3 +1,4 @@
+export * from './config-versions';
 export * from './configurator';
 export * from './refused-heartbeats';
 export * from './registry';

@@ -1,5 +1,13 @@
 import { snapshotFormat, snapshotOf } from '#lib/cluster';
-import { type Commit, Follower, type Ports, type Seating, type SnapshotHead } from '#lib/replica';
+import {
+  type Commit,
+  Follower,
+  type Ports,
+  type Seating,
+  type SnapshotHead,
+  type Store,
+  isOnChain,
+} from '#lib/replica';
 
 const snapshotsKept = 3;
 const checkMs = 2000;
@@ -12,11 +20,23 @@ const restFactor = 10;
 /** Any past state is this many events from a kept snapshot at most, which is under a second of folding. */
 export const milestoneEvents = 250_000;
 
+/** With this many events since the last snapshot there is no rest, since a restart would fold them all. */
+const overdueEvents = 2 * milestoneEvents;
+
 /** The newest few, and for good the first in each stretch of the log. */
 function isKept(head: SnapshotHead, place: number, newestFirst: SnapshotHead[]): boolean {
   const stretchOf = (other: SnapshotHead | undefined): number =>
     Math.floor((other?.seq ?? 0) / milestoneEvents);
   return place < snapshotsKept || stretchOf(newestFirst[place + 1]) < stretchOf(head);
+}
+
+/** Drops those that are left from before the log was restored, which would else pass for milestones. */
+async function newestOnChain(store: Store): Promise<number> {
+  for (const head of await store.snapshots(snapshotFormat)) {
+    if (await isOnChain(store, head)) return head.seq;
+    await store.dropSnapshot(head);
+  }
+  return 0;
 }
 
 /** Loads a state of its own from the last snapshot, and stores it at the log's end and at each milestone on the way. */
@@ -26,8 +46,7 @@ export async function writeSnapshot({
   logger,
 }: Pick<Ports, 'log' | 'store' | 'logger'>): Promise<number> {
   const follower = new Follower(log, store, logger);
-  const [newest] = await store.snapshots(snapshotFormat);
-  await follower.load(newest?.seq ?? 0);
+  await follower.load(await newestOnChain(store));
   for (let milestone: Commit | undefined, first = true; first || milestone; first = false) {
     milestone = await store.commitAt(
       (Math.floor(follower.position.seq / milestoneEvents) + 1) * milestoneEvents,
@@ -36,9 +55,8 @@ export async function writeSnapshot({
     await store.saveSnapshot(follower.position, snapshotFormat, snapshotOf(follower.state));
   }
   const heads = await store.snapshots(snapshotFormat);
-  // One beyond the end of the log is left from before the log was restored.
-  const usable = heads.filter(({ seq }) => seq <= follower.position.seq).filter(isKept);
-  for (const head of heads) if (!usable.includes(head)) await store.dropSnapshot(head);
+  for (const [place, head] of heads.entries())
+    if (!isKept(head, place, heads)) await store.dropSnapshot(head);
   return follower.position.seq;
 }
 
@@ -46,6 +64,7 @@ export async function writeSnapshot({
 export class SnapshotKeeper {
   private lastSeq: number | undefined;
   private lastAtMs = 0;
+  private restUntilMs = 0;
 
   /** `write` is `writeSnapshot`, run where it cannot hold up the commit loop. */
   constructor(
@@ -61,12 +80,10 @@ export class SnapshotKeeper {
     let stopped = false;
     let cancel = (): void => {};
     const round = async (): Promise<void> => {
-      const startMs = clock.now();
       await this.writeIfDue().catch((error: unknown) => {
         if (!stopped) logger.warn({ err: error }, 'Could not write a snapshot');
       });
-      const restMs = Math.min(10 * dueMs, (clock.now() - startMs) * restFactor);
-      if (!stopped) cancel = clock.after(checkMs + restMs, () => void round());
+      if (!stopped) cancel = clock.after(checkMs, () => void round());
     };
     [this.lastSeq, this.lastAtMs] = [undefined, clock.now()];
     cancel = clock.after(checkMs, () => void round());
@@ -80,9 +97,12 @@ export class SnapshotKeeper {
     const { store, clock, logger } = this.ports;
     this.lastSeq ??= (await store.snapshots(snapshotFormat))[0]?.seq ?? 0;
     if (this.lastSeq > 0 && !(await store.commitAt(this.lastSeq))) this.lastSeq = 0;
-    const needed = clock.now() - this.lastAtMs >= dueMs ? 1 : dueEvents;
-    if (!(await store.commitAt(this.lastSeq + needed))) return;
-    this.lastSeq = await this.write();
+    const startMs = clock.now();
+    const due = startMs - this.lastAtMs >= dueMs ? 1 : dueEvents;
+    if (!(await store.commitAt(this.lastSeq + (startMs < this.restUntilMs ? overdueEvents : due)))) return;
+    this.lastSeq = await this.write().finally(() => {
+      this.restUntilMs = clock.now() + Math.min(10 * dueMs, (clock.now() - startMs) * restFactor);
+    });
     this.lastAtMs = clock.now();
     logger.info({ seq: this.lastSeq }, 'Wrote a snapshot');
   }

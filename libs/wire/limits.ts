@@ -60,4 +60,6 @@ export const limits = {
   /** Requests that one process has taken and not yet answered. */
   backlog: 100_000,
   auditBacklog: 1000,
+  /** Further behind than this, the audit service says how far it is rather than keep a caller waiting. */
+  eventsIndexedPerQuestion: 500_000,
 } as const;

@@ -1,14 +1,15 @@
 import type { AppView, Reason, Request } from '#lib/client';
 import { age, amounts } from './figures';
 import { type OutputOptions, show } from './output';
+import { type ReadOptions, withReader } from './reader';
 import { table } from './table';
-import { whole, withClient } from './with-client';
+import { withClient } from './with-client';
 
-export type AppsOptions = Pick<Request<'app.list'>, 'queue' | 'user' | 'state' | 'tag'> & OutputOptions;
+export type AppsOptions = Pick<Request<'app.list'>, 'queue' | 'user' | 'state' | 'tag'> & ReadOptions;
 
 export type UpdateOptions = Omit<Request<'app.update'>, 'id'> & OutputOptions;
 
-function row(app: AppView): (string | number)[] {
+function row(app: AppView, nowMs: number): (string | number)[] {
   const { id, name, user, queue, state, priority, running, pending, used, submittedAt } = app;
   return [
     id,
@@ -20,17 +21,20 @@ function row(app: AppView): (string | number)[] {
     running,
     pending,
     amounts(used),
-    age(submittedAt),
+    age(submittedAt, nowMs),
   ];
 }
 
-export function listApps({ json, ...filter }: AppsOptions): Promise<void> {
-  return withClient(async (client) => {
-    const reply = await whole(client.pages('app.list', filter), 'apps');
+export function listApps({ at, json, ...filter }: AppsOptions): Promise<void> {
+  return withReader({ at, json }, async (reader) => {
+    const reply = await reader.list('app.list', 'apps', filter);
     const head = ['ID', 'NAME', 'USER', 'QUEUE', 'STATE', 'PRIORITY', 'RUNNING', 'WAITING', 'USED', 'AGE'];
     show(reply, { json }, () =>
       reply.apps.length > 0
-        ? table(head, reply.apps.map(row))
+        ? table(
+            head,
+            reply.apps.map((app) => row(app, reader.nowMs)),
+          )
         : ['No apps. Start one with "allot run -- COMMAND".'],
     );
   });
@@ -57,12 +61,10 @@ function explanation({ id, state, queue, message }: AppView, reasons: Reason[]):
   return [`${id} waits in ${queue}:`, ...reasons.map(({ code, message }) => `  ${code}: ${message}`)];
 }
 
-export function explainApp(id: string, options: OutputOptions): Promise<void> {
-  return withClient(async (client) => {
-    const [reply, { app }] = await Promise.all([
-      client.call('app.why', { id }),
-      client.call('app.get', { id }),
-    ]);
+export function explainApp(id: string, options: ReadOptions): Promise<void> {
+  return withReader(options, async (reader) => {
+    const reply = await reader.call('app.why', { id });
+    const { app } = await reader.call('app.get', { id });
     show(reply, options, () => explanation(app, reply.reasons));
   });
 }
@@ -70,13 +72,14 @@ export function explainApp(id: string, options: OutputOptions): Promise<void> {
 /** Each explanation costs the scheduler a search of the nodes. */
 const mostExplained = 20;
 
-export function explainWaiting(options: OutputOptions): Promise<void> {
-  return withClient(async (client) => {
-    const listed = await whole(client.pages('app.list', { user: client.user }), 'apps');
+export function explainWaiting(options: ReadOptions): Promise<void> {
+  return withReader(options, async (reader) => {
+    const { user } = reader.client;
+    const listed = await reader.list('app.list', 'apps', { user });
     const waiting = listed.apps.filter(({ pending }) => pending > 0);
     const apps = await Promise.all(
       waiting.slice(0, mostExplained).map(async (app) => {
-        const { reasons } = await client.call('app.why', { id: app.id });
+        const { reasons } = await reader.call('app.why', { id: app.id });
         return { ...app, reasons };
       }),
     );
@@ -84,9 +87,7 @@ export function explainWaiting(options: OutputOptions): Promise<void> {
     const warnings =
       leftOut > 0 ? [`${leftOut} newer app(s) also wait; ask with "allot why APP".`] : undefined;
     show({ ...listed, warnings, apps }, options, () =>
-      apps.length > 0
-        ? apps.flatMap((app) => explanation(app, app.reasons))
-        : [`No app of ${client.user} waits.`],
+      apps.length > 0 ? apps.flatMap((app) => explanation(app, app.reasons)) : [`No app of ${user} waits.`],
     );
   });
 }

@@ -1,7 +1,7 @@
 import type { VersionView } from '#lib/contracts';
-import { type OutputOptions, show } from './output';
+import { show } from './output';
+import { type ReadOptions, withReader } from './reader';
 import { table } from './table';
-import { whole, withClient } from './with-client';
 
 const mostKeysNamed = 3;
 
@@ -11,9 +11,9 @@ function row({ version, at, user, comment, changes, changesLeftOut = 0 }: Versio
   return [version, at, user, comment ?? '-', `${named.join(', ')}${others > 0 ? ` and ${others} more` : ''}`];
 }
 
-export function showHistory(options: OutputOptions): Promise<void> {
-  return withClient(async (client) => {
-    const reply = await whole(client.pages('config.history'), 'versions');
+export function showHistory(options: ReadOptions): Promise<void> {
+  return withReader(options, async (reader) => {
+    const reply = await reader.list('config.history', 'versions');
     show(reply, options, () =>
       reply.versions.length > 0
         ? table(['VERSION', 'APPLIED', 'BY', 'COMMENT', 'CHANGES'], reply.versions.map(row))

@@ -1,9 +1,9 @@
-import { type OutputOptions, show } from './output';
-import { withClient } from './with-client';
+import { show } from './output';
+import { type ReadOptions, withReader } from './reader';
 
-export function showConfig(version: number | undefined, options: OutputOptions): Promise<void> {
-  return withClient(async (client) => {
-    const reply = await client.call('config.get', { version });
+export function showConfig(version: number | undefined, options: ReadOptions): Promise<void> {
+  return withReader(options, async (reader) => {
+    const reply = await reader.call('config.get', { version });
     show(reply, options, () => [`# Version ${reply.version}`, ...reply.yaml.trimEnd().split('\n')]);
   });
 }

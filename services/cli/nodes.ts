@@ -1,8 +1,8 @@
 import type { NodeView } from '#lib/client';
 import { amounts, dominantShare } from './figures';
-import { type OutputOptions, show, warn } from './output';
+import { show, warn } from './output';
+import { type ReadOptions, withReader } from './reader';
 import { bar, table } from './table';
-import { whole, withClient } from './with-client';
 
 function row({ id, state, partition, agent, containers, used, total, holds }: NodeView): (string | number)[] {
   const usage = bar(dominantShare(used, total));
@@ -19,9 +19,9 @@ function row({ id, state, partition, agent, containers, used, total, holds }: No
   ];
 }
 
-export function listNodes(options: OutputOptions): Promise<void> {
-  return withClient(async (client) => {
-    const reply = await whole(client.pages('node.list'), 'nodes');
+export function listNodes(options: ReadOptions): Promise<void> {
+  return withReader(options, async (reader) => {
+    const reply = await reader.list('node.list', 'nodes');
     const head = ['NODE', 'STATE', 'PARTITION', 'AGENT', 'CONTAINERS', 'USAGE', 'USED', 'TOTAL', 'HELD FOR'];
     show(reply, options, () =>
       reply.nodes.length > 0

@@ -1,9 +1,9 @@
 import type { Amounts, QueueView } from '#lib/client';
 import { Refusal, quote } from '#lib/wire';
 import { amounts, dominantShare, percent } from './figures';
-import { type OutputOptions, show } from './output';
+import { show } from './output';
+import { type ReadOptions, withReader } from './reader';
 import { bar, table } from './table';
-import { whole, withClient } from './with-client';
 
 const parentOf = (path: string): string => path.slice(0, Math.max(0, path.lastIndexOf('.')));
 
@@ -95,9 +95,9 @@ export function queueTree(queues: QueueView[], partition = ''): string[] {
   return users.length > 0 ? [...tree, '', ...table(['QUEUE', 'USER', 'PAST'], users)] : tree;
 }
 
-export function listQueues(options: { partition?: string } & OutputOptions): Promise<void> {
-  return withClient(async (client) => {
-    const reply = await whole(client.pages('queue.list'), 'queues');
+export function listQueues(options: { partition?: string } & ReadOptions): Promise<void> {
+  return withReader(options, async (reader) => {
+    const reply = await reader.list('queue.list', 'queues');
     show(reply, options, () => queueTree(reply.queues, options.partition));
   });
 }

@@ -2,11 +2,12 @@ import type { Client, Request, ReservationView } from '#lib/client';
 import { Refusal, quote } from '#lib/wire';
 import { readRequestFile } from './app-file';
 import { type OutputOptions, show } from './output';
+import { type ReadOptions, withReader } from './reader';
 import { type BookingOptions, bookingFromFile, bookingFromOptions } from './reservation-request';
 import { timeline } from './timeline';
-import { whole, withClient } from './with-client';
+import { withClient } from './with-client';
 
-export interface ReservationsOptions extends OutputOptions {
+export interface ReservationsOptions extends ReadOptions {
   queue?: string;
   ended?: boolean;
 }
@@ -58,12 +59,12 @@ export function deleteReservation(id: string, options: OutputOptions): Promise<v
   });
 }
 
-export function listReservations({ queue, ended, json }: ReservationsOptions): Promise<void> {
-  return withClient(async (client) => {
-    const reply = await whole(client.pages('reservation.list', { queue, ended }), 'reservations');
+export function listReservations({ queue, ended, at, json }: ReservationsOptions): Promise<void> {
+  return withReader({ at, json }, async (reader) => {
+    const reply = await reader.list('reservation.list', 'reservations', { queue, ended });
     const { reservations } = reply;
     show(reply, { json }, () =>
-      reservations.length > 0 ? timeline(reservations, Date.now()) : ['No reservations.'],
+      reservations.length > 0 ? timeline(reservations, reader.nowMs) : ['No reservations.'],
     );
   });
 }

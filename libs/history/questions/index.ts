@@ -1,5 +1,6 @@
 import type { AuditCall, Body } from '#lib/contracts';
 import type { Reply } from '#lib/roles';
+import { Refusal, limits } from '#lib/wire';
 import type { History } from '../history';
 import { readLog } from './log';
 import { queryPast } from './query';
@@ -18,7 +19,10 @@ export async function answer<Call extends AuditCall>(
   body: Body<Call>,
   user: string,
 ): Reply<Call> {
-  await history.catchUp();
+  if (!(await history.catchUp(limits.eventsIndexedPerQuestion))) {
+    const reached = `and has reached position ${history.present.seq}`;
+    throw new Refusal('unavailable', `The audit service is still indexing the log, ${reached}; ask again.`);
+  }
   const question: Question<Call> = questions[call];
   return question(history, body, user);
 }

@@ -1,7 +1,7 @@
 import { type Cluster, digestOf } from '#lib/cluster';
 import { requireAuditor } from '#lib/commands';
 import { type Answers, type Body, type PastCall, calls, parse } from '#lib/contracts';
-import { type FoundApp, type Reply, findApp, success } from '#lib/roles';
+import { type FoundApp, type Reply, findApp, listVersions, readVersion, success } from '#lib/roles';
 import {
   clusterView,
   listApps,
@@ -13,13 +13,13 @@ import {
   taskView,
   timeOf,
 } from '#lib/views';
+import { printYaml } from '#lib/yarn-config';
 import type { History } from '../history';
 
 interface Then {
   history: History;
   state: Cluster;
   nowMs: number;
-  user: string;
 }
 
 /** An app that had left memory by then never changed again, so the archive shows it as it was. */
@@ -43,13 +43,21 @@ const reads: { [Call in PastCall]: Read<Call> } = {
   'app.list': ({ state }, body) => listApps(state, body),
   'container.list': ({ state }, body) => listContainers(state, body),
   'queue.list': ({ state, nowMs }, body) => listQueues(state, body, nowMs),
+  // A refused heartbeat changes nothing, so the log does not have it.
   'node.list': ({ state }, body) => ({ ...listNodes(state, body), refused: [] }),
   'reservation.list': ({ state }, body) => listReservations(state, body, 'admin'),
   'cluster.get': ({ state }, { digest }) => ({
     ...clusterView(state),
     digest: digest ? digestOf(state) : undefined,
   }),
+  'config.get': async ({ history, state }, body) => {
+    const { version, config } = await readVersion(history.ports.store, state.versions, body);
+    return { version, yaml: printYaml(config) };
+  },
+  'config.history': ({ history, state }, body) => listVersions(history.ports.store, state.versions, body),
 };
+
+const unrecorded = 'Refused heartbeats are not in the log, so none are shown for a past moment.';
 
 /** What a read would have replied at a past moment. */
 export async function queryPast(
@@ -59,7 +67,7 @@ export async function queryPast(
 ): Reply<'audit.query'> {
   requireAuditor(history.present, user, 'read past states');
   const body = parse(calls[call], asked);
-  const then = { history, user, ...(await history.stateAt(at)) };
+  const then = { history, ...(await history.stateAt(at)) };
   const answer = await (reads[call] as Read<PastCall>)(then, body);
-  return success(then.state, { ...answer, at: timeOf(then.nowMs) });
+  return success(then.state, { ...answer, at: timeOf(then.nowMs) }, call === 'node.list' ? [unrecorded] : []);
 }

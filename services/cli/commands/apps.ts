@@ -2,9 +2,10 @@ import { type Command, Option } from 'commander';
 import type { AppsOptions, UpdateOptions } from '../apps';
 import type { LogsOptions } from '../logs';
 import type { OutputOptions } from '../output';
+import type { ReadOptions } from '../reader';
 import type { RunOptions } from '../run';
 import type { SubmitOptions } from '../submit';
-import { assignment, repeated, replying, wholeNumber } from './arguments';
+import { assignment, reading, repeated, replying, wholeNumber } from './arguments';
 
 function withAppOptions(command: Command): Command {
   return command
@@ -82,7 +83,7 @@ export function addAppCommands(program: Command): void {
     .action(async (file: string, options: SubmitOptions) =>
       (await import('../submit.js')).submitFile(file, options),
     );
-  replying(program, 'apps', 'list apps', 'allot apps --queue train --state running')
+  reading(program, 'apps', 'list apps', 'allot apps --queue train --state running')
     .option('-q, --queue <queue>', 'only those in or under this queue')
     .option('--user <user>', 'only those of this user')
     .addOption(
@@ -107,13 +108,13 @@ export function addAppCommands(program: Command): void {
     .option('--task <name>', 'only this task')
     .option('--index <number>', 'only this index', wholeNumber(0))
     .action(async (id: string, options: LogsOptions) => (await import('../logs.js')).showLogs(id, options));
-  replying(
+  reading(
     program,
     'why [app]',
     'say why an app waits, or why yours do',
     'allot why',
     'allot why sweep-7',
-  ).action(async (id: string | undefined, options: OutputOptions) => {
+  ).action(async (id: string | undefined, options: ReadOptions) => {
     const { explainApp, explainWaiting } = await import('../apps.js');
     await (id === undefined ? explainWaiting(options) : explainApp(id, options));
   });

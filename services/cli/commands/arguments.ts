@@ -29,3 +29,11 @@ export function replying(parent: Command, usage: string, description: string, ..
     .option('--json', 'print one JSON reply')
     .addHelpText('after', examples(...uses));
 }
+
+/** A command that only reads, and so can be asked of the past. */
+export function reading(...declaration: Parameters<typeof replying>): Command {
+  return replying(...declaration).option(
+    '--at <moment>',
+    'as of a position or a time, such as "2h ago" (admins and auditors)',
+  );
+}

@@ -2,6 +2,8 @@ import { type Command, InvalidArgumentError } from 'commander';
 import type { VerifyOptions } from '#lib/verification';
 import type { OutputOptions } from '../output';
 import { replying, wholeNumber } from './arguments';
+import { addDiffCommand } from './audit-diff';
+import { addLogCommand } from './audit-log';
 
 function anchor(text: string): { seq: number; hash: string } {
   const [, seq, hash] = /^([1-9]\d{0,14}):([0-9a-f]{64})$/.exec(text.trim().toLowerCase()) ?? [];
@@ -12,6 +14,8 @@ function anchor(text: string): { seq: number; hash: string } {
 
 export function addAuditCommands(program: Command): void {
   const audit = program.command('audit').description('work with the event log');
+  addLogCommand(audit);
+  addDiffCommand(audit);
   replying(
     audit,
     'verify',

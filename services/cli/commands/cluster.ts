@@ -1,14 +1,14 @@
 import type { Command } from 'commander';
-import type { OutputOptions } from '../output';
-import { replying } from './arguments';
+import type { ReadOptions } from '../reader';
+import { reading } from './arguments';
 import { addNodeCommands } from './nodes';
 
 export function addClusterCommands(program: Command): void {
-  replying(program, 'nodes', 'list the machines and their use', 'allot nodes').action(
-    async (options: OutputOptions) => (await import('../nodes.js')).listNodes(options),
+  reading(program, 'nodes', 'list the machines and their use', 'allot nodes').action(
+    async (options: ReadOptions) => (await import('../nodes.js')).listNodes(options),
   );
   addNodeCommands(program);
-  replying(
+  reading(
     program,
     'queues',
     'show the tree of queues and their use',
@@ -16,7 +16,7 @@ export function addClusterCommands(program: Command): void {
     'allot queues --partition gpu',
   )
     .option('--partition <name>', 'the figures of this partition')
-    .action(async (options: { partition?: string } & OutputOptions) =>
+    .action(async (options: { partition?: string } & ReadOptions) =>
       (await import('../queues.js')).listQueues(options),
     );
 }

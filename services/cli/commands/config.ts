@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
 import type { ApplyOptions } from '../config-apply';
 import { type OutputOptions, say } from '../output';
-import { examples, replying, wholeNumber } from './arguments';
+import type { ReadOptions } from '../reader';
+import { examples, reading, replying, wholeNumber } from './arguments';
 
 function withApplyOptions(command: Command): Command {
   return command
@@ -49,7 +50,7 @@ export function addConfigCommands(program: Command): void {
   ).action(async (files: string[], options: ApplyOptions) =>
     (await import('../config-apply.js')).applyConfig(files, options),
   );
-  replying(
+  reading(
     config,
     'show',
     'print the configuration as YAML',
@@ -57,11 +58,11 @@ export function addConfigCommands(program: Command): void {
     'allot config show 3',
   )
     .argument('[version]', 'an earlier version', wholeNumber(0))
-    .action(async (version: number | undefined, options: OutputOptions) =>
+    .action(async (version: number | undefined, options: ReadOptions) =>
       (await import('../config-show.js')).showConfig(version, options),
     );
-  replying(config, 'history', 'list the versions', 'allot config history').action(
-    async (options: OutputOptions) => (await import('../config-history.js')).showHistory(options),
+  reading(config, 'history', 'list the versions', 'allot config history').action(
+    async (options: ReadOptions) => (await import('../config-history.js')).showHistory(options),
   );
   withApplyOptions(
     replying(

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { OutputOptions } from '../output';
 import type { BookingOptions } from '../reservation-request';
 import type { ReservationsOptions } from '../reservations';
-import { assignment, replying, wholeNumber } from './arguments';
+import { assignment, reading, replying, wholeNumber } from './arguments';
 
 const stageOptions = ['for', 'count', 'gang', 'memory', 'vcores', 'gpu', 'gpuMemory', 'resource'];
 
@@ -43,7 +43,7 @@ export function addReservationCommands(program: Command): void {
       command.error('error: give --queue and --for, or a file');
     await (await import('../reservations.js')).reserve(file, options);
   });
-  replying(program, 'reservations', 'list reservations on a timeline', 'allot reservations --queue train')
+  reading(program, 'reservations', 'list reservations on a timeline', 'allot reservations --queue train')
     .option('-q, --queue <queue>', 'only those in or under this queue')
     .option('--ended', 'also those that expired or were deleted')
     .action(async (options: ReservationsOptions) =>
