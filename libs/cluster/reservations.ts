@@ -92,7 +92,7 @@ export interface Wanted {
 
 function coveredBy({ measure }: Cluster, used: ReadonlyVector, size: ReadonlyVector): number {
   return Math.max(
-    ...measure.over(size, (kind) => size[kind]! && Math.ceil(unitsAt(used, kind) / size[kind]!)),
+    ...measure.over(size, (kind) => size[kind]! && Math.ceil(unitsAt(used, kind) / size[kind])),
   );
 }
 

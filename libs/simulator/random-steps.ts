@@ -124,7 +124,7 @@ function windowOf(
   return { arrival: timeIn(after), deadline: timeIn(after + within) };
 }
 
-async function liveReservation(cluster: VirtualCluster, at: number): Promise<string> {
+function liveReservation(cluster: VirtualCluster, at: number): string {
   const ended = new Set(cluster.events('reservation.ended').map(({ reservation }) => reservation));
   const live = cluster.events('reservation.created').filter(({ reservation }) => !ended.has(reservation));
   return live[at % live.length]?.reservation ?? 'none';
@@ -134,18 +134,18 @@ const bookingSteps: Steps = [
   step(3, 'book', booking, (cluster, { after, within, ...rest }) =>
     cluster.call('reservation.create', { ...rest, ...windowOf(cluster, after, within), queue: 'etl' }),
   ),
-  step(1, 'rebook', fc.tuple(place, booking), async (cluster, [at, { after, within, ...rest }]) =>
+  step(1, 'rebook', fc.tuple(place, booking), (cluster, [at, { after, within, ...rest }]) =>
     cluster.call('reservation.update', {
       ...rest,
       ...windowOf(cluster, after, within),
-      id: await liveReservation(cluster, at),
+      id: liveReservation(cluster, at),
     }),
   ),
-  step(1, 'unbook', place, async (cluster, at) =>
-    cluster.call('reservation.delete', { id: await liveReservation(cluster, at) }),
+  step(1, 'unbook', place, (cluster, at) =>
+    cluster.call('reservation.delete', { id: liveReservation(cluster, at) }),
   ),
-  step(2, 'submit booked', fc.tuple(place, submissionOf(taskOrGang)), async (cluster, [at, body]) =>
-    cluster.call('app.submit', { ...body, queue: 'etl', reservation: await liveReservation(cluster, at) }),
+  step(2, 'submit booked', fc.tuple(place, submissionOf(taskOrGang)), (cluster, [at, body]) =>
+    cluster.call('app.submit', { ...body, queue: 'etl', reservation: liveReservation(cluster, at) }),
   ),
 ];
 
