@@ -12,7 +12,7 @@ import { type Workload, configFiles, rateOf } from './workloads';
 
 const mostTries = 200;
 
-async function ask<Answer>(
+export async function ask<Answer>(
   nats: NatsConnection,
   subject: string,
   body: object,
@@ -52,8 +52,11 @@ async function measure(nats: NatsConnection, workload: Workload): Promise<number
   );
 }
 
-/** NATS in, committed in Postgres with its flush on, NATS out. Each entry of `processes` is one `allot serve`. */
-export async function runDurable(workload: Workload, processes: readonly string[]): Promise<number> {
+/** Each entry of `processes` is one `allot serve`. */
+export async function withServers<Result>(
+  processes: readonly string[],
+  use: (nats: NatsConnection, databaseUrl: string) => Promise<Result>,
+): Promise<Result> {
   // The run makes its own servers: it must never fill a cluster that the environment names.
   delete process.env.ALLOT_DATABASE_URL;
   delete process.env.ALLOT_NATS_URL;
@@ -72,11 +75,16 @@ export async function runDurable(workload: Workload, processes: readonly string[
     });
     try {
       const nats = await connectNats(stack.connection.natsUrl);
-      return await measure(nats, workload).finally(() => nats.close());
+      return await use(nats, stack.connection.databaseUrl).finally(() => nats.close());
     } finally {
       await stack.stop();
     }
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }
+}
+
+/** NATS in, committed in Postgres with its flush on, NATS out. */
+export function runDurable(workload: Workload, processes: readonly string[]): Promise<number> {
+  return withServers(processes, (nats) => measure(nats, workload));
 }

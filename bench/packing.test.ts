@@ -24,8 +24,8 @@ test.each([
 });
 
 test.each([
-  [clean.replace('8192', 'lots'), /gpu_node\.csv.*row 1, column memory_mib: must be a number/],
-  [clean.replace('gpu', 'cards'), /row 1, column gpu/],
+  [clean.replace('8192', 'lots'), /gpu_node\.csv:2: column memory_mib must be a number/],
+  [clean.replace('gpu', 'cards'), /:2: column gpu is missing/],
   ['', /has no rows/],
 ])('a bad list is refused with its cause', (content, message) => {
   expect(() => nodesIn(content)).toThrow(message);

@@ -4,7 +4,7 @@ import type { Configuration, Event } from '#lib/contracts';
 import { Planner } from '#lib/placement';
 import { Sealer } from '#lib/roles';
 import { translate } from '#lib/yarn-config';
-import { type Pod, type TraceNode, gpusOf, heartbeatOf, taskOf } from './openb';
+import { type Pod, type OpenbNode, gpusOf, heartbeatOf, taskOf } from '#lib/whatif';
 import { Random } from './oracle/random';
 
 const overAsked = 1.3;
@@ -33,7 +33,7 @@ export function offersOf(pods: Pod[], gpus: number, seed: number): Pod[] {
 
 /** The FGD paper's experiment, in the core: each pod is offered once, dropped if it does not fit, and never ends. */
 export function runPacking(
-  nodes: TraceNode[],
+  nodes: OpenbNode[],
   pods: Pod[],
   placement: Configuration['placement'],
   seed: number,

@@ -17,4 +17,4 @@ export * from './retention';
 export * from './submit';
 export * from './take-step';
 export * from './update-app';
-export type { SealedTask } from './task-record';
+export { type SealedTask, nameOf } from './task-record';

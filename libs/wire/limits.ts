@@ -57,6 +57,11 @@ export const limits = {
   partitions: 256,
   queues: 20_000,
   queueDepth: 16,
+  /** One file of a trace, and its latest time. */
+  traceBytes: 128 * MiB,
+  traceSeconds: 100 * 366 * 86_400,
+  /** Of one what-if or trace: the arrivals and node changes, and likewise the run times. */
+  replayItems: 1_000_000,
   /** Requests that one process has taken and not yet answered. */
   backlog: 100_000,
   auditBacklog: 1000,

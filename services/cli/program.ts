@@ -9,6 +9,7 @@ import { addClusterCommands } from './commands/cluster';
 import { addConfigCommands } from './commands/config';
 import { addReservationCommands } from './commands/reservations';
 import { addServerCommands } from './commands/servers';
+import { addWhatifCommands } from './commands/whatif';
 import { reportFailure, reportWrongUsage } from './output';
 
 // commands/ only declares. Each command's code is loaded when it runs: Nest, TypeORM and zod would slow every
@@ -16,7 +17,7 @@ import { reportFailure, reportWrongUsage } from './output';
 const groups = {
   'Apps:': [addAppCommands],
   'Reservations:': [addReservationCommands],
-  'The cluster:': [addClusterCommands, addConfigCommands, addAuditCommands],
+  'The cluster:': [addClusterCommands, addConfigCommands, addAuditCommands, addWhatifCommands],
   'Servers:': [addServerCommands, addAgentCommand],
 };
 

@@ -1,0 +1,47 @@
+import type { Recording } from './recording';
+import { type Outcome, type Variant, replay } from './replay';
+import type { Scenario } from './scenario';
+import type { QueueFigures } from './tally';
+
+export interface QueueComparison {
+  queue: string;
+  real?: QueueFigures;
+  old?: QueueFigures;
+  new?: QueueFigures;
+  /** The old run's mean wait less the real one: how far the replay can be trusted. */
+  errorMs?: number;
+}
+
+export interface Comparison {
+  queues: QueueComparison[];
+  runs: { old?: Omit<Outcome, 'queues'>; new: Omit<Outcome, 'queues'> };
+  assumptions: string[];
+}
+
+/** Replays a scenario under the new variant, and under the old if there is one. */
+export function compare(
+  scenario: Scenario & Partial<Pick<Recording, 'real'>>,
+  variants: { old?: Variant; new: Variant },
+  progress?: (run: 'old' | 'new', part: number) => void,
+): Comparison {
+  // The new one first: it is the one that may be refused.
+  const after = replay(scenario, variants.new, (part) => progress?.('new', part));
+  const before = variants.old && replay(scenario, variants.old, (part) => progress?.('old', part));
+  const paths = new Set(Object.keys({ ...scenario.real, ...before?.queues, ...after.queues }));
+  const queues = [...paths].sort().map((queue): QueueComparison => {
+    const [real, old] = [scenario.real?.[queue], before?.queues[queue]];
+    return {
+      queue,
+      real,
+      old,
+      new: after.queues[queue],
+      errorMs: real && old && old.meanWaitMs - real.meanWaitMs,
+    };
+  });
+  const totalsOf = ({ seconds, refused }: Outcome): Omit<Outcome, 'queues'> => ({ seconds, refused });
+  return {
+    queues,
+    runs: { old: before && totalsOf(before), new: totalsOf(after) },
+    assumptions: scenario.assumptions,
+  };
+}

@@ -1,0 +1,25 @@
+import { type Draft, containersOf } from '#lib/cluster';
+import { type Translated, applyConfiguration, endApp, endContainer, endReservation } from '#lib/commands';
+import { resolveQueues } from '#lib/queues';
+import type { Refusals } from './refusals';
+
+/** A live cluster refuses a configuration that has no place for its work. A replay drops that work, and says so. */
+export function reconfigure(draft: Draft, configuration: Translated, refusals: Refusals): void {
+  const { state } = draft;
+  const queues = resolveQueues(configuration.config, [...state.made.values()]);
+  const leaves = new Map(queues.filter(({ leaf }) => leaf).map((settings) => [settings.path, settings]));
+  const origin = { by: 'admin' };
+  for (const app of state.apps.values()) {
+    if (!app.queue || leaves.has(app.queuePath)) continue;
+    refusals.add('app', `app ${app.id}`, `its queue ${app.queuePath} is gone.`);
+    endApp(draft, app, { state: 'killed' }, origin);
+    for (const container of containersOf(app))
+      if (container.state !== 'ended') endContainer(draft, container, { reason: 'killed' }, origin);
+  }
+  for (const reservation of state.reservations.values()) {
+    if (leaves.get(reservation.queuePath)?.written.reservable) continue;
+    refusals.add('change', `reservation ${reservation.id}`, `${reservation.queuePath} cannot be booked.`);
+    endReservation(draft, reservation, origin, 'deleted');
+  }
+  applyConfiguration(draft, configuration, { allowMove: true }, 'admin');
+}

@@ -1,0 +1,82 @@
+import type { Translated } from '#lib/commands';
+import { readCommits } from '#lib/event-log';
+import { requireDatabaseUrl } from '#lib/home';
+import { type Comparison, compare, configurationFor, readAddedNodes, readTrace, record } from '#lib/whatif';
+import { Refusal, limits } from '#lib/wire';
+import { translate } from '#lib/yarn-config';
+import { readConfigFiles, readTextFile } from './config-files';
+import { type OutputOptions, show, warn } from './output';
+import { Progress } from './progress';
+import { comparisonLines } from './whatif-table';
+
+interface Options extends OutputOptions {
+  config?: string[];
+  addNodes?: string[];
+}
+
+export interface WhatifOptions extends Options {
+  from?: string;
+  to?: string;
+}
+
+export interface SimulateOptions extends Options {
+  against?: string[];
+}
+
+function configurationIn(names: string[] | undefined): Translated | undefined {
+  const translation = names && translate(readConfigFiles(names));
+  warn(translation?.warnings);
+  return translation;
+}
+
+function timeOf(option: string, written: string | undefined): number | undefined {
+  if (written === undefined) return undefined;
+  if (/^\d{4}-/.test(written) && Date.parse(written)) return Date.parse(written);
+  throw new Refusal('invalid', `${option}: must be a time such as 2030-01-31T09:00.`);
+}
+
+async function report(
+  options: Options,
+  work: (progress: Progress) => Comparison | Promise<Comparison>,
+): Promise<void> {
+  const progress = new Progress();
+  let comparison: Comparison;
+  try {
+    comparison = await work(progress);
+  } finally {
+    progress.clear();
+  }
+  show({ ok: true, warnings: undefined, ...comparison }, options, () => comparisonLines(comparison));
+}
+
+const replaying =
+  (progress: Progress) =>
+  (run: string, part: number): void =>
+    progress.tell(() => `Replaying the ${run} run: ${Math.floor(part * 100)}% of the arrivals`);
+
+export async function whatif(options: WhatifOptions): Promise<void> {
+  const variant = {
+    configuration: configurationIn(options.config),
+    addedNodes: readAddedNodes(options.addNodes ?? []),
+  };
+  const period = { fromMs: timeOf('--from', options.from), toMs: timeOf('--to', options.to) };
+  const commits = readCommits(requireDatabaseUrl());
+  await report(options, async (progress) => {
+    const recording = await record(commits, period, (seq) =>
+      progress.tell(() => `Reading the log: position ${seq}`),
+    );
+    return compare(recording, { old: {}, new: variant }, replaying(progress));
+  });
+}
+
+export function simulate(names: string[], options: SimulateOptions): Promise<void> {
+  const [chosen, against] = [configurationIn(options.config), configurationIn(options.against)];
+  const addedNodes = readAddedNodes(options.addNodes ?? []);
+  const trace = readTrace(names.map((name) => readTextFile(name, limits.traceBytes)));
+  const configuration = chosen ?? configurationFor(trace);
+  if (!chosen) trace.assumptions.push("With no --config, the trace's queues have equal shares.");
+  const old = against || addedNodes.length > 0 ? { configuration: against ?? configuration } : undefined;
+  return report(options, (progress) =>
+    compare(trace, { old, new: { configuration, addedNodes } }, replaying(progress)),
+  );
+}
