@@ -5,4 +5,5 @@ export { PostgresLog } from './postgres-log';
 export { PostgresSeats } from './postgres-seats';
 export { PostgresStore } from './postgres-store';
 export { readCommits } from './read-commits';
+export { readSnapshotHashes } from './read-snapshot-hashes';
 export { PostgresCatalog } from './postgres-catalog';

@@ -1,1 +1,4 @@
+export * from './export-file';
+export * from './export-lines';
+export type { KeptSnapshot } from './snapshot-check';
 export * from './verify';

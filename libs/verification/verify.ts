@@ -1,52 +1,99 @@
-import { Cluster, digestOf } from '#lib/cluster';
-import { type Commit, type Position, endOf, flawOf, foldCommit, genesis } from '#lib/replica';
+import { Cluster, digestOf, evolve } from '#lib/cluster';
+import type { Event } from '#lib/contracts';
+import { GrantAudit } from '#lib/grant-audit';
+import { type Commit, type Position, endOf, flawOf, genesis } from '#lib/replica';
 import type { Failure } from '#lib/wire';
+import { type KeptSnapshot, SnapshotCheck } from './snapshot-check';
 
 export interface VerifyOptions {
   /** A position inside a commit means that commit's end. */
   at?: number;
   /** The `seq` and `hash` of an earlier verification, kept where the log's writers cannot reach. */
   anchor?: Position;
+  /** Read before the commits, so that none is newer than the log's end. */
+  snapshots?: KeptSnapshot[];
 }
 
-export type Verification = ({ ok: true; digest: string } & Position) | (Failure & { error: { seq: number } });
+export interface Verified extends Position {
+  ok: true;
+  digest: string;
+  /** How many were checked. */
+  grants: number;
+  /** The positions of those that were compared; null if they could not be read. */
+  snapshots: number[] | null;
+}
 
-function bad(seq: number, message: string, code: Failure['error']['code'] = 'conflict'): Verification {
+type Flaw = Failure & { error: { seq: number } };
+export type Verification = Verified | Flaw;
+
+function bad(seq: number, message: string, code: Failure['error']['code'] = 'conflict'): Flaw {
   return { ok: false, error: { code, message, seq } };
 }
 
-function anchorFlaw(anchor: Position, reached: Position): string | undefined {
-  if (reached.seq === anchor.seq && reached.hash === anchor.hash) return undefined;
-  return `The log does not have the anchor's hash at position ${anchor.seq}: it has been rewritten at or before it.`;
+function anchorFlaw(anchor: Position | undefined, commit: Commit): Flaw | undefined {
+  if (!anchor || anchor.seq < commit.firstSeq || anchor.seq > commit.lastSeq) return undefined;
+  if (commit.lastSeq === anchor.seq && commit.hash === anchor.hash) return undefined;
+  return bad(
+    anchor.seq,
+    `The log does not have the anchor's hash at position ${anchor.seq}: it has been rewritten at or before it.`,
+  );
 }
 
-/** Replays a log from event 1, checking its chain of hashes. It trusts no snapshot. */
+function snapshotFlaw({ flaws: [first, ...others] }: SnapshotCheck): Flaw | undefined {
+  if (!first) return undefined;
+  const more = others.length > 0 ? ` Those at ${others.map(({ seq }) => seq).join(', ')} fail too.` : '';
+  return bad(
+    first.seq,
+    `The snapshot at position ${first.seq} ${first.problem}.${more} The log itself passes. ` +
+      'Once you know the cause, delete what failed from allot.snapshots and restart the services.',
+  );
+}
+
+function replay(commit: Commit, state: Cluster, audit: GrantAudit): Flaw | undefined {
+  let seq = commit.firstSeq;
+  try {
+    const events = JSON.parse(commit.events) as Event[];
+    if (events.length !== commit.lastSeq - commit.firstSeq + 1)
+      return bad(seq, `The commit that ends at ${commit.lastSeq} has too few or too many events.`);
+    for (const event of events) {
+      const breach = audit.take(event, seq);
+      if (breach && 'app' in event) return bad(seq, `The grant to app ${event.app} broke a rule: ${breach}.`);
+      evolve(state, event, commit.atMs);
+      seq++;
+    }
+    return undefined;
+  } catch (error) {
+    return bad(seq, `The event cannot be replayed: ${(error as Error).message}.`);
+  }
+}
+
+/** Replays a log from event 1, and checks its chain of hashes, its grants and its snapshots. */
 export async function verify(
   commits: AsyncIterable<Commit> | Iterable<Commit>,
   options: VerifyOptions = {},
 ): Promise<Verification> {
-  const { at = Infinity, anchor } = options;
-  const state = new Cluster();
+  const { at = Infinity, anchor, snapshots } = options;
+  const [state, audit, check] = [new Cluster(), new GrantAudit(), new SnapshotCheck(snapshots ?? [])];
   let position = genesis;
-  let result: Verification | undefined =
-    at === 0 ? { ok: true, ...position, digest: digestOf(state) } : undefined;
+  const verified = (): Verified => ({
+    ok: true,
+    ...position,
+    digest: digestOf(state),
+    grants: audit.grants,
+    snapshots: snapshots ? [...check.matched] : null,
+  });
+
+  check.reach(position, state);
+  let result = at === 0 ? verified() : undefined;
   for await (const commit of commits) {
     if (result && position.seq >= (anchor?.seq ?? 0)) break;
-    const flaw = flawOf(position, commit);
-    if (flaw) return bad(position.seq + 1, `The log has been changed: ${flaw}.`);
-    try {
-      foldCommit(state, commit);
-    } catch (error) {
-      return bad(
-        Math.min(commit.lastSeq, Math.max(commit.firstSeq, state.seq)),
-        `${(error as Error).message}.`,
-      );
-    }
+    const broken = flawOf(position, commit);
+    if (broken) return bad(position.seq + 1, `The log has been changed: ${broken}.`);
+    const flaw = replay(commit, state, audit) ?? anchorFlaw(anchor, commit);
+    if (flaw) return flaw;
     position = endOf(commit);
-    const rewritten =
-      anchor && commit.firstSeq <= anchor.seq && anchor.seq <= commit.lastSeq && anchorFlaw(anchor, position);
-    if (rewritten) return bad(anchor.seq, rewritten);
-    if (position.seq >= at) result ??= { ok: true, ...position, digest: digestOf(state) };
+    check.reach(position, state);
+    if (position.seq >= at) result ??= verified();
   }
 
   if (anchor && position.seq < anchor.seq) {
@@ -55,7 +102,9 @@ export async function verify(
       `The log ends at position ${position.seq}, before the anchor at ${anchor.seq}: it has been shortened.`,
     );
   }
-  if (result) return result;
-  if (at !== Infinity) return bad(at, `The log ends at position ${position.seq}, before ${at}.`, 'not-found');
-  return { ok: true, ...position, digest: digestOf(state) };
+  if (!result && at !== Infinity)
+    return bad(at, `The log ends at position ${position.seq}, before ${at}.`, 'not-found');
+  if (!result) check.end(position);
+  // Snapshots are judged last, so that a fault in one never hides a fault in the log.
+  return snapshotFlaw(check) ?? result ?? verified();
 }

@@ -18,6 +18,8 @@ export const limits = {
   keptOutputBytes: 1024 * MiB,
   keptFolders: 1_000_000,
   pageItems: 10_000,
+  /** One commit in a file from `allot audit export`. */
+  exportLineBytes: 256 * MiB,
   /** Of JSON, YAML and XML. */
   nesting: 64,
   nameLength: 255,

@@ -1,15 +1,43 @@
-import { readCommits } from '#lib/event-log';
+import { snapshotFormat } from '#lib/cluster';
+import { readCommits, readSnapshotHashes } from '#lib/event-log';
 import { requireDatabaseUrl } from '#lib/home';
-import { type VerifyOptions, verify } from '#lib/verification';
-import { type OutputOptions, say } from './output';
+import {
+  type Verification,
+  type VerifyOptions,
+  commitsOfExport,
+  readExport,
+  verify,
+} from '#lib/verification';
+import { withProgress } from './log-progress';
+import { type OutputOptions, note, say } from './output';
 
-export async function verifyLog({ json, ...options }: VerifyOptions & OutputOptions): Promise<void> {
-  const result = await verify(readCommits(requireDatabaseUrl()), options);
+export interface VerifyLogOptions extends Pick<VerifyOptions, 'at' | 'anchor'>, OutputOptions {
+  file?: string;
+}
+
+async function verification({ file, at, anchor }: VerifyLogOptions): Promise<Verification> {
+  if (file !== undefined)
+    return verify(withProgress(file === '-' ? commitsOfExport(process.stdin) : readExport(file)), {
+      at,
+      anchor,
+    });
+  const url = requireDatabaseUrl();
+  const snapshots = await readSnapshotHashes(url, snapshotFormat);
+  return verify(withProgress(readCommits(url)), { at, anchor, snapshots });
+}
+
+export async function verifyLog(options: VerifyLogOptions): Promise<void> {
+  const result = await verification(options);
   if (!result.ok) process.exitCode = 1;
-  if (json) return say(JSON.stringify(result));
-  if (!result.ok)
-    return void process.stderr.write(`error: at position ${result.error.seq}: ${result.error.message}\n`);
+  if (options.json) return say(JSON.stringify(result));
+  if (!result.ok) return note(`error: at position ${result.error.seq}: ${result.error.message}`);
+  const unchecked =
+    options.file === undefined
+      ? 'this role may not read allot.snapshots and allot.snapshot_parts'
+      : 'an export holds none';
   say(`The log is whole through position ${result.seq}.`);
-  say(`anchor  ${result.seq}:${result.hash}`);
-  say(`digest  ${result.digest}`);
+  say(`grants     ${result.grants} checked`);
+  say(`snapshots  ${result.snapshots ? `${result.snapshots.length} checked` : `not checked: ${unchecked}`}`);
+  say(`anchor     ${result.seq}:${result.hash}`);
+  say(`digest     ${result.digest}`);
 }

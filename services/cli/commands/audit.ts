@@ -1,9 +1,9 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import type { VerifyOptions } from '#lib/verification';
-import type { OutputOptions } from '../output';
+import type { VerifyLogOptions } from '../audit-verify';
 import { replying, wholeNumber } from './arguments';
 import { addDiffCommand } from './audit-diff';
 import { addLogCommand } from './audit-log';
+import { addExportCommand } from './audit-export';
 
 function anchor(text: string): { seq: number; hash: string } {
   const [, seq, hash] = /^([1-9]\d{0,14}):([0-9a-f]{64})$/.exec(text.trim().toLowerCase()) ?? [];
@@ -19,12 +19,13 @@ export function addAuditCommands(program: Command): void {
   replying(
     audit,
     'verify',
-    'replay the log from its first event, and check its hashes',
+    'replay the log from its first event, and check its hashes, grants and snapshots',
     'allot audit verify --at 1200',
+    'allot audit verify --file log.jsonl.gz',
   )
     .option('--at <seq>', 'stop at this position', wholeNumber(0))
+    .option('--file <file>', 'check an export, with no database; - is standard input')
     .option('--anchor <seq:hash>', 'require this hash at this position', anchor)
-    .action(async (options: VerifyOptions & OutputOptions) =>
-      (await import('../audit-verify.js')).verifyLog(options),
-    );
+    .action(async (options: VerifyLogOptions) => (await import('../audit-verify.js')).verifyLog(options));
+  addExportCommand(audit);
 }

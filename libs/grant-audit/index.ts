@@ -1,0 +1,1 @@
+export { GrantAudit } from './grant-audit';

@@ -1,0 +1,43 @@
+import { pipeline } from 'node:stream/promises';
+import { readCommits } from '#lib/event-log';
+import { requireDatabaseUrl } from '#lib/home';
+import { type Commit, endOf, genesis } from '#lib/replica';
+import { exportLines, writeExport } from '#lib/verification';
+import { Refusal } from '#lib/wire';
+import { withProgress } from './log-progress';
+import { type OutputOptions, show } from './output';
+import { stopSignal } from './signals';
+
+export interface ExportLogOptions extends OutputOptions {
+  force?: boolean;
+}
+
+async function printLog(url: string): Promise<void> {
+  const commits = process.stdout.isTTY ? readCommits(url) : withProgress(readCommits(url));
+  try {
+    await pipeline(exportLines(commits), process.stdout, { end: false });
+  } catch (error) {
+    // The reader has seen enough, as `head` does.
+    if ((error as NodeJS.ErrnoException).code !== 'EPIPE') throw error;
+  }
+}
+
+export async function exportLog(file: string, options: ExportLogOptions): Promise<void> {
+  const url = requireDatabaseUrl();
+  if (file === '-') return printLog(url);
+  let end = genesis;
+  async function* commits(): AsyncIterable<Commit> {
+    for await (const commit of withProgress(readCommits(url))) {
+      end = endOf(commit);
+      yield commit;
+    }
+  }
+  const signal = stopSignal();
+  await writeExport(file, commits(), { force: options.force, signal }).catch((error: unknown) => {
+    throw signal.aborted ? new Refusal('unavailable', `Interrupted: ${file} was not written.`) : error;
+  });
+  const reply = { ok: true, file, ...end };
+  show<typeof reply & { warnings?: string[] }>(reply, options, () => [
+    `Wrote the log through position ${end.seq} to ${file}.`,
+  ]);
+}
