@@ -9,7 +9,7 @@ export interface NodeEntry {
   assigned?: string;
   drain?: 'draining' | 'drained';
   used: Tally;
-  containers: Set<ContainerEntry>;
+  containers: ContainerEntry[];
 }
 
 export interface Size {
@@ -32,13 +32,28 @@ export interface AppEntry {
   master?: string;
   tasks: Map<string, TaskEntry>;
   ended: boolean;
-  containers: Set<ContainerEntry>;
+  containers: ContainerEntry[];
 }
 
 export interface ContainerEntry {
   app: AppEntry;
   node: NodeEntry;
   size: Size;
+  /** In the lists of its app and its node. Sets would hash every container four times. */
+  placeInApp: number;
+  placeOnNode: number;
+}
+
+/** The last of the list takes its place. */
+export function unlist(
+  list: ContainerEntry[],
+  container: ContainerEntry,
+  place: 'placeInApp' | 'placeOnNode',
+): void {
+  const last = list.pop()!;
+  if (last === container) return;
+  last[place] = container[place];
+  list[last[place]] = last;
 }
 
 export const partitionOf = (node: NodeEntry): string => node.assigned ?? node.description.partition ?? '';

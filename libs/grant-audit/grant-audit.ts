@@ -14,6 +14,7 @@ import {
   type Size,
   type TaskEntry,
   add,
+  unlist,
 } from './entries';
 import { breachOf } from './grant-rules';
 import { PartitionSums } from './partition-sums';
@@ -66,11 +67,17 @@ export class GrantAudit {
     const size = sizeOf(task, event);
     const sums = this.sums.of(node);
     const breach = breachOf({ app, node, size, event, task: task.record, limits: this.limits, sums });
-    const container = { app, node, size };
+    const container = {
+      app,
+      node,
+      size,
+      placeInApp: app.containers.length,
+      placeOnNode: node.containers.length,
+    };
     this.grants++;
     this.containers.set(seq, container);
-    app.containers.add(container);
-    node.containers.add(container);
+    app.containers.push(container);
+    node.containers.push(container);
     add(node.used, size.taken, 1);
     this.sums.countContainer(container, 1);
     return breach;
@@ -82,8 +89,8 @@ export class GrantAudit {
     if (!container) return;
     const { app, node, size } = container;
     this.containers.delete(seq);
-    app.containers.delete(container);
-    node.containers.delete(container);
+    unlist(app.containers, container, 'placeInApp');
+    unlist(node.containers, container, 'placeOnNode');
     add(node.used, size.taken, -1);
     this.sums.countContainer(container, -1);
     this.forgetIfOver(app);
@@ -96,7 +103,7 @@ export class GrantAudit {
       master: master?.name,
       tasks: new Map([...(master ? [master] : []), ...tasks].map((record) => [record.name, { record }])),
       ended: false,
-      containers: new Set(),
+      containers: [],
     });
   }
 
@@ -121,7 +128,7 @@ export class GrantAudit {
       lost: false,
       removed: false,
       used: new Map(),
-      containers: new Set(),
+      containers: [],
     };
     // Registering twice must not wipe out what runs on the node, nor count it twice.
     if (this.nodes.has(id)) throw new Error(`Node ${id} is registered twice`);
@@ -147,7 +154,7 @@ export class GrantAudit {
   }
 
   private forgetIfOver(app: AppEntry): void {
-    if (app.ended && app.containers.size === 0) this.apps.delete(app.id);
+    if (app.ended && app.containers.length === 0) this.apps.delete(app.id);
   }
 
   private forgetQueue(path: string): void {

@@ -5,7 +5,7 @@ import type { Sums } from './partition-sums';
 import type { QueueLimits } from './queue-limits';
 
 /** A grant, and the cluster just before it. */
-export interface Grant extends ContainerEntry {
+export interface Grant extends Pick<ContainerEntry, 'app' | 'node' | 'size'> {
   event: ContainerGranted;
   task: TaskRecord;
   limits: QueueLimits;
