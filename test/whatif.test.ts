@@ -1,5 +1,7 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { readCommits } from '#lib/event-log';
+import { writeExport } from '#lib/verification';
 import { allot } from './allot-process';
 import { scratchFolder } from './scratch-home';
 import { ServiceRig } from './service-rig';
@@ -12,7 +14,7 @@ function saved(name: string, content: string | Buffer) {
   return join(scratch, name);
 }
 
-test('whatif replays the log of a real cluster', async () => {
+test('whatif replays the log of a real cluster, and its export', async () => {
   const rig = await ServiceRig.start('all');
   try {
     await rig.heartbeat('n1');
@@ -27,7 +29,15 @@ test('whatif replays the log of a real cluster', async () => {
         new: { unstarted: 0 },
       },
     ]);
-    const { stdout } = await rig.cli('whatif', '--config', saved('new.yaml', 'queues: {other: {}}'));
+    const file = join(scratch, 'log.jsonl');
+    await writeExport(file, readCommits(rig.variables.ALLOT_DATABASE_URL));
+    const { stdout } = await allot([
+      'whatif',
+      '--file',
+      file,
+      '--config',
+      saved('new.yaml', 'queues: {other: {}}'),
+    ]);
     expect(stdout).toMatch(/^QUEUE +REAL +OLD +NEW +OLD - REAL\nroot\.default +apps +2 +2 +-\n/);
     expect(stdout).toContain('The new run left out 2 app(s)');
   } finally {

@@ -22,7 +22,11 @@ export class Agenda implements Watcher {
   private readonly lifetimes = new Calendar<App>();
   private emptyQueues = new Calendar<Made>();
 
-  constructor(private readonly state: Cluster) {
+  /** `explains`: whether to log why tasks wait. No decision depends on that. */
+  constructor(
+    private readonly state: Cluster,
+    private readonly explains = true,
+  ) {
     this.configured();
     for (const app of state.apps.values()) {
       if (app.queue) this.appChanged(app, app.queue);
@@ -55,7 +59,7 @@ export class Agenda implements Watcher {
 
   taskChanged(task: Task): void {
     if (task.pending === 0) this.looks.remove(task);
-    else if (!this.looks.has(task)) this.planLook(task, this.state.atMs);
+    else if (this.explains && !this.looks.has(task)) this.planLook(task, this.state.atMs);
   }
 
   containerChanged(container: Container): void {

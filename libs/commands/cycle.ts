@@ -13,9 +13,12 @@ export class Cycle {
   private readonly claims: Claims;
   private readonly bookings: ReservationAgenda;
 
-  constructor(private readonly state: Cluster) {
+  constructor(
+    private readonly state: Cluster,
+    { explains = true } = {},
+  ) {
     this.planner = new Planner(state);
-    this.agenda = new Agenda(state);
+    this.agenda = new Agenda(state, explains);
     this.bookings = new ReservationAgenda(state);
     this.claims = new Claims(state);
     this.watchers = [...this.planner.watchers, this.agenda, this.bookings];

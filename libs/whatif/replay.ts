@@ -52,7 +52,7 @@ class Replay implements Draft {
   ) {
     const state = (this.state = startOf(scenario));
     this.nowMs = scenario.fromMs;
-    this.cycle = new Cycle(state);
+    this.cycle = new Cycle(state, { explains: false });
     this.drains = new Drains(state);
     this.actors = new Actors(state, scenario, this.timetable, this.refusals);
     this.tally = new Tally(state, scenario.fromMs);

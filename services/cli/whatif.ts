@@ -1,10 +1,12 @@
 import type { Translated } from '#lib/commands';
 import { readCommits } from '#lib/event-log';
 import { requireDatabaseUrl } from '#lib/home';
+import { readExport } from '#lib/verification';
 import { type Comparison, compare, configurationFor, readAddedNodes, readTrace, record } from '#lib/whatif';
 import { Refusal, limits } from '#lib/wire';
 import { translate } from '#lib/yarn-config';
 import { readConfigFiles, readTextFile } from './config-files';
+import { momentOf } from './moment';
 import { type OutputOptions, show, warn } from './output';
 import { Progress } from './progress';
 import { comparisonLines } from './whatif-table';
@@ -17,6 +19,7 @@ interface Options extends OutputOptions {
 export interface WhatifOptions extends Options {
   from?: string;
   to?: string;
+  file?: string;
 }
 
 export interface SimulateOptions extends Options {
@@ -29,10 +32,18 @@ function configurationIn(names: string[] | undefined): Translated | undefined {
   return translation;
 }
 
-function timeOf(option: string, written: string | undefined): number | undefined {
+async function timeOf(
+  option: string,
+  written: string | undefined,
+  day: 'start' | 'end',
+): Promise<number | undefined> {
   if (written === undefined) return undefined;
-  if (/^\d{4}-/.test(written) && Date.parse(written)) return Date.parse(written);
-  throw new Refusal('invalid', `${option}: must be a time such as 2030-01-31T09:00.`);
+  const moment = await momentOf(option, written, { day });
+  if (typeof moment === 'string') return Date.parse(moment);
+  throw new Refusal(
+    'invalid',
+    `${option}: must be a time, such as 2030-01-31T09:00 or "2h ago", not a position.`,
+  );
 }
 
 async function report(
@@ -59,8 +70,11 @@ export async function whatif(options: WhatifOptions): Promise<void> {
     configuration: configurationIn(options.config),
     addedNodes: readAddedNodes(options.addNodes ?? []),
   };
-  const period = { fromMs: timeOf('--from', options.from), toMs: timeOf('--to', options.to) };
-  const commits = readCommits(requireDatabaseUrl());
+  const period = {
+    fromMs: await timeOf('--from', options.from, 'start'),
+    toMs: await timeOf('--to', options.to, 'end'),
+  };
+  const commits = options.file === undefined ? readCommits(requireDatabaseUrl()) : readExport(options.file);
   await report(options, async (progress) => {
     const recording = await record(commits, period, (seq) =>
       progress.tell(() => `Reading the log: position ${seq}`),
