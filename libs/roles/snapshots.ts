@@ -17,11 +17,11 @@ const dueMs = 30_000;
 /** After a snapshot the service rests this many times as long as it took, to leave the cores to scheduling. */
 const restFactor = 10;
 
-/** Any past state is this many events from a kept snapshot at most, which is under a second of folding. */
-export const milestoneEvents = 250_000;
+/** Any past state is this many events from a kept snapshot at most, which is about half a second of folding. */
+export const milestoneEvents = 125_000;
 
 /** With this many events since the last snapshot there is no rest, since a restart would fold them all. */
-const overdueEvents = 2 * milestoneEvents;
+const overdueEvents = 500_000;
 
 /** The newest few, and for good the first in each stretch of the log. */
 function isKept(head: SnapshotHead, place: number, newestFirst: SnapshotHead[]): boolean {

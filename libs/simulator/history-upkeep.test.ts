@@ -107,13 +107,13 @@ describe('snapshots', () => {
       addNode(node);
       await writeSnapshot(ports());
     }
-    expect(await snapshotSeqs()).toEqual([510_005, 510_004, 510_003, 500_000, 250_000]);
+    expect(await snapshotSeqs()).toEqual([260_005, 260_004, 260_003, 250_000, 130_000]);
 
-    database.commits.length = 30;
+    database.commits.length = 15;
     addNode('after-the-restore');
-    pad(220_000);
+    pad(120_000);
     await writeSnapshot(ports());
-    expect(await snapshotSeqs()).toEqual([520_001, 500_001, 250_000]);
+    expect(await snapshotSeqs()).toEqual([270_001, 250_001, 130_000]);
   });
 
   test('rest after a slow one, unless the log runs far ahead', async () => {

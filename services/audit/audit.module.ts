@@ -11,6 +11,9 @@ export class AuditModule implements OnModuleDestroy {
   private readonly worker = workerFor(join(__dirname, 'snapshot.worker.js'), 1000);
 
   constructor(@Inject(Runtime) { ports, seating, servers }: Runtime) {
+    this.worker.on('error', (error) =>
+      ports.logger.error({ err: error }, 'The thread that writes snapshots ended'),
+    );
     const write = (): Promise<number> =>
       this.worker.run(servers.databaseUrl, { name: 'write' }) as Promise<number>;
     new SnapshotKeeper(ports, seating, write);
