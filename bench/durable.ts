@@ -55,7 +55,7 @@ async function measure(nats: NatsConnection, workload: Workload): Promise<number
 /** Each entry of `processes` is one `allot serve`. */
 export async function withServers<Result>(
   processes: readonly string[],
-  use: (nats: NatsConnection, databaseUrl: string) => Promise<Result>,
+  use: (nats: NatsConnection, databaseUrl: string, natsUrl: string) => Promise<Result>,
 ): Promise<Result> {
   // The run makes its own servers: it must never fill a cluster that the environment names.
   delete process.env.ALLOT_DATABASE_URL;
@@ -74,8 +74,9 @@ export async function withServers<Result>(
       signal: new AbortController().signal,
     });
     try {
-      const nats = await connectNats(stack.connection.natsUrl);
-      return await use(nats, stack.connection.databaseUrl).finally(() => nats.close());
+      const { databaseUrl, natsUrl } = stack.connection;
+      const nats = await connectNats(natsUrl);
+      return await use(nats, databaseUrl, natsUrl).finally(() => nats.close());
     } finally {
       await stack.stop();
     }

@@ -5,4 +5,4 @@ export type * from './ports';
 export type { ReadOptions } from './reads';
 export * from './replica';
 export * from './seating';
-export type { Archived, Transaction } from './transaction';
+export { type Archived, Transaction } from './transaction';
