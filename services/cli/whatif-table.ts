@@ -16,20 +16,21 @@ function span(ms: number): string {
   return `${rounded(ms / size)}${unit}`;
 }
 
-type Measure = [label: string, text: (figures: QueueFigures) => string | number];
+type Cell = string | number;
+type Measure = [label: string, text: (figures: QueueFigures) => Cell];
 
 function measuresOf(all: QueueFigures[]): Measure[] {
   const resources = new Set(all.flatMap(({ hours }) => Object.keys(hours)));
-  const unstarted: Measure = ['never started', ({ unstarted }) => unstarted];
+  const unstarted: Measure = ['never started', ({ unstarted }): Cell => unstarted];
   return [
-    ['apps', ({ apps }) => apps],
+    ['apps', ({ apps }): Cell => apps],
     ...(all.some(({ unstarted }) => unstarted > 0) ? [unstarted] : []),
-    ['mean wait', ({ meanWaitMs }) => span(meanWaitMs)],
-    ['p95 wait', ({ p95WaitMs }) => span(p95WaitMs)],
-    ['preempted', ({ preempted }) => preempted],
+    ['mean wait', ({ meanWaitMs }): Cell => span(meanWaitMs)],
+    ['p95 wait', ({ p95WaitMs }): Cell => span(p95WaitMs)],
+    ['preempted', ({ preempted }): Cell => preempted],
     ...[...resources].map((name): Measure => {
       const [label, size] = name.endsWith('memory') ? [`${name} GiB`, 1024] : [name, 1];
-      return [`${label} hours`, ({ hours }) => rounded((hours[name] ?? 0) / size)];
+      return [`${label} hours`, ({ hours }): Cell => rounded((hours[name] ?? 0) / size)];
     }),
   ];
 }
