@@ -11,7 +11,7 @@ export class AuditModule implements OnModuleDestroy {
   private readonly worker = workerFor(join(__dirname, 'snapshot.worker.js'), 1000);
 
   constructor(@Inject(Runtime) { ports, seating, servers }: Runtime) {
-    this.worker.on('error', (error) =>
+    this.worker.on('error', (error: unknown) =>
       ports.logger.error({ err: error }, 'The thread that writes snapshots ended'),
     );
     const write = (): Promise<number> =>
