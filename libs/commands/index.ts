@@ -18,3 +18,4 @@ export * from './submit';
 export * from './take-step';
 export * from './update-app';
 export { type SealedTask, nameOf } from './task-record';
+export { choosePriority } from './priority';

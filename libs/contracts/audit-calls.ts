@@ -25,6 +25,9 @@ export const pastCalls = [
 ] as const;
 export type PastCall = (typeof pastCalls)[number];
 
+export const storyKinds = ['app', 'container', 'queue', 'reservation', 'version'] as const;
+export type StoryKind = (typeof storyKinds)[number];
+
 export const auditCalls = {
   'audit.log': z.strictObject({
     /** Both are included. */
@@ -38,6 +41,29 @@ export const auditCalls = {
     node: name.optional(),
     user: name.optional(),
     reservation: name.optional(),
+    ...paging,
+  }),
+  'audit.explain': z
+    .strictObject({
+      app: name.optional(),
+      container: name.optional(),
+      queue: text.optional(),
+      reservation: name.optional(),
+      version: z.int().min(1).optional(),
+      /** Any of those, if only one is called so. */
+      name: text.optional(),
+    })
+    .refine(
+      (body) => Object.values(body).filter((value) => value !== undefined).length === 1,
+      `must have exactly one of ${storyKinds.join(', ')} and name`,
+    ),
+  'audit.usage': z.strictObject({
+    from: moment.optional(),
+    to: moment.optional(),
+    by: z.enum(['queue', 'user', 'workflow']).default('queue'),
+    queue: text.optional(),
+    user: name.optional(),
+    workflow: text.optional(),
     ...paging,
   }),
   'audit.query': z.strictObject({ at: moment, call: z.enum(pastCalls), with: z.unknown().optional() }),

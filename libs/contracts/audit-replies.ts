@@ -1,9 +1,36 @@
+import type { StoryKind } from './audit-calls';
 import type { Event } from './events';
+import type { Amounts } from './fields';
 
 /** `shortened`: it was larger than a message, and its large fields are left out. */
 export type LoggedEvent = Event & { seq: number; at: string; writer: string; shortened?: true };
 
+export interface Sentence {
+  seq: number;
+  at: string;
+  text: string;
+}
+
+export interface Chapter {
+  title: string;
+  sentences: Sentence[];
+}
+
+export interface UsageRow {
+  /** Empty for the apps of no workflow. */
+  name: string;
+  /** Amounts times hours: memory is in MiB-hours. */
+  hours: Amounts;
+  /** Seconds from submission to the first container, of the apps that got it in the period. */
+  waits: { count: number; mean: number; max: number };
+  /** Those that ended so in the period, and their whole runs. */
+  preempted: { containers: number; hours: Amounts };
+}
+
 export interface AuditAnswers {
+  'audit.explain': { kind: StoryKind; chapters: Chapter[] };
+  /** `user`: the rows hold only that user's work. */
+  'audit.usage': { from: string; to: string; by: string; user?: string; rows: UsageRow[]; next?: string };
   'audit.log': { events: LoggedEvent[]; next?: string };
   /** Beside these, what the read replied. */
   'audit.query': { at: string } & Record<string, unknown>;

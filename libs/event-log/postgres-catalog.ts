@@ -38,6 +38,11 @@ export class PostgresCatalog implements Catalog {
     this.session = undefined;
   }
 
+  async nowMs(): Promise<number> {
+    const sql = 'SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)::float8 AS ms';
+    return (await this.rows<{ ms: number }>(sql, []))[0]!.ms;
+  }
+
   async seqAt(atMs: number): Promise<number> {
     const [row] = await this.rows<{ last_seq: string }>(
       'SELECT last_seq FROM allot.commits WHERE at <= $1 ORDER BY at DESC, last_seq DESC LIMIT 1',

@@ -6,6 +6,7 @@ import { Indexer, keyOf } from './indexer';
 import type { SubjectKind } from './keys';
 import { Past } from './past';
 import type { HistoryPorts } from './ports';
+import { unpackPositions } from './positions';
 import { type Subjects, eventsAt, search } from './search';
 
 /** The whole log, for asking about. One question at a time, each after `catchUp`. */
@@ -50,6 +51,17 @@ export class History {
   /** Whether any event at all is about this. */
   async knows(kind: SubjectKind, name: string): Promise<boolean> {
     return (await this.ports.catalog.indexRows(keyOf(kind, name), 1, 1)).length > 0;
+  }
+
+  /** The position of the first event about this, found without reading any. */
+  async firstAbout(kind: SubjectKind, name: string): Promise<number | undefined> {
+    const [row] = await this.ports.catalog.indexRows(keyOf(kind, name), 1, 1);
+    return row && unpackPositions(row.lastSeq, row.positions)[0];
+  }
+
+  /** By the clock that times the commits. */
+  async nowMs(): Promise<number> {
+    return Math.max(this.present.atMs, await this.ports.catalog.nowMs());
   }
 
   /** By position. Those that the log does not have are left out. */

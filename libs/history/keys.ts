@@ -3,9 +3,19 @@ import type { Event } from '#lib/contracts';
 import { parentPathOf } from '#lib/queues';
 
 /** Raised with any change to which keys an event has. An index of another format is built again. */
-export const indexFormat = 1;
+export const indexFormat = 2;
 
-export const subjectKinds = ['app', 'node', 'reservation', 'user', 'queue', 'type'] as const;
+/** A `claim` is the position of a preemption's acceptance. The only `ending` with a key is `preempted`. */
+export const subjectKinds = [
+  'app',
+  'node',
+  'reservation',
+  'user',
+  'queue',
+  'type',
+  'claim',
+  'ending',
+] as const;
 export type SubjectKind = (typeof subjectKinds)[number];
 export type Note = (kind: SubjectKind, name: string) => void;
 
@@ -40,6 +50,12 @@ function noteBeneficiary(state: Cluster, cause: number, note: Note): void {
   if (reservation !== undefined) noteReservation(state, reservation, note);
 }
 
+/** What becomes of a victim names only its warning. */
+function noteFate(state: Cluster, id: string, note: Note): void {
+  const warning = findContainer(state, id)?.warning;
+  if (warning) note('claim', String(warning.claim));
+}
+
 /** A key such as `root.ml.train.weight` holds the queue's path, if the queue was or is there. */
 function noteChangedQueues(state: Cluster, event: Event & { type: 'config.applied' }, note: Note): void {
   for (const { key, from, to } of event.changes) {
@@ -67,7 +83,12 @@ export function noteSubjects(state: Cluster, event: Event, note: Note): void {
   if (named.reservation !== undefined) noteReservation(state, named.reservation, note);
   if (named.queue !== undefined) noteQueue(named.queue, note);
   if (named.by !== undefined && named.by !== node) note('user', named.by);
-  if (event.type === 'config.applied') noteChangedQueues(state, event, note);
+  if (event.type === 'container.warned') note('claim', String(event.cause));
+  else if (event.type === 'container.spared') noteFate(state, event.container, note);
+  else if (event.type === 'container.ended' && event.reason === 'preempted') {
+    note('ending', event.reason);
+    noteFate(state, event.container, note);
+  } else if (event.type === 'config.applied') noteChangedQueues(state, event, note);
   else if (event.type === 'preemption.proposed') for (const id of event.nodes) note('node', id);
   else if (event.type.startsWith('preemption.'))
     noteBeneficiary(state, (event as { cause: number }).cause, note);

@@ -13,6 +13,8 @@ export interface IndexHead extends Position {
 
 /** What the audit service reads and keeps beside the log. */
 export interface Catalog {
+  /** The database's time. */
+  nowMs(): Promise<number>;
   /** The end of the last commit at or before a time; 0 if there is none. */
   seqAt(atMs: number): Promise<number>;
   /** The commits that hold these positions, each once and in order. Bounded in size, so the last may be left out. */

@@ -67,6 +67,11 @@ export const limits = {
   /** Requests that one process has taken and not yet answered. */
   backlog: 100_000,
   auditBacklog: 1000,
+  /** One story: the sentences of a chapter, and the events, preempted containers and versions that it reads. */
+  storySentences: 120,
+  storyEvents: 25_000,
+  storyKills: 10_000,
+  storyVersions: 200,
   /** Further behind than this, the audit service says how far it is rather than keep a caller waiting. */
   eventsIndexedPerQuestion: 500_000,
 } as const;

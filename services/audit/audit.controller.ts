@@ -12,6 +12,16 @@ export class AuditController {
     return this.historian.ask({ call: 'audit.log', body, user });
   }
 
+  @OnCall('audit.explain')
+  explain(body: Body<'audit.explain'>, user: string): Promise<object> {
+    return this.historian.ask({ call: 'audit.explain', body, user });
+  }
+
+  @OnCall('audit.usage')
+  usage(body: Body<'audit.usage'>, user: string): Promise<object> {
+    return this.historian.ask({ call: 'audit.usage', body, user });
+  }
+
   @OnCall('audit.query')
   query(body: Body<'audit.query'>, user: string): Promise<object> {
     return this.historian.ask({ call: 'audit.query', body, user });

@@ -2,6 +2,8 @@ import type { AuditCall, Body } from '#lib/contracts';
 import type { Reply } from '#lib/roles';
 import { Refusal, limits } from '#lib/wire';
 import type { History } from '../history';
+import { explain } from '../stories';
+import { reportUsage } from '../usage';
 import { readLog } from './log';
 import { queryPast } from './query';
 
@@ -10,6 +12,8 @@ type Question<Call extends AuditCall> = (history: History, body: Body<Call>, use
 const questions: { [Call in AuditCall]: Question<Call> } = {
   'audit.log': readLog,
   'audit.query': queryPast,
+  'audit.explain': explain,
+  'audit.usage': reportUsage,
 };
 
 /** The answer takes in every commit that was acknowledged before the question. One question at a time. */

@@ -3,7 +3,14 @@ import type { Commit } from '#lib/replica';
 import type { Tables } from './tables';
 
 export class MemoryCatalog implements Catalog {
-  constructor(private readonly tables: Tables) {}
+  constructor(
+    private readonly tables: Tables,
+    private readonly wallMs: () => number,
+  ) {}
+
+  nowMs(): Promise<number> {
+    return Promise.resolve(this.wallMs());
+  }
 
   seqAt(atMs: number): Promise<number> {
     return Promise.resolve(this.tables.commits.findLast((commit) => commit.atMs <= atMs)?.lastSeq ?? 0);

@@ -40,7 +40,7 @@ export class MemoryDatabase {
   }
 
   catalog(): Catalog {
-    return new MemoryCatalog(this.tables);
+    return new MemoryCatalog(this.tables, () => this.wallMs());
   }
 
   seats(): Seats {

@@ -2,8 +2,10 @@ import { type Command, InvalidArgumentError } from 'commander';
 import type { VerifyLogOptions } from '../audit-verify';
 import { replying, wholeNumber } from './arguments';
 import { addDiffCommand } from './audit-diff';
+import { addExplainCommand } from './audit-explain';
 import { addLogCommand } from './audit-log';
 import { addExportCommand } from './audit-export';
+import { addUsageCommand } from './audit-usage';
 
 function anchor(text: string): { seq: number; hash: string } {
   const [, seq, hash] = /^([1-9]\d{0,14}):([0-9a-f]{64})$/.exec(text.trim().toLowerCase()) ?? [];
@@ -16,6 +18,8 @@ export function addAuditCommands(program: Command): void {
   const audit = program.command('audit').description('work with the event log');
   addLogCommand(audit);
   addDiffCommand(audit);
+  addExplainCommand(audit);
+  addUsageCommand(audit);
   replying(
     audit,
     'verify',

@@ -1,0 +1,79 @@
+import { type App, evolve } from '#lib/cluster';
+import { isAdmin, isListed, requireAuditor } from '#lib/commands';
+import type { Body, Event, UsageRow } from '#lib/contracts';
+import { Follower, endOf, flawOf } from '#lib/replica';
+import { type Reply, success } from '#lib/roles';
+import { page, timeOf } from '#lib/views';
+import { Refusal, quote } from '#lib/wire';
+import type { History } from '../history';
+import { queuePathOf } from '../questions/log';
+import { Meter } from './meter';
+import { type Bound, periodOf } from './period';
+
+type RowOf = (app: App) => string | undefined;
+
+function rowsBy(history: History, { by, queue, user, workflow }: Body<'audit.usage'>): RowOf {
+  const path = queue === undefined ? undefined : queuePathOf(history, queue);
+  const [under, flow] = [`${path}.`, workflow?.trim().toLowerCase()];
+  return ({ queuePath, user: owner, submission }) => {
+    if (path !== undefined && queuePath !== path && !queuePath.startsWith(under)) return undefined;
+    if ((user ?? owner) !== owner || (flow !== undefined && flow !== (submission.workflow ?? '')))
+      return undefined;
+    return by === 'queue' ? queuePath : by === 'user' ? owner : (submission.workflow ?? '');
+  };
+}
+
+/** On a state of its own, which is dropped afterwards. */
+async function measure({ ports }: History, start: Bound, end: Bound, rowOf: RowOf): Promise<UsageRow[]> {
+  const follower = new Follower(ports.log, ports.store, ports.logger);
+  await follower.load(start.seq);
+  const { state } = follower;
+  const meter = new Meter(state, start.atMs, rowOf);
+  for (let { position } = follower; position.seq < end.seq;) {
+    const { onChain, commits } = await ports.log.read(position);
+    if (!onChain || commits.length === 0)
+      throw new Error(`The log no longer goes on from position ${position.seq}`);
+    for (const commit of commits.filter(({ firstSeq }) => firstSeq <= end.seq)) {
+      const flaw = flawOf(position, commit);
+      if (flaw) throw new Error(`The log has been changed: ${flaw}`);
+      for (const event of JSON.parse(commit.events) as Event[]) {
+        meter.observe(event, commit.atMs);
+        evolve(state, event, commit.atMs);
+      }
+      position = endOf(commit);
+    }
+  }
+  return meter.close(end.atMs);
+}
+
+/** A cursor holds the period's end, so that all pages are of one period although time goes on. */
+function resume(cursor: string, latest: Bound): { end: Bound; rank: string } {
+  const [, seq, atMs, rank] = /^(\d{1,15})-(\d{1,15})-(\d{1,15})$/.exec(cursor) ?? [];
+  if (rank && Number(seq) <= latest.seq && Number(atMs) <= latest.atMs)
+    return { end: { seq: Number(seq), atMs: Number(atMs) }, rank };
+  throw new Refusal(
+    'invalid',
+    `cursor: ${quote(cursor)} is not one that a reply gave as next; leave it out to start.`,
+  );
+}
+
+export async function reportUsage(
+  history: History,
+  body: Body<'audit.usage'>,
+  caller: string,
+): Reply<'audit.usage'> {
+  const { present } = history;
+  const seesAll = isAdmin(present, caller) || isListed(present.config, present.config.auditors, caller);
+  const user = body.user ?? (seesAll ? undefined : caller);
+  if (user !== caller) requireAuditor(present, caller, "read other users' usage");
+  const [start, latest] = await periodOf(history, body.from, body.to);
+  const { end, rank } =
+    body.cursor === undefined ? { end: latest, rank: undefined } : resume(body.cursor, latest);
+  const all = await measure(history, start, end, rowsBy(history, { ...body, user }));
+  const { views: rows, next } = page(
+    { limit: body.limit, cursor: rank },
+    { items: all.entries(), rank: ([place]) => place + 1, view: ([, row]) => row },
+  );
+  const period = { from: timeOf(start.atMs), to: timeOf(end.atMs) };
+  return success(end, { ...period, by: body.by, user, rows, next: next && `${end.seq}-${end.atMs}-${next}` });
+}
