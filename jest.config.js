@@ -1,7 +1,11 @@
+const { availableParallelism } = require('node:os');
+
 module.exports = {
   testEnvironment: 'node',
   roots: ['libs', 'services', 'test', 'bench'],
   testMatch: ['**/*.test.ts'],
+  // Many tests wait for servers, so one worker for each core but one would leave a small machine idle.
+  maxWorkers: Math.max(3, availableParallelism() - 1),
   testTimeout: 120_000,
   globalSetup: './test/global-setup.ts',
   globalTeardown: './test/global-teardown.ts',

@@ -47,7 +47,7 @@ test.each([
   ['call.app', /no call "app"/],
   ['call.constructor.name.ann', /no call "constructor.name"/],
   ['call.config.erase.ann', /no call "config.erase"/],
-  ['call.audit.log.ann', /no call "audit.log"/],
+  ['call.audit.rewrite.ann', /no call "audit.rewrite"/],
   ['call.app.list', /names no user/],
   ['call.node.remove', /names no user/],
   ['call.app.list.a/b', /The user in the subject, "a\/b"/],

@@ -84,11 +84,11 @@ test('up refuses a bad file before it starts anything', async () => {
 });
 
 test('config check shows the queues and the warnings, with no cluster', async () => {
-  const path = file(`${twoQueues}\npreemption: { grace: 5s }`);
+  const path = file(`${twoQueues}\nworkflowPriorities: [{ workflow: w, queue: root, priority: 1 }]`);
   expect(await allot(['config', 'check', path])).toMatchObject({
     status: 0,
     stdout: expect.stringMatching(/\n├─ etl +40% +80% +fifo /),
-    stderr: expect.stringMatching(/^warning: .*preemption/),
+    stderr: expect.stringMatching(/^warning: .*workflow/),
   });
   expect((await allot(['config', 'check', path, '--json'])).json()).toMatchObject({
     ok: true,
