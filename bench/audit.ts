@@ -98,7 +98,7 @@ async function stories(history: History, submitted: number): Promise<Timing[]> {
   const timings: Timing[] = [];
   for (let part = 0; part < 20; part++) {
     const app = `app-${Math.floor((part * submitted) / 20)}`;
-    timings.push(await timed(() => answer(history, 'audit.log', { app }, 'admin')));
+    timings.push(await timed(() => answer(history, 'audit.explain', { app }, 'admin')));
   }
   return timings;
 }

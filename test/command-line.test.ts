@@ -92,7 +92,7 @@ test('config check shows the queues and the warnings, with no cluster', async ()
   });
   expect((await allot(['config', 'check', path, '--json'])).json()).toMatchObject({
     ok: true,
-    warnings: [expect.stringContaining('preemption')],
+    warnings: [expect.stringContaining('workflow')],
     queues: [{ path: 'root' }, { capacity: 0.4, maxCapacity: 0.8 }, { capacity: 0.6 }],
   });
 });

@@ -139,12 +139,12 @@ export class Client {
   }
 
   private async send(call: string, body: object, options: CallOptions = {}): Promise<Success> {
-    const { signal, deadlineMs = this.deadlineMs } = options;
+    const { signal, patienceMs, deadlineMs = this.deadlineMs } = options;
     const subject = subjects.call(subjectName(call, 'The call'), this.user);
-    if (!creations.has(call)) return request(this.nats, subject, body, { signal, deadlineMs });
+    if (!creations.has(call)) return request(this.nats, subject, body, { signal, patienceMs, deadlineMs });
     const id = (body as { id?: string }).id ?? `${nounOf(call)}-${randomBytes(8).toString('hex')}`;
     try {
-      return await request(this.nats, subject, { ...body, id }, { signal, deadlineMs });
+      return await request(this.nats, subject, { ...body, id }, { signal, patienceMs, deadlineMs });
     } catch (error) {
       if (!(error instanceof Refusal) || error.code !== 'unavailable') throw error;
       throw new Refusal('unavailable', `${error.message} To send this again safely, give it the id ${id}.`);

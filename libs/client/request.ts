@@ -6,6 +6,8 @@ import { type Failure, Refusal, limits } from '#lib/wire';
 export interface CallOptions {
   /** How long to repeat the request while its outcome is unknown, beyond the body's own `wait`. */
   deadlineMs?: number;
+  /** How long to wait for a reply before sending again: for a call that is slow, and costly to repeat. */
+  patienceMs?: number;
   /** Gives up waiting. The request may still take effect. */
   signal?: AbortSignal;
 }
@@ -55,12 +57,12 @@ export async function request(
   nats: NatsConnection,
   subject: string,
   body: object,
-  { deadlineMs, signal }: CallOptions & { deadlineMs: number },
+  { deadlineMs, signal, patienceMs: leastMs = firstPatienceMs }: CallOptions & { deadlineMs: number },
 ): Promise<Success> {
   const bytes = Buffer.from(JSON.stringify(body));
   const waitMs = await waitMsOf(body);
   const endMs = performance.now() + deadlineMs;
-  for (let patienceMs = firstPatienceMs, pauseMs = firstPauseMs; ;) {
+  for (let patienceMs = leastMs, pauseMs = firstPauseMs; ;) {
     signal?.throwIfAborted();
     const timeout = waitMs + Math.ceil(Math.min(patienceMs, Math.max(endMs - performance.now(), 250)));
     let reply: Success | Failure;
@@ -71,7 +73,7 @@ export async function request(
       reply = new Refusal('unavailable', causeOf(error, nats)).toReply();
       // A call that is merely slow must get the time that it needs.
       if ((error as { code?: string }).code === 'TIMEOUT')
-        patienceMs = Math.min(2 * patienceMs, longestPatienceMs);
+        patienceMs = Math.max(leastMs, Math.min(2 * patienceMs, longestPatienceMs));
     }
     if (reply.ok) return reply;
     if (reply.error.code !== 'unavailable' || performance.now() + pauseMs > endMs)

@@ -13,8 +13,8 @@ export interface UsageOptions
   csv?: boolean;
 }
 
-/** A long period is folded event by event. */
-const patience = { deadlineMs: 150_000 };
+/** A long period is folded event by event, and a repeat would start that again. */
+const patience = { patienceMs: 600_000, deadlineMs: 600_000 };
 
 const isMemory = (kind: string): boolean => kind === 'memory' || kind.endsWith('.memory');
 
