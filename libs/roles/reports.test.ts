@@ -6,7 +6,7 @@ import type { Scheduling } from './scheduling';
 function answerFor(hashes: string[], stored: Map<string, string>) {
   const start = hashes.map((payload) => ({ container: { id: payload }, payload, env: {} }));
   const replica = {
-    write: () => Promise.resolve({ seq: 1, orders: { start, leases: [], stop: [] } }),
+    write: () => Promise.resolve({ seq: 1, orders: { start, leases: [], warn: [], stop: [] } }),
     ports: { store: { payloads: () => Promise.resolve(stored) } },
   };
   return new Reports(replica as unknown as Replica, {} as Scheduling).answer(
