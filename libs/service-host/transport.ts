@@ -7,11 +7,12 @@ import { type Link, isInbox } from './link';
 
 export const reportPattern = 'report';
 
-const callSubjects: Partial<Record<ServiceName, string>> = {
-  'node-registry': `${subjectPrefixes.call}node.>`,
-  'queue-config': `${subjectPrefixes.call}config.>`,
-  audit: `${subjectPrefixes.call}audit.>`,
-  scheduler: `${subjectPrefixes.call}>`,
+/** What each service listens to. Of those, it answers the calls that `serverOf` gives it. */
+const callSubjects: Partial<Record<ServiceName, string[]>> = {
+  'node-registry': ['node.>'],
+  'queue-config': ['config.>', 'credential.>'],
+  audit: ['audit.>'],
+  scheduler: ['>'],
 };
 
 /** JSON escapes can double the text of a configuration's files. */
@@ -32,9 +33,11 @@ export class Transport extends Server implements CustomTransportStrategy {
 
   listen(ready: () => void): void {
     for (const service of this.services) {
-      const subject = callSubjects[service];
-      if (subject)
-        this.link.subscribeWhileSeated(service, subject, (message) => this.takeCall(service, message));
+      for (const tail of callSubjects[service] ?? []) {
+        this.link.subscribeWhileSeated(service, subjectPrefixes.call + tail, (message) =>
+          this.takeCall(service, message),
+        );
+      }
     }
     if (this.messageHandlers.has(reportPattern)) {
       this.link.subscribeWhileSeated('scheduler', `${subjectPrefixes.report}>`, (message) =>
