@@ -1,5 +1,5 @@
 import { crc32 } from 'node:zlib';
-import { type Account, type Cluster, Measure, accountOf, entitle } from '#lib/cluster';
+import { type Account, type Cluster, Measure, accountOf, entitle, guarantee } from '#lib/cluster';
 import type { ReadonlyVector, Vector } from '#lib/resources';
 import type { Share } from './protocol';
 
@@ -33,15 +33,16 @@ const blurs: ((factor: number) => number)[] = [
 ];
 
 /** Takes YARN's figures, but only those that rounding can account for: one MiB or vcore for each level. */
-function plugIn(account: Account, share: Share): void {
+function plugIn(state: Cluster, account: Account, share: Share): void {
   const levels = share.queue.split('.').length - 1;
-  for (const figure of ['guaranteed', 'max'] as const) {
-    account[figure] = account[figure].map((own, kind) => {
+  const taken = (figure: 'guaranteed' | 'max'): Vector =>
+    account[figure].map((own, kind) => {
       const unit = kind === 0 ? 1 : 1000;
       const theirs = share[figure][kind]! * unit;
       return Math.abs(theirs - own) <= levels * unit ? theirs : own;
     });
-  }
+  guarantee(state, account, taken('guaranteed'));
+  account.max = taken('max');
   if (Math.abs(share.capacity - account.capacity) <= floatError) account.capacity = share.capacity;
 }
 
@@ -51,7 +52,7 @@ export function holdsWithFloats(state: Cluster, shares: Share[], holds: () => bo
   for (const share of shares) {
     const partition = state.partitions.get(share.partition)!;
     entitle(state, partition);
-    plugIn(accountOf(partition, state.queues.get(share.queue)!), share);
+    plugIn(state, accountOf(partition, state.queues.get(share.queue)!), share);
   }
   const held = blurs.some((blur) => {
     state.measure = new FloatMeasure(state, blur);

@@ -28,6 +28,14 @@ export function ownMaxOf({ config, kinds, measure }: Cluster, account: Account):
   });
 }
 
+/** Sets a guarantee, with what the order of queues derives from it. */
+export function guarantee({ measure }: Cluster, account: Account, guaranteed: Vector): void {
+  const { total } = account.partition;
+  account.guaranteed = guaranteed;
+  account.loadBase = measure.greater(guaranteed, measure.minimum, total);
+  account.loadKind = measure.dominantKind(account.loadBase, total);
+}
+
 /** Brings the guarantee and the maximum of every queue in the partition up to date. */
 export function entitle(state: Cluster, partition: Partition): void {
   if (!partition.stale) return;
@@ -50,9 +58,7 @@ export function entitle(state: Cluster, partition: Partition): void {
         return Math.max(part === units ? part : measure.floor(part, kind), Math.min(units, min[kind] ?? 0));
       });
     account.min = min;
-    account.guaranteed = amountOf('capacity');
-    account.loadBase = measure.greater(account.guaranteed, measure.minimum, total);
-    account.loadKind = measure.dominantKind(account.loadBase, total);
+    guarantee(state, account, amountOf('capacity'));
     account.max = amountOf('max');
     // A minimum that lifts a parent's maximum makes that room for its children too.
     if (queue.settings.underMinimum && account.parent) {
