@@ -15,7 +15,7 @@ export * from './claims';
 export * from './cluster';
 export * from './draft';
 export type * from './entities';
-export { vectorOver, ownMaxOf, entitle } from './entitlement';
+export { vectorOver, ownMaxOf, entitle, guarantee } from './entitlement';
 export * from './evolve';
 export * from './fair-share';
 export * from './heap';
