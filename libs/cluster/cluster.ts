@@ -5,6 +5,7 @@ import { Kinds, type Shape, type Vector, compileShape, shapeKey } from '#lib/res
 import { partitionNamed } from './accounts';
 import { AskMix } from './ask-mix';
 import type { Claim, Proposal } from './claims';
+import { Credentials } from './credentials';
 import type { App, Container, Hold, Made, Node, Owner, Partition, Queue, Watcher } from './entities';
 import { configure } from './evolve/configuration';
 import { byCreation } from './journal';
@@ -45,6 +46,7 @@ export class Cluster {
   largestNode: Vector | undefined;
 
   mix = new AskMix();
+  credentials = new Credentials();
 
   readonly apps = new Map<string, App>();
   /** By position, oldest first. */

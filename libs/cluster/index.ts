@@ -13,6 +13,7 @@ export * from './ask-mix';
 export * from './calendar';
 export * from './claims';
 export * from './cluster';
+export * from './credentials';
 export * from './draft';
 export type * from './entities';
 export { vectorOver, ownMaxOf, entitle, guarantee } from './entitlement';

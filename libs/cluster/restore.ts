@@ -2,6 +2,7 @@ import { Kinds } from '#lib/resources';
 import { accountOf } from './accounts';
 import { AskMix } from './ask-mix';
 import { Cluster } from './cluster';
+import { Credentials } from './credentials';
 import { addApp, setReservation } from './evolve/apps';
 import { charge } from './evolve/charges';
 import { configure } from './evolve/configuration';
@@ -112,6 +113,7 @@ export class Restoration {
     const part = JSON.parse(text) as Part;
     if ('cluster' in part) this.state = restoreCluster(part.cluster);
     else if ('mix' in part) this.state.mix = new AskMix(part.mix);
+    else if ('credentials' in part) this.state.credentials = new Credentials(part.credentials);
     else if ('nodes' in part) for (const facts of part.nodes) addNode(this.state, facts);
     else if ('apps' in part) for (const facts of part.apps) restoreApp(this.state, facts);
     else if ('reservations' in part) for (const facts of part.reservations) addReservation(this.state, facts);

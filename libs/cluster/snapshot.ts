@@ -4,6 +4,7 @@ import type { Kind } from '#lib/resources';
 import type { MixFacts } from './ask-mix';
 import type { Claim, Proposal } from './claims';
 import type { Cluster } from './cluster';
+import type { CredentialFacts } from './credentials';
 import type { App, Container, Hold, Made, Node, Task } from './entities';
 import type { NodeFacts } from './evolve/nodes';
 import type { ReservationFacts } from './evolve/reservations';
@@ -11,7 +12,7 @@ import type { PastUsage } from './past-usage';
 import type { Reservation, ReservedRoom } from './reservations';
 
 /** Raised with any change to the facts below. Snapshots of another format are passed over, never read. */
-export const snapshotFormat = 4;
+export const snapshotFormat = 5;
 
 const factsPerPart = 5000;
 
@@ -93,6 +94,7 @@ export type PastFacts = [partition: string, queue: string, user: string | null, 
 export type Part =
   | { cluster: ClusterFacts }
   | { mix: MixFacts }
+  | { credentials: CredentialFacts }
   | { nodes: NodeFacts[] }
   | { apps: AppFacts[] }
   | { containers: ContainerFacts[] }
@@ -223,6 +225,7 @@ function* partsOf(state: Cluster): Generator<Part> {
   const [kinds, made] = [state.kinds.list, [...state.made.values()]];
   yield { cluster: { seq, atMs, epoch, config, configSources, versions, retiredThrough, kinds, made } };
   if (state.mix.common.length > 0) yield { mix: state.mix.facts };
+  if (state.credentials.changed > 0) yield { credentials: state.credentials.facts };
   for (const nodes of inChunks(state.nodes.values(), nodeFacts)) yield { nodes };
   for (const booked of [state.reservations, state.pastReservations]) {
     for (const reservations of inChunks(booked.values(), reservationFacts)) yield { reservations };

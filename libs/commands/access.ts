@@ -48,8 +48,14 @@ export function requireAdmin(state: Cluster, user: string, what: string): void {
   );
 }
 
+/** Whether a user may read the whole past. */
+export function mayAudit(state: Cluster, user: string): boolean {
+  const hasCredential = state.credentials.of({ kind: 'auditor', name: user }) !== undefined;
+  return hasCredential || isAdmin(state, user) || isListed(state.config, state.config.auditors, user);
+}
+
 export function requireAuditor(state: Cluster, user: string, what: string): void {
-  if (isAdmin(state, user) || isListed(state.config, state.config.auditors, user)) return;
+  if (mayAudit(state, user)) return;
   throw new Refusal(
     'forbidden',
     `Only admins and auditors may ${what}, and the configuration lists ${quote(user)} as neither.`,

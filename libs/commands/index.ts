@@ -2,6 +2,7 @@ export * from './access';
 export * from './agenda';
 export * from './allocate';
 export * from './apply-configuration';
+export * from './credentials';
 export * from './cycle';
 export * from './drain';
 export * from './end-app';

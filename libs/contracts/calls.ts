@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { limits } from '#lib/wire';
 import { auditCalls } from './audit-calls';
+import { credentialCalls } from './credential-calls';
 import { duration } from './duration';
 import { exitCode, name, paging, partition, position, priority, text } from './fields';
 import { reservationSpec } from './reservation-spec';
@@ -85,6 +86,7 @@ export const calls = {
   'reservation.delete': z.strictObject({ id: name }),
   'reservation.list': z.strictObject({ queue: text.optional(), ended: z.boolean().optional(), ...paging }),
   ...auditCalls,
+  ...credentialCalls,
   'cluster.get': z.strictObject({ settled: z.boolean().optional(), digest: z.boolean().optional() }),
 };
 

@@ -1,4 +1,5 @@
 import type { Configuration, ConfigurationChange, SourceKind } from './configuration';
+import type { CredentialEvent } from './credential-events';
 import type { Amounts } from './fields';
 import type { NodeEvent } from './node-events';
 import type { PreemptionEvent } from './preemption-events';
@@ -216,6 +217,7 @@ export interface HistoryRetired {
 
 export type Event =
   | ConfigApplied
+  | CredentialEvent
   | NodeEvent
   | QueueCreated
   | QueueRemoved

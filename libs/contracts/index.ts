@@ -2,6 +2,8 @@ export * from './audit-calls';
 export type * from './audit-replies';
 export * from './calls';
 export * from './configuration';
+export * from './credential-calls';
+export type * from './credential-events';
 export * from './decode';
 export * from './duration';
 export type * from './events';

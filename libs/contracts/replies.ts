@@ -1,5 +1,6 @@
 import type { AuditAnswers } from './audit-replies';
 import type { ConfigurationChange } from './configuration';
+import type { CredentialAnswers } from './credential-calls';
 import type { Amounts } from './fields';
 
 export type AppState = 'pending' | 'running' | 'succeeded' | 'failed' | 'killed';
@@ -219,7 +220,7 @@ interface Changes {
 }
 
 /** What each call adds to `{ok: true, seq, warnings?}`. */
-export interface Answers extends AuditAnswers {
+export interface Answers extends AuditAnswers, CredentialAnswers {
   'app.submit': { app: AppView };
   'app.allocate': Changes & {
     app: AppView;

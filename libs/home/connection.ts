@@ -7,6 +7,8 @@ export interface Connection {
   databaseUrl: string;
 }
 
+const shortestToken = 32;
+
 export function connectionFile(home: string = homeFolder()): string {
   return join(home, 'connection.json');
 }
@@ -34,6 +36,15 @@ export function requireDatabaseUrl(): string {
   return requireUrl('databaseUrl', 'ALLOT_DATABASE_URL');
 }
 
+/** `ALLOT_TOKEN`, or that of the home's cluster if this is the one in use. */
+export function findAdminToken(): string | undefined {
+  const token = process.env.ALLOT_TOKEN || (process.env.ALLOT_NATS_URL ? undefined : readSaved().token);
+  if (token === undefined || token.length >= shortestToken) return token;
+  throw new Error(
+    `ALLOT_TOKEN must have at least ${shortestToken} characters; "openssl rand -hex 24" makes a good one.`,
+  );
+}
+
 function requireUrl(field: keyof Connection, variable: string): string {
   const url = connectionFromEnvironment()[field] ?? readSaved()[field];
   if (url) return url;
@@ -43,13 +54,14 @@ function requireUrl(field: keyof Connection, variable: string): string {
   );
 }
 
-function readSaved(): Partial<Connection> {
+function readSaved(): Partial<Connection & { token: string }> {
   const file = connectionFile();
   try {
-    const { natsUrl, databaseUrl } = JSON.parse(readFileSync(file, 'utf8')) as Record<string, unknown>;
+    const { natsUrl, databaseUrl, token } = JSON.parse(readFileSync(file, 'utf8')) as Record<string, unknown>;
     return {
       natsUrl: typeof natsUrl === 'string' ? natsUrl : undefined,
       databaseUrl: typeof databaseUrl === 'string' ? databaseUrl : undefined,
+      token: typeof token === 'string' ? token : undefined,
     };
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;

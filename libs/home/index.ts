@@ -1,3 +1,4 @@
 export * from './connection';
 export * from './folder';
 export * from './redact';
+export * from './token';

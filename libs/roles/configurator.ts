@@ -2,6 +2,7 @@ import { type Translated, applyConfiguration, requireAdmin } from '#lib/commands
 import type { Body, Configuration, ConfigurationFile } from '#lib/contracts';
 import type { Replica } from '#lib/replica';
 import { listVersions, readVersion, shownChanges } from './config-versions';
+import { Issuer } from './issuer';
 import { type Reply, success } from './success';
 
 /** Reading and printing files is slow, so the service does it in a worker thread. */
@@ -12,10 +13,15 @@ export interface ConfigurationFiles {
 
 /** The queue configuration service. */
 export class Configurator {
+  readonly issuer: Issuer;
+
   constructor(
     private readonly replica: Replica,
     private readonly files: ConfigurationFiles,
-  ) {}
+    adminTokenHash?: string,
+  ) {
+    this.issuer = new Issuer(replica, adminTokenHash);
+  }
 
   async apply({ files, ...options }: Body<'config.apply'>, user: string): Reply<'config.apply'> {
     await this.replica.read((state) => requireAdmin(state, user, 'change the configuration'));

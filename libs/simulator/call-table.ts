@@ -40,4 +40,8 @@ export const callTable: { [Call in CallName]: Handler<Call> } = {
   'config.apply': ({ configurator }, body, user) => configurator.apply(body, user),
   'config.get': ({ configurator }, body) => configurator.get(body),
   'config.history': ({ configurator }, body) => configurator.history(body),
+  'credential.issue': ({ configurator }, body, user) => configurator.issuer.issue(body, user),
+  'credential.revoke': ({ configurator }, body, user) => configurator.issuer.revoke(body, user),
+  'credential.list': ({ configurator }, body, user) => configurator.issuer.list(body, user),
+  'credential.identify': ({ configurator }, body, user) => configurator.issuer.identify(body, user),
 };

@@ -1,3 +1,4 @@
+export * from './credentials';
 export * from './limits';
 export * from './refusal';
 export * from './subjects';

@@ -22,6 +22,10 @@ export const subjects = {
   events: (writer: Writer): string => subjectPrefixes.events + writer,
   /** Between services only. */
   heartbeatVerdict: 'allot.v1.internal.heartbeat-verdict',
+  /** From queue-config to `allot up`, which answers once its NATS server has the credentials. */
+  credentialsChanged: 'allot.v1.internal.credentials-changed',
+  /** Where a node answers a request on `subject`. Its credential may publish there, and in no one's inbox. */
+  answer: (subject: string, nonce: string): string => `_INBOX.answer.${nonce}.${subject}`,
 };
 
 /** Ids and names of users, nodes, apps and tasks. They are safe as the tail of a subject. */
@@ -34,6 +38,6 @@ export const queueNameRule = 'use letters, digits, _ and -';
 /** The service that answers a call. The scheduler also answers the calls that nobody knows. */
 export function serverOf(call: string): ServiceName {
   if (call === 'node.update' || call === 'node.remove') return 'node-registry';
-  if (call.startsWith('config.')) return 'queue-config';
+  if (call.startsWith('config.') || call.startsWith('credential.')) return 'queue-config';
   return call.startsWith('audit.') ? 'audit' : 'scheduler';
 }

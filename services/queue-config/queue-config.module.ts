@@ -1,19 +1,24 @@
 import { Module } from '@nestjs/common';
+import { findAdminToken, hashOfToken } from '#lib/home';
 import { Replica } from '#lib/replica';
 import { Configurator } from '#lib/roles';
 import { FollowerModule } from '#lib/service-host';
 import { ConfigController } from './config.controller';
+import { CredentialsController } from './credentials.controller';
 import { FilesInWorker } from './files-in-worker';
 
 @Module({
   imports: [FollowerModule],
-  controllers: [ConfigController],
+  controllers: [ConfigController, CredentialsController],
   providers: [
     FilesInWorker,
     {
       provide: Configurator,
       inject: [Replica, FilesInWorker],
-      useFactory: (replica: Replica, files: FilesInWorker): Configurator => new Configurator(replica, files),
+      useFactory: (replica: Replica, files: FilesInWorker): Configurator => {
+        const token = findAdminToken();
+        return new Configurator(replica, files, token && hashOfToken(token));
+      },
     },
   ],
 })

@@ -126,3 +126,12 @@ test('it gives a reservation, and the room that is kept for it', async () => {
     ['deleted', 0, 60_000],
   ]);
 });
+
+test('it gives a credential until it is revoked', async () => {
+  const holder = { kind: 'node', name: 'east.' } as const;
+  expect((await stateAt(79)).credentials.of(holder)).toMatchObject({
+    by: 'admin',
+    tokenHash: '1'.repeat(64),
+  });
+  expect((await stateAt(80)).credentials.of(holder)).toBeUndefined();
+});

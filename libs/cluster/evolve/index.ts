@@ -116,6 +116,10 @@ export function evolve(state: Cluster, event: Event, atMs: number): void {
       return queueRemoved(state, event);
     case 'config.applied':
       return configApplied(state, event);
+    case 'credential.issued':
+      return state.credentials.issue(event, state.seq, atMs);
+    case 'credential.revoked':
+      return state.credentials.revoke(event, state.seq);
     case 'history.retired':
       return historyRetired(state, event);
     default:

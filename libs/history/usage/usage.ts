@@ -1,5 +1,5 @@
 import { type App, evolve } from '#lib/cluster';
-import { isAdmin, isListed, requireAuditor } from '#lib/commands';
+import { mayAudit, requireAuditor } from '#lib/commands';
 import type { Body, Event, UsageRow } from '#lib/contracts';
 import { Follower, endOf, flawOf } from '#lib/replica';
 import { type Reply, success } from '#lib/roles';
@@ -63,7 +63,7 @@ export async function reportUsage(
   caller: string,
 ): Reply<'audit.usage'> {
   const { present } = history;
-  const seesAll = isAdmin(present, caller) || isListed(present.config, present.config.auditors, caller);
+  const seesAll = mayAudit(present, caller);
   const user = body.user ?? (seesAll ? undefined : caller);
   if (user !== caller) requireAuditor(present, caller, "read other users' usage");
   const [start, latest] = await periodOf(history, body.from, body.to);

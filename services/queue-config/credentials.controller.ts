@@ -1,0 +1,29 @@
+import { Controller, Inject } from '@nestjs/common';
+import type { Body } from '#lib/contracts';
+import { Configurator, type Reply } from '#lib/roles';
+import { OnCall } from '#lib/service-host';
+
+@Controller()
+export class CredentialsController {
+  constructor(@Inject(Configurator) private readonly configurator: Configurator) {}
+
+  @OnCall('credential.issue')
+  issue(body: Body<'credential.issue'>, user: string): Reply<'credential.issue'> {
+    return this.configurator.issuer.issue(body, user);
+  }
+
+  @OnCall('credential.revoke')
+  revoke(body: Body<'credential.revoke'>, user: string): Reply<'credential.revoke'> {
+    return this.configurator.issuer.revoke(body, user);
+  }
+
+  @OnCall('credential.list')
+  list(body: Body<'credential.list'>, user: string): Reply<'credential.list'> {
+    return this.configurator.issuer.list(body, user);
+  }
+
+  @OnCall('credential.identify')
+  identify(body: Body<'credential.identify'>, user: string): Reply<'credential.identify'> {
+    return this.configurator.issuer.identify(body, user);
+  }
+}
