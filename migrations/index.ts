@@ -5,6 +5,7 @@ import { CreateSeats } from './0003-create-seats';
 import { CreateSnapshots } from './0004-create-snapshots';
 import { CreateArchive } from './0005-create-archive';
 import { CreateEventIndex } from './0006-create-event-index';
+import { DatePayloads } from './0007-date-payloads';
 
 /**
  * A released migration is never edited. Each has a `name`, which the database remembers it by; TypeORM runs
@@ -17,4 +18,5 @@ export const migrations: (new () => MigrationInterface & { name: string })[] = [
   CreateSnapshots,
   CreateArchive,
   CreateEventIndex,
+  DatePayloads,
 ];

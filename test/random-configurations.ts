@@ -204,7 +204,7 @@ const clusterSettings: Generators<Omit<Configuration, 'workflowPriorities'>> = {
   appExpiry: seconds,
   drainTimeout: seconds,
   workflowTagPrefix: text.map((prefix) => prefix.toLowerCase()),
-  retention: all({ age: seconds, apps: fc.nat(9), containers: fc.nat(9) }),
+  retention: all({ age: seconds, apps: fc.nat(9), containers: fc.nat(9), payloads: seconds }),
   root: both(
     some({ ...anywhere, autoCreate: queueSettings.autoCreate }),
     all({ name: fc.constant('root'), capacity: fc.constant({ percent: 100 }), max, queues: queues(2) }),

@@ -21,6 +21,8 @@ export class Cluster {
   atMs = 0;
   /** Part of every container's id, so that a restored log never gives out an id twice. */
   epoch = 1;
+  /** Where each later epoch began. */
+  restores: { seq: number; epoch: number }[] = [];
 
   config: Configuration = builtInConfiguration;
   configSources: SourceKind[] = [];

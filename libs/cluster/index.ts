@@ -38,3 +38,4 @@ export {
   expiresAtMs,
 } from './tasks';
 export * from './totals';
+export { idOfGrant } from './epochs';

@@ -112,6 +112,7 @@ export class Restoration {
   add(text: string): void {
     const part = JSON.parse(text) as Part;
     if ('cluster' in part) this.state = restoreCluster(part.cluster);
+    else if ('restores' in part) this.state.restores = part.restores;
     else if ('mix' in part) this.state.mix = new AskMix(part.mix);
     else if ('credentials' in part) this.state.credentials = new Credentials(part.credentials);
     else if ('nodes' in part) for (const facts of part.nodes) addNode(this.state, facts);

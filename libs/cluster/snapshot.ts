@@ -93,6 +93,7 @@ export type PastFacts = [partition: string, queue: string, user: string | null, 
 
 export type Part =
   | { cluster: ClusterFacts }
+  | Pick<Cluster, 'restores'>
   | { mix: MixFacts }
   | { credentials: CredentialFacts }
   | { nodes: NodeFacts[] }
@@ -224,6 +225,7 @@ function* partsOf(state: Cluster): Generator<Part> {
   const { seq, atMs, epoch, config, configSources, versions, retiredThrough } = state;
   const [kinds, made] = [state.kinds.list, [...state.made.values()]];
   yield { cluster: { seq, atMs, epoch, config, configSources, versions, retiredThrough, kinds, made } };
+  if (state.restores.length > 0) yield { restores: state.restores };
   if (state.mix.common.length > 0) yield { mix: state.mix.facts };
   if (state.credentials.changed > 0) yield { credentials: state.credentials.facts };
   for (const nodes of inChunks(state.nodes.values(), nodeFacts)) yield { nodes };

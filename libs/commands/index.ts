@@ -20,3 +20,4 @@ export * from './take-step';
 export * from './update-app';
 export { type SealedTask, nameOf } from './task-record';
 export { choosePriority } from './priority';
+export * from './raise-epoch';

@@ -44,6 +44,7 @@ export const calls = {
     message: text.optional(),
   }),
   'app.kill': z.strictObject({ id: name, message: text.optional() }),
+  'app.erase': z.strictObject({ id: name }),
   'app.get': z.strictObject({ id: name }),
   'app.list': z.strictObject({
     queue: text.optional(),

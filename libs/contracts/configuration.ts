@@ -106,7 +106,7 @@ export interface Configuration {
   workflowTagPrefix: string;
   workflowPriorities: WorkflowPriority[];
   /** How long, and how many, finished apps and ended containers stay in memory before they are archived. */
-  retention: { age: number; apps: number; containers: number };
+  retention: { age: number; apps: number; containers: number; payloads?: number };
   root: QueueConfiguration;
 }
 

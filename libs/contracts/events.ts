@@ -215,6 +215,20 @@ export interface HistoryRetired {
   cause: number;
 }
 
+/** The log goes on from an earlier state. `lostThrough` is the last position seen of what was lost. */
+export type LogRestored = Origin & {
+  type: 'log.restored';
+  epoch: number;
+  lostThrough?: number;
+};
+
+/** An ended app's `command`, `env` and `data` were deleted on demand. */
+export interface AppErased {
+  type: 'app.erased';
+  by: string;
+  app: string;
+}
+
 export type Event =
   | ConfigApplied
   | CredentialEvent
@@ -232,7 +246,9 @@ export type Event =
   | ContainerStopping
   | ContainerEnded
   | AppEnded
+  | AppErased
   | HistoryRetired
+  | LogRestored
   | PreemptionEvent
   | ReservationEvent;
 

@@ -232,6 +232,7 @@ export interface Answers extends AuditAnswers, CredentialAnswers {
   'app.update': { app: AppView };
   'app.finish': { app: AppView };
   'app.kill': { app: AppView };
+  'app.erase': { app: AppView };
   'app.get': { app: AppView; tasks?: TaskView[] };
   'app.list': Page & { apps: AppView[] };
   'app.why': { reasons: Reason[] };

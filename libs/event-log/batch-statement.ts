@@ -10,16 +10,17 @@ const preparedCommits = 8;
 /** Adds a parameter, and gives its place in the statement. */
 type Bind = (value: unknown) => string;
 
-/** One statement that inserts everything in a batch, or undefined if the batch is empty. */
+/** One statement that writes everything in a batch, or undefined if the batch is empty. */
 export function batchStatement(batch: Batch): QueryConfig | undefined {
   const values: unknown[] = [];
   const bind: Bind = (value) => `$${values.push(value)}`;
-  const { commits, payloads, apps, containers } = batch;
+  const { commits, payloads, apps, containers, erased = [] } = batch;
   const inserts = Object.entries({
     commits: commits.length > 0 && insertCommits(commits, bind),
     payloads: payloads.length > 0 && insertPayloads(payloads, bind),
     apps: apps.length > 0 && insertApps(apps, bind),
     containers: containers.length > 0 && insertContainers(containers, bind),
+    erased: erased.length > 0 && `DELETE FROM allot.payloads WHERE app = ANY (${bind(erased)}::text[])`,
   }).filter(([, sql]) => sql !== false);
   if (inserts.length === 0) return undefined;
   const shape = `append ${commits.length} ${inserts.map(([table]) => table).join(' ')}`;

@@ -7,3 +7,4 @@ export { PostgresStore } from './postgres-store';
 export { readCommits } from './read-commits';
 export { readSnapshotHashes } from './read-snapshot-hashes';
 export { PostgresCatalog } from './postgres-catalog';
+export * from './lasting-tables';

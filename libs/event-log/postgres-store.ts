@@ -47,6 +47,22 @@ export class PostgresStore implements Store {
     return new Map(rows.map(({ hash, body }) => [hash, body]));
   }
 
+  keepsPayloadsOf(app: string): Promise<boolean> {
+    return this.call((tables) => tables.existsBy<PayloadRow>('payloads', { app }));
+  }
+
+  async erasePayloads(apps: string[], archived: { endedByMs: number; limit: number }): Promise<number> {
+    const [, count] = await this.call((tables) =>
+      tables.query<[unknown, number]>(
+        `DELETE FROM allot.payloads WHERE app = ANY ($1::text[] || ARRAY(
+          SELECT p.app FROM allot.payloads p JOIN allot.archived_apps a ON a.id = p.app
+          WHERE p.stored_at <= $2 AND (a.body::json ->> 'endedAt')::timestamptz <= $2 LIMIT $3))`,
+        [apps, new Date(archived.endedByMs), archived.limit],
+      ),
+    );
+    return count;
+  }
+
   async archivedAppsOf(user: string, after: number, limit: number): Promise<AppView[]> {
     if (limit <= 0) return [];
     const rows = await this.call((tables) =>

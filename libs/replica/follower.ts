@@ -29,6 +29,8 @@ export class Follower {
   position = genesis;
   /** False until it is loaded, and whenever the state may hold something that the log does not. */
   sound = false;
+  /** The furthest that it had come, when it last found that the log had gone backwards. */
+  lost: { seq: number; epoch: number } | undefined;
 
   constructor(
     private readonly log: Log,
@@ -61,8 +63,12 @@ export class Follower {
 
   fold({ onChain, commits }: Pick<Tail, 'onChain' | 'commits'>): void {
     this.changing(() => {
-      if (!onChain)
-        throw new Error(`The log no longer has the commit that ended at position ${this.position.seq}`);
+      if (!onChain) {
+        this.lost = { seq: this.position.seq, epoch: this.state.epoch };
+        throw new Error(
+          `The log went backwards: it no longer has the commit that ended at position ${this.position.seq}`,
+        );
+      }
       for (const commit of commits) {
         const flaw = flawOf(this.position, commit);
         if (flaw) throw new Error(`The log has been changed: ${flaw}`);

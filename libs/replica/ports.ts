@@ -55,6 +55,8 @@ export interface Batch {
   apps: ArchivedApp[];
   /** In order of `seq`, above that of every container archived before. */
   containers: ContainerView[];
+  /** The apps whose payloads go. */
+  erased?: string[];
 }
 
 /**
@@ -85,6 +87,9 @@ export interface Store {
   secret(): Promise<string>;
   /** Bodies by hash; a payload that is gone is left out. */
   payloads(hashes: string[]): Promise<Map<string, string>>;
+  keepsPayloadsOf(app: string): Promise<boolean>;
+  /** Those of these apps, and up to `limit` of archived apps that had ended by a time. Gives how many went. */
+  erasePayloads(apps: string[], archived: { endedByMs: number; limit: number }): Promise<number>;
   /** The first `limit` of a user's archived apps with `seq` above `after`, in that order. */
   archivedAppsOf(user: string, after: number, limit: number): Promise<AppView[]>;
   /** The same for the archived containers of a user or of an app. */

@@ -57,6 +57,12 @@ export class Replica {
     return this.follower.state;
   }
 
+  /** The last position seen of a stretch that the log has lost, until the epoch has been raised above that one's. */
+  get lostThrough(): number | undefined {
+    const { lost, state } = this.follower;
+    return lost && state.epoch <= lost.epoch ? lost.seq : undefined;
+  }
+
   /** Resolves once the state is loaded. */
   async start(): Promise<void> {
     await this.follower.load();

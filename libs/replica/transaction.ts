@@ -23,7 +23,7 @@ export class Transaction implements Draft {
     readonly state: Cluster,
     readonly nowMs: number,
     readonly archived: Archived,
-    private readonly clock: Clock,
+    private readonly clock: Pick<Clock, 'now'>,
   ) {}
 
   /** Whether it is time to commit rather than decide more. */
@@ -56,6 +56,10 @@ export class Transaction implements Draft {
       this.beside.payloads.push(payload);
       this.bytes += payload.body.length;
     }
+  }
+
+  erase(app: string): void {
+    (this.beside.erased ??= []).push(app);
   }
 
   archive(apps: ArchivedApp[], containers: ContainerView[]): void {

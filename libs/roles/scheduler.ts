@@ -5,6 +5,7 @@ import { Bookings } from './bookings';
 import { SchedulerReads } from './scheduler-reads';
 import { AppWrites } from './app-writes';
 import { ContainerOutput } from './container-output';
+import { Eraser } from './eraser';
 import type { RefusedHeartbeats } from './refused-heartbeats';
 import { Reports } from './reports';
 import { Scheduling } from './scheduling';
@@ -17,6 +18,7 @@ export class Scheduler {
   readonly reads: SchedulerReads;
   readonly reports: Reports;
   readonly bookings: Bookings;
+  readonly eraser: Eraser;
   readonly output: ContainerOutput;
 
   constructor(replica: Replica, sealer: Sealer, refused: RefusedHeartbeats) {
@@ -25,6 +27,7 @@ export class Scheduler {
     this.writes = new AppWrites(replica, sealer, this.changes);
     this.reads = new SchedulerReads(replica, scheduling, refused);
     this.output = new ContainerOutput(replica);
+    this.eraser = new Eraser(replica);
     this.bookings = new Bookings(replica);
     this.reports = new Reports(replica, scheduling);
   }

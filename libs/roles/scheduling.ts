@@ -1,6 +1,6 @@
 import { type Cluster, type Container, type Watcher, retiring } from '#lib/cluster';
-import { Cycle, retirementDueAtMs, retirementThrough } from '#lib/commands';
-import type { Bus, Duty, Replica, Transaction } from '#lib/replica';
+import { Cycle, raiseEpoch, retirementDueAtMs, retirementThrough } from '#lib/commands';
+import type { Duty, Replica, Transaction } from '#lib/replica';
 import { appView, containerView } from '#lib/views';
 import { subjects } from '#lib/wire';
 
@@ -23,7 +23,7 @@ class SchedulerDuty implements Duty, Watcher {
 
   constructor(
     private readonly state: Cluster,
-    private readonly bus: Bus,
+    private readonly replica: Replica,
     private readonly reporters: ReadonlySet<string>,
   ) {
     this.cycle = new Cycle(state);
@@ -33,10 +33,14 @@ class SchedulerDuty implements Duty, Watcher {
   }
 
   dueAtMs(): number {
+    if (this.replica.lostThrough !== undefined) return 0;
     return Math.min(this.cycle.dueAtMs(), retirementDueAtMs(this.state));
   }
 
   work(transaction: Transaction): void {
+    const { lostThrough } = this.replica;
+    // Before any grant, which might else get the id of a lost one that still runs.
+    if (lostThrough !== undefined) raiseEpoch(transaction, { cause: this.state.seq, lostThrough });
     this.cycle.work(transaction, () => transaction.full);
     // Last, so that no command of this batch looks for an app that is neither in memory nor archived yet.
     retire(transaction);
@@ -48,7 +52,7 @@ class SchedulerDuty implements Duty, Watcher {
   }
 
   betweenCommits(): void {
-    for (const node of this.toWake) this.bus.publish(subjects.wake(node), '{}');
+    for (const node of this.toWake) this.replica.ports.bus.publish(subjects.wake(node), '{}');
     this.toWake.clear();
   }
 }
@@ -60,10 +64,7 @@ export class Scheduling {
   private duty: SchedulerDuty | undefined;
 
   constructor(private readonly replica: Replica) {
-    replica.assign(
-      'scheduler',
-      (state) => (this.duty = new SchedulerDuty(state, replica.ports.bus, this.reporters)),
-    );
+    replica.assign('scheduler', (state) => (this.duty = new SchedulerDuty(state, replica, this.reporters)));
   }
 
   /** Whether nothing more can be placed for now. Ask between commits only. */

@@ -18,6 +18,7 @@ export const callTable: { [Call in CallName]: Handler<Call> } = {
   'app.update': ({ scheduler }, body, user) => scheduler.writes.update(body, user),
   'app.finish': ({ scheduler }, body, user) => scheduler.writes.finish(body, user),
   'app.kill': ({ scheduler }, body, user) => scheduler.writes.kill(body, user),
+  'app.erase': ({ scheduler }, body, user) => scheduler.eraser.erase(body, user),
   'app.watch': ({ scheduler }, body, user) => scheduler.changes.watch(body, user),
   'app.get': ({ scheduler }, body) => scheduler.reads.getApp(body),
   'app.list': ({ scheduler }, body) => scheduler.reads.listApps(body),

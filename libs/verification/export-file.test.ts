@@ -71,7 +71,9 @@ test('an export that fails or is refused leaves the folder as it was', async () 
     throw new Error('Postgres went away');
   }
   await expect(writeExport(path('log'), failing(), { force: true })).rejects.toThrow('went away');
-  await expect(writeExport(path('new'), commits, { signal: AbortSignal.abort() })).rejects.toThrow('aborted');
+  await expect(writeExport(path('new'), commits, { signal: AbortSignal.abort() })).rejects.toThrow(
+    'Interrupted',
+  );
   await expect(writeExport(path('log'), [])).rejects.toThrow('--force');
   await expect(writeExport(folder, [], { force: true })).rejects.toThrow('not a plain file');
   await expect(writeExport(path('no/log'), [])).rejects.toThrow('Cannot write');

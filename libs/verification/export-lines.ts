@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { jsonLinesOf } from '#lib/line-file';
 import type { Commit } from '#lib/replica';
 import { Refusal, limits } from '#lib/wire';
 
@@ -30,33 +31,6 @@ export async function* exportLines(commits: AsyncIterable<Commit> | Iterable<Com
 
 const refuse = (message: string): Refusal => new Refusal('invalid', message);
 
-/** Node's own line readers have no bound on a line. */
-async function* linesOf(chunks: AsyncIterable<Buffer>, mostBytes: number): AsyncIterable<[number, string]> {
-  let [number, bytes] = [1, 0];
-  let pieces: Buffer[] = [];
-  for await (const chunk of chunks) {
-    for (let from = 0; from < chunk.length;) {
-      const end = chunk.indexOf('\n', from);
-      const piece = chunk.subarray(from, end < 0 ? undefined : end);
-      pieces.push(piece);
-      bytes += piece.length;
-      if (bytes > mostBytes) throw refuse(`Line ${number} is longer than the limit of ${mostBytes} bytes.`);
-      if (end < 0) break;
-      yield [number++, Buffer.concat(pieces).toString()];
-      [pieces, bytes, from] = [[], 0, end + 1];
-    }
-  }
-  yield [number, Buffer.concat(pieces).toString()];
-}
-
-function parsed(line: string): unknown {
-  try {
-    return JSON.parse(line);
-  } catch {
-    return undefined;
-  }
-}
-
 function checkHeader(value: unknown): void {
   const format = header.safeParse(value).data?.allotLog;
   if (format === undefined) {
@@ -74,13 +48,9 @@ export async function* commitsOfExport(
   mostLineBytes: number = limits.exportLineBytes,
 ): AsyncIterable<Commit> {
   let [begun, ended, count] = [false, false, 0];
-  for await (const [number, text] of linesOf(chunks, mostLineBytes)) {
-    // This also takes off a byte order mark and a carriage return.
-    const line = text.trim();
-    if (line === '') continue;
+  for await (const { number, value } of jsonLinesOf(chunks, mostLineBytes)) {
     if (ended)
       throw refuse(`Line ${number} comes after the export's closing line. Verify one export at a time.`);
-    const value = parsed(line);
     if (!begun) {
       checkHeader(value);
       begun = true;

@@ -55,6 +55,14 @@ export function killApp(id: string, options: { message?: string } & OutputOption
   });
 }
 
+export function eraseApp(id: string, options: OutputOptions): Promise<void> {
+  return withClient(async (client) => {
+    show(await client.call('app.erase', { id }), options, () => [
+      `The command, env and data of ${id} are erased.`,
+    ]);
+  });
+}
+
 function explanation({ id, state, queue, message }: AppView, reasons: Reason[]): string[] {
   if (reasons.length === 0)
     return [`Nothing of ${id} waits. Its state is ${state}.`, ...(message ? [`  ${message}`] : [])];

@@ -3,7 +3,6 @@ import { readCommits } from '#lib/event-log';
 import { requireDatabaseUrl } from '#lib/home';
 import { type Commit, endOf, genesis } from '#lib/replica';
 import { exportLines, writeExport } from '#lib/verification';
-import { Refusal } from '#lib/wire';
 import { withProgress } from './log-progress';
 import { type OutputOptions, show } from './output';
 import { stopSignal } from './signals';
@@ -32,10 +31,7 @@ export async function exportLog(file: string, options: ExportLogOptions): Promis
       yield commit;
     }
   }
-  const signal = stopSignal();
-  await writeExport(file, commits(), { force: options.force, signal }).catch((error: unknown) => {
-    throw signal.aborted ? new Refusal('unavailable', `Interrupted: ${file} was not written.`) : error;
-  });
+  await writeExport(file, commits(), { force: options.force, signal: stopSignal() });
   const reply = { ok: true, file, ...end };
   show<typeof reply & { warnings?: string[] }>(reply, options, () => [
     `Wrote the log through position ${end.seq} to ${file}.`,

@@ -5,6 +5,7 @@ import { addAgentCommand } from './agent';
 import { addAppCommands } from './commands/apps';
 import { examples } from './commands/arguments';
 import { addAuditCommands } from './commands/audit';
+import { addBackupCommands } from './commands/backup';
 import { addClusterCommands } from './commands/cluster';
 import { addConfigCommands } from './commands/config';
 import { addReservationCommands } from './commands/reservations';
@@ -18,7 +19,7 @@ const groups = {
   'Apps:': [addAppCommands],
   'Reservations:': [addReservationCommands],
   'The cluster:': [addClusterCommands, addConfigCommands, addAuditCommands, addWhatifCommands],
-  'Servers:': [addServerCommands, addAgentCommand],
+  'Servers:': [addServerCommands, addAgentCommand, addBackupCommands],
 };
 
 function version(): string {

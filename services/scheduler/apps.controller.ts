@@ -32,6 +32,11 @@ export class AppsController {
     return this.scheduler.writes.kill(body, user);
   }
 
+  @OnCall('app.erase')
+  erase(body: Body<'app.erase'>, user: string): Reply<'app.erase'> {
+    return this.scheduler.eraser.erase(body, user);
+  }
+
   @OnCall('app.watch')
   watch(body: Body<'app.watch'>, user: string): Reply<'app.watch'> {
     return this.scheduler.changes.watch(body, user);

@@ -135,3 +135,7 @@ test('it gives a credential until it is revoked', async () => {
   });
   expect((await stateAt(80)).credentials.of(holder)).toBeUndefined();
 });
+
+test('it gives the epoch after a restore', async () => {
+  expect(await stateAt(82)).toMatchObject({ epoch: 31_001_129, restores: [{ seq: 82 }] });
+});

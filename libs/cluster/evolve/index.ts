@@ -1,5 +1,6 @@
 import type { Event } from '#lib/contracts';
 import type { Cluster } from '../cluster';
+import { logRestored } from '../epochs';
 import { appAdmitted, appEnded, appSubmitted, appUpdated } from './apps';
 import { configApplied, queueCreated, queueRemoved } from './configuration';
 import { containerEnded, containerGranted, containerStopping } from './containers';
@@ -122,6 +123,10 @@ export function evolve(state: Cluster, event: Event, atMs: number): void {
       return state.credentials.revoke(event, state.seq);
     case 'history.retired':
       return historyRetired(state, event);
+    case 'log.restored':
+      return logRestored(state, event);
+    case 'app.erased':
+      return;
     default:
       throw new Error(`Event ${state.seq} has the unknown type ${(event satisfies never as Event).type}`);
   }

@@ -1,4 +1,4 @@
-import { findContainer, grantPosition } from '#lib/cluster';
+import { findContainer, grantPosition, idOfGrant } from '#lib/cluster';
 import type { Chapter, LoggedEvent } from '#lib/contracts';
 import { Passage } from './chapter';
 import { Narrator } from './narrator';
@@ -39,8 +39,10 @@ export async function grantOf(
   sources: Sources,
   id: string,
 ): Promise<Logged<'container.granted'> | undefined> {
-  const [seq, { epoch, seq: lastSeq }] = [grantPosition(id), sources.history.present];
-  return id === `c-${epoch}-${seq}` && seq <= lastSeq ? sources.at(seq, 'container.granted') : undefined;
+  const [seq, { present }] = [grantPosition(id), sources.history];
+  return id === idOfGrant(present, seq) && seq <= present.seq
+    ? sources.at(seq, 'container.granted')
+    : undefined;
 }
 
 export async function containerStory(

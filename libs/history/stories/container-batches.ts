@@ -1,4 +1,4 @@
-import { grantPosition } from '#lib/cluster';
+import { grantPosition, idOfGrant } from '#lib/cluster';
 import type { ContainerEnded, Outcome } from '#lib/contracts';
 import type { Passage, Place } from './chapter';
 import { beneficiaryOf, groundOf, preemptionAt } from './preemptions';
@@ -69,7 +69,7 @@ export class ContainerBatches {
         : hold === undefined
           ? ''
           : ', ending its hold';
-      const id = `c-${this.sources.history.present.epoch}-${event.seq}`;
+      const id = idOfGrant(this.sources.history.present, event.seq);
       return `Task "${task}" got container ${id} (index ${index}, attempt ${attempt}) on ${on}${room}.`;
     }).nodes.add(node);
   }

@@ -13,10 +13,21 @@ export class MemoryStore implements Store {
   payloads(hashes: string[]): Promise<Map<string, string>> {
     const found = new Map<string, string>();
     for (const hash of hashes) {
-      const body = this.tables.payloads.get(hash);
+      const body = this.tables.payloads.get(hash)?.body;
       if (body !== undefined) found.set(hash, body);
     }
     return Promise.resolve(found);
+  }
+
+  keepsPayloadsOf(id: string): Promise<boolean> {
+    return Promise.resolve([...this.tables.payloads.values()].some(({ app }) => app === id));
+  }
+
+  erasePayloads(apps: string[], { endedByMs, limit }: { endedByMs: number; limit: number }): Promise<number> {
+    const due = [...this.tables.payloads.values()]
+      .map(({ app }) => app)
+      .filter((id) => Date.parse(this.tables.apps.get(id)?.app.endedAt ?? '') <= endedByMs);
+    return Promise.resolve(this.tables.erasePayloads([...apps, ...due.slice(0, limit)]));
   }
 
   archivedAppsOf(user: string, after: number, limit: number): Promise<AppView[]> {

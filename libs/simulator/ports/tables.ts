@@ -1,6 +1,6 @@
 import type { ContainerView } from '#lib/contracts';
 import type { IndexHead, IndexRow } from '#lib/history';
-import type { ArchivedApp, Batch, Commit, SnapshotHead } from '#lib/replica';
+import type { ArchivedApp, Batch, Commit, PayloadRow, SnapshotHead } from '#lib/replica';
 import type { ServiceName } from '#lib/wire';
 
 /** As a trip through the database would: nothing is shared with the caller, and undefined fields go. */
@@ -11,7 +11,7 @@ export function copy<Value>(value: Value): Value {
 /** What Postgres would hold. */
 export class Tables {
   readonly commits: Commit[] = [];
-  readonly payloads = new Map<string, string>();
+  readonly payloads = new Map<string, PayloadRow>();
   readonly apps = new Map<string, ArchivedApp>();
   readonly containers: ContainerView[] = [];
   readonly seatEpochs: Partial<Record<ServiceName, number>> = {};
@@ -30,6 +30,13 @@ export class Tables {
     return low;
   }
 
+  /** Gives how many went. */
+  erasePayloads(apps: string[]): number {
+    const gone = [...this.payloads.values()].filter(({ app }) => apps.includes(app));
+    for (const { hash } of gone) this.payloads.delete(hash);
+    return gone.length;
+  }
+
   /** Writes all of the batch or none of it. */
   insert(batch: Batch): void {
     let head = this.commits.at(-1)?.lastSeq ?? 0;
@@ -40,7 +47,9 @@ export class Tables {
       head = lastSeq;
     }
     for (const commit of batch.commits) this.commits.push({ ...commit });
-    for (const { hash, body } of batch.payloads) if (!this.payloads.has(hash)) this.payloads.set(hash, body);
+    for (const row of batch.payloads)
+      if (!this.payloads.has(row.hash)) this.payloads.set(row.hash, { ...row });
+    if (batch.erased) this.erasePayloads(batch.erased);
     for (const row of copy(batch.apps)) if (!this.apps.has(row.app.id)) this.apps.set(row.app.id, row);
     for (const container of copy(batch.containers)) this.containers.push(container);
   }

@@ -111,6 +111,11 @@ export function clusterKeys(devices: string[]): z.ZodObject {
     drainTimeout: seconds,
     workflowTagPrefix: label.toLowerCase(),
     workflowPriorities: listOf(workflowPriority),
-    retention: section({ age: seconds, apps: count.max(limits.count), containers: count.max(limits.count) }),
+    retention: section({
+      age: seconds,
+      apps: count.max(limits.count),
+      containers: count.max(limits.count),
+      payloads: seconds,
+    }),
   });
 }

@@ -129,4 +129,10 @@ export function addAppCommands(program: Command): void {
     .action(async (id: string, options: { message?: string } & OutputOptions) =>
       (await import('../apps.js')).killApp(id, options),
     );
+  replying(
+    program,
+    'erase <app>',
+    "delete an ended app's command, env and data",
+    'allot erase sweep-7',
+  ).action(async (id: string, options: OutputOptions) => (await import('../apps.js')).eraseApp(id, options));
 }
