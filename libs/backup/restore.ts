@@ -29,7 +29,9 @@ export interface Restored extends Position {
 const silent: Logger = { info: () => {}, warn: () => {}, error: () => {} };
 
 function epochBatch(state: Cluster, position: Position, nowMs: number): Batch {
-  const transaction = new Transaction(state, Math.max(nowMs, state.atMs), new Map(), { now: () => 0 });
+  const transaction = new Transaction(state, Math.max(nowMs, state.atMs), new Map(), {
+    now: (): number => 0,
+  });
   raiseEpoch(transaction, { by: 'admin' });
   return transaction.seal(position);
 }
