@@ -113,16 +113,14 @@ export class Walk {
   }
 
   private judgeHold(group: Group, task: Task, node: Node, reach: ReadonlyVector | undefined): Verdict {
-    const { state } = this.board;
+    const { state, borrowing } = this.board;
     const { belowShareOnly, counted } = state.config.holds;
     if (belowShareOnly && !isBelowShare(state, task.app, group.lane.account)) return 'pass';
-    return (
-      this.barOf(group, task, 1, reach, counted) ?? {
-        kind: 'hold',
-        task,
-        spots: [{ node, binding: node.room.bindWhenFree(task.shape) }],
-      }
-    );
+    const bar = this.barOf(group, task, 1, reach, counted);
+    if (bar) return bar;
+    // A grant may take the place of the task's claim under a maximum. A hold would stand beside it, and be barred.
+    if (!borrowing && overMax(state, group.lane.account, task.shape.vector)) return 'pass';
+    return { kind: 'hold', task, spots: [{ node, binding: node.room.bindWhenFree(task.shape) }] };
   }
 
   /** A gang keeps room by its holds alone, and never by ending its leaf's turn. */

@@ -78,3 +78,13 @@ test.each([
   for (let turn = 0; turn < 4; turn++) await stage.release('small');
   expect(await stage.running()).toMatchObject({ large });
 });
+
+test('a task whose claim takes the last room under a maximum holds no other node', async () => {
+  const yaml = '{preemption: {grace: 10s}, holds: {after: 2s}, queues: {a: {}, b: {max: 50%}}}';
+  const stage = await Stage.start(yaml, 4, 4);
+  await stage.submit('hog', { queue: 'a', tasks: [task(8)] });
+  await stage.submit('owed', { queue: 'b', tasks: [task(2, 3)] });
+  await stage.cluster.advance(11_000);
+  expect(stage.cluster.events('hold.placed').filter(({ app }) => app === 'owed')).toHaveLength(1);
+  expect(await stage.running()).toMatchObject({ owed: 1 });
+});
