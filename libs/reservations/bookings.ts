@@ -37,14 +37,11 @@ export class Occurrences {
    */
   shiftsOf(bookings: Booking[], fromMs: number, toMs: number, everyMs: number | undefined): number[] {
     if (!everyMs) return [0];
-    const recurring = bookings.filter((booking) => booking.everyMs);
-    const cycleMs = recurring.reduce(
-      (cycle, booking) => leastCommonMultiple(cycle, booking.everyMs!),
-      everyMs,
+    const cycleMs = cycleOf(bookings, everyMs);
+    const begunMs = firstOccurrencesEndMs(
+      bookings.filter((booking) => booking.everyMs),
+      fromMs,
     );
-    const begunMs = recurring
-      .flatMap(({ blocks }) => blocks)
-      .reduce((last, { endMs }) => Math.max(last, endMs), fromMs);
     const shifts = new Set([0]);
     const cover = (startMs: number, endMs: number): void => {
       for (
@@ -77,6 +74,35 @@ export class Occurrences {
       `Checking the plan would take more than ${limits.planSlots} slots; use a shorter window or a longer period.`,
     );
   }
+}
+
+/** The time after which the bookings that recur, and something with a period of its own, repeat themselves. */
+function cycleOf(bookings: Booking[], periodMs: number): number {
+  return bookings.reduce(
+    (cycle, { everyMs }) => (everyMs ? leastCommonMultiple(cycle, everyMs) : cycle),
+    periodMs,
+  );
+}
+
+function firstOccurrencesEndMs(bookings: Booking[], fromMs: number): number {
+  return bookings.flatMap(({ blocks }) => blocks).reduce((last, { endMs }) => Math.max(last, endMs), fromMs);
+}
+
+/**
+ * What has not fitted by then never will: the plan only repeats itself, and each container has had a whole
+ * cycle in which to start.
+ */
+export function horizonOf(
+  bookings: Booking[],
+  stages: { count: number; duration: number }[],
+  fromMs: number,
+  stepMs: number,
+): number {
+  const cycleMs = cycleOf(bookings, stepMs);
+  return stages.reduce(
+    (untilMs, { count, duration }) => untilMs + count * (cycleMs + duration * 1000 + stepMs),
+    firstOccurrencesEndMs(bookings, fromMs),
+  );
 }
 
 function leastCommonMultiple(a: number, b: number): number {

@@ -2,7 +2,7 @@ import { type Cluster, type Queue, type Reservation, accountOf, entitle } from '
 import type { BookingRules, ReservationDefinition, Slot } from '#lib/contracts';
 import { type ReadonlyVector, vcoresKind } from '#lib/resources';
 import { Refusal, limits } from '#lib/wire';
-import { type Booking, Occurrences } from './bookings';
+import { type Booking, Occurrences, horizonOf } from './bookings';
 import { type Block, Skyline } from './skyline';
 import { type Demand, lastEndOf, placeStages } from './stages';
 
@@ -83,7 +83,12 @@ export class Plan {
   /** The first slots that would do if the deadline were later. */
   earliest(user: string, definition: ReservationDefinition, nowMs: number): Slot[] | undefined {
     const fromMs = stepUp(Math.max(definition.arrivalMs, nowMs));
-    const lastMs = nowMs + limits.bookingSeconds * 1000;
+    // A user's average looks back over a window, and so may allow later what it does not allow yet.
+    const horizonMs =
+      (this.rules.userAverage?.percent ?? 100) < 100
+        ? Infinity
+        : horizonOf(this.bookings, definition.stages, fromMs, stepMs);
+    const lastMs = Math.min(nowMs + limits.bookingSeconds * 1000, horizonMs);
     const periodMs = (definition.every ?? Infinity) * 1000;
     const early = { ...definition, prefer: undefined };
     try {
