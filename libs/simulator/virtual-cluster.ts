@@ -46,7 +46,7 @@ export class VirtualCluster {
   readonly clock = new VirtualClock();
   readonly database = new MemoryDatabase(this.clock);
   readonly bus = new MemoryBus();
-  private processes: VirtualProcess[] = [];
+  readonly processes: VirtualProcess[] = [];
   private readonly beating = new Map<string, Uint8Array>();
   private readonly checker = new Checker();
   private checkedCommits = 0;

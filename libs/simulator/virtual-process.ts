@@ -1,6 +1,6 @@
 import type { CommitMessage } from '#lib/contracts';
 import { History } from '#lib/history';
-import { type Logger, Replica, Seating } from '#lib/replica';
+import { type Bus, type Clock, type Log, type Logger, Replica, Seating } from '#lib/replica';
 import {
   type ConfigurationFiles,
   Configurator,
@@ -15,13 +15,13 @@ import {
 import { type ServiceName, subjectPrefixes, subjects } from '#lib/wire';
 import { printYaml, translate } from '#lib/yarn-config';
 import type { Roles } from './call-table';
-import type { MemoryBus, MemoryDatabase, MemoryLog, VirtualClock } from './ports';
+import type { MemoryBus, MemoryDatabase, MemoryLog } from './ports';
 
-/** What the processes of one cluster share. */
-export interface Surroundings {
-  clock: VirtualClock;
-  database: MemoryDatabase;
-  bus: MemoryBus;
+/** What a process reaches the rest of its cluster by. */
+export interface Surroundings<ItsLog extends Log = MemoryLog> {
+  clock: Clock;
+  database: Pick<MemoryDatabase, 'store' | 'catalog' | 'seats'> & { log(): ItsLog };
+  bus: Bus & Pick<MemoryBus, 'subscribe'>;
   logger: Logger;
   newAppId: () => string;
 }
@@ -31,20 +31,23 @@ const filesInThread: ConfigurationFiles = {
   print: (config) => Promise.resolve(config).then(printYaml),
 };
 
-export function snapshotIn({ database, logger }: Surroundings): Promise<number> {
+export function snapshotIn({ database, logger }: Surroundings<Log>): Promise<number> {
   return writeSnapshot({ log: database.log(), store: database.store(), logger });
 }
 
 /** One `allot serve`, without Nest. It has every role; those whose seat it does not claim stay idle. */
-export class VirtualProcess {
+export class VirtualProcess<ItsLog extends Log = MemoryLog> {
   private constructor(
-    readonly log: MemoryLog,
+    readonly log: ItsLog,
     readonly replica: Replica,
     readonly roles: Roles,
     private readonly subscriptions: (() => void)[],
   ) {}
 
-  static async start(around: Surroundings, services: readonly ServiceName[]): Promise<VirtualProcess> {
+  static async start<ItsLog extends Log>(
+    around: Surroundings<ItsLog>,
+    services: readonly ServiceName[],
+  ): Promise<VirtualProcess<ItsLog>> {
     const { clock, database, bus, logger } = around;
     const ports = { log: database.log(), store: database.store(), bus, clock, logger };
     const seating = new Seating(database.seats(), logger);
@@ -71,7 +74,7 @@ export class VirtualProcess {
   }
 
   /** As `kill -9`: nothing more reaches the log, and its seats fall free. */
-  async kill(): Promise<void> {
+  async kill(this: VirtualProcess): Promise<void> {
     this.log.down = true;
     for (const unsubscribe of this.subscriptions) unsubscribe();
     // Its loop may be asleep until a virtual time that never comes.

@@ -49,15 +49,15 @@ export interface Violation {
 
 /** Holds a log to the scheduler's promises. It shares no code with the scheduler, and so none of its faults. */
 export class Checker {
-  private readonly ledger = new Ledger();
+  readonly ledger = new Ledger();
 
-  take(commit: Row): Violation[] {
+  take(commit: Row, events = eventsOf(commit)): Violation[] {
     const { ledger } = this;
     const violations: Violation[] = [];
     const note = (seq: number, rule: string, problem: string | undefined): void => {
       if (problem !== undefined) violations.push({ seq, rule, problem });
     };
-    for (const event of eventsOf(commit)) {
+    for (const event of events) {
       for (const [name, rule] of Object.entries(eventRules)) note(event.seq, name, rule(ledger, event));
       ledger.fold(event);
     }

@@ -1,2 +1,3 @@
 export * from './checker';
 export { type LoggedEvent, eventsOf } from './logged-event';
+export * from './promises';

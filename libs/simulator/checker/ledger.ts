@@ -83,7 +83,8 @@ export class Ledger {
   /** Gangs that have lost a member, and start again once the rest have ended. */
   private readonly broken = new Set<string>();
   private readonly indexes = new Map<string, IndexEntry>();
-  private readonly live = new Map<number, ContainerEntry>();
+  /** By the position of the grant. */
+  readonly live = new Map<number, ContainerEntry>();
 
   containers(): ContainerEntry[] {
     return [...this.live.values()];

@@ -62,6 +62,22 @@ export class VirtualClock implements Clock {
     }
   }
 
+  /**
+   * Fires timers one by one until `done`. It is much faster than `advance`, since it never leaves this turn of the
+   * event loop, and so is for work that waits on nothing but promises and this clock's `after`.
+   */
+  async runUntil(done: () => boolean): Promise<void> {
+    for (let turns = 0; turns < mostTurns; turns++) {
+      // A tick that is asked for by a promise job comes after all other promise jobs.
+      await new Promise((resume) => process.nextTick(resume));
+      const timer = done() ? undefined : this.timers.pop();
+      if (!timer) return;
+      if (timer.atMs > this.nowMs) [this.nowMs, turns] = [timer.atMs, 0];
+      timer.action();
+    }
+    throw new Error(`Something is spinning at ${this.nowMs} ms of virtual time.`);
+  }
+
   private nextAtMs(): number {
     return this.timers.at(-1)?.atMs ?? Infinity;
   }

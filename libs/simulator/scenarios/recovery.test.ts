@@ -109,3 +109,31 @@ test.each(['the log', 'a snapshot'])(
     });
   },
 );
+
+test('a standby that lags catches up before it decides, and has the past usage', async () => {
+  const cluster = await VirtualCluster.start([serviceNames, ['scheduler']]);
+  await cluster.configure('root: { halfLife: 10 }\nqueues: { ann: {}, bob: {} }');
+  await cluster.heartbeat('n1', { resources: { memory: 1024, vcores: 8, gpu: 8 } });
+  const tasks = [{ resources: { memory: 64, gpu: 8 } }];
+  await cluster.call('app.submit', { id: 'w1', queue: 'ann', tasks });
+  await cluster.advance(10_000);
+
+  const leader = cluster.serving('scheduler');
+  cluster.bus.lose = () => true;
+  const { seq } = await cluster.call('app.kill', { id: 'w1' });
+  const lagging = cluster.processes.find((process) => process !== leader)!.replica;
+  expect(lagging.uncommittedState.seq).toBeLessThan(seq);
+  await leader.kill();
+  await cluster.settle();
+
+  const { app } = await cluster.call('app.submit', { id: 'w2', queue: 'bob', tasks });
+  expect(app).toMatchObject({ state: 'running', used: { gpu: 8 } });
+  await cluster.advance(10_000);
+  expect(cluster.events('container.ended')).toMatchObject([{ app: 'w1', reason: 'killed' }]);
+  // All 8 for one half-life make 4, which halve in the next.
+  expect((await cluster.call('queue.list')).queues).toMatchObject([
+    { path: 'root' },
+    { path: 'root.ann', pastUsage: { gpu: 2 } },
+    { path: 'root.bob', pastUsage: { gpu: 4 } },
+  ]);
+});

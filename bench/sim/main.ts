@@ -1,0 +1,78 @@
+import { join } from 'node:path';
+import { Command, InvalidArgumentError } from 'commander';
+import { Piscina } from 'piscina';
+import { type Outcome, type Tally, addTo, formatTally, runSeed } from '../../libs/simulator/faults';
+
+// Runs many seeds of the fault simulator, or replays one. See docs/simulator.md.
+
+interface Options {
+  seeds: number;
+  from: number;
+  jobs: number;
+  seed?: number;
+  trace?: boolean;
+}
+
+const progressMs = 15_000;
+/** A seed that takes this long is in an endless loop. */
+const hungMs = 120_000;
+
+function wholeUpTo(most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from 1 to ${most}.`);
+  };
+}
+
+async function replay(seed: number, trace: boolean): Promise<boolean> {
+  const { problem, hash, tally } = await runSeed(seed, trace ? console.log : undefined);
+  console.log(`${formatTally(tally)}\n\nSeed ${seed} ${problem ? `fails. ${problem}` : 'passes.'}`);
+  console.log(`Its log ends with the hash ${hash}.`);
+  return !problem;
+}
+
+async function sweep({ seeds, from, jobs }: Options): Promise<boolean> {
+  const pool = new Piscina({ filename: join(__dirname, 'worker.js'), minThreads: jobs, maxThreads: jobs });
+  const [tally, failed]: [Tally, number[]] = [{}, []];
+  let [next, done] = [from, 0];
+  const progress = (): void => {
+    const { user, system } = process.cpuUsage();
+    const each = ((user + system) / 1e6 / Math.max(done, 1)).toFixed(3);
+    const elapsed = process.uptime().toFixed(0);
+    console.log(`${done} of ${seeds} seeds in ${elapsed} s, ${each} s of CPU each; ${failed.length} failed.`);
+  };
+  const job = async (): Promise<void> => {
+    for (let seed = next++; seed < from + seeds; seed = next++) {
+      const running = pool.run(seed, { signal: AbortSignal.timeout(hungMs) }) as Promise<Outcome>;
+      const outcome = await running.catch((error: Error) => ({ problem: String(error), tally: {} }));
+      addTo(tally, outcome.tally);
+      done++;
+      if (!outcome.problem) continue;
+      failed.push(seed);
+      console.log(`Seed ${seed} fails. ${outcome.problem}`);
+    }
+  };
+  const timer = setInterval(progress, progressMs);
+  await Promise.all(Array.from({ length: jobs }, job));
+  clearInterval(timer);
+  await pool.destroy();
+  console.log(`\n${formatTally(tally)}\n`);
+  progress();
+  if (failed.length > 0)
+    console.log(`Failed: ${failed.join(' ')}. Replay one: npm run sim -- --seed ${failed[0]} --trace`);
+  return failed.length === 0;
+}
+
+void new Command('npm run sim --')
+  .description('Runs the services under seeded faults, and checks their promises.')
+  .option('--seeds <count>', 'how many seeds to run', wholeUpTo(1e9), 10_000)
+  .option('--from <seed>', 'the first of them', wholeUpTo(1e9), 1)
+  .option('--jobs <count>', 'how many to run at once', wholeUpTo(256), 1)
+  .option('--seed <seed>', 'replay this one alone', wholeUpTo(2e9))
+  .option('--trace', 'with --seed: print every fault, event and reply')
+  .action(async (options: Options, command: Command) => {
+    const { seed, trace = false } = options;
+    if (trace && seed === undefined) command.error('--trace shows one run; add --seed.');
+    process.exitCode = (await (seed === undefined ? sweep(options) : replay(seed, trace))) ? 0 : 1;
+  })
+  .parseAsync();

@@ -1,0 +1,1 @@
+export { runSeed as default } from '../../libs/simulator/faults';
