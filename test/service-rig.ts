@@ -41,10 +41,10 @@ export class ServiceRig {
     return copy;
   }
 
-  /** Starts a second copy, and waits until it follows the log. */
+  /** Starts a second copy, and waits until it could take over. */
   async standBy(name: ServiceName | 'all'): Promise<AllotProcess> {
     const copy = this.spawn(['serve', name]);
-    await copy.until(() => copy.logged('Loaded the state').length > 0);
+    await copy.until(() => copy.logged('Ready to serve').length > 0);
     return copy;
   }
 

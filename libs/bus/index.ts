@@ -1,2 +1,3 @@
 export * from './connect';
 export * from './nats-bus';
+export * from './keep-asking';

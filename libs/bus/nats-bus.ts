@@ -3,6 +3,9 @@ import type { Bus } from '#lib/replica';
 
 const defaultMaxPayload = 1024 * 1024;
 
+/** For services and agents: a server that leaves two of these pings unanswered is left for another. */
+export const watchfulPingMs = 1000;
+
 export class NatsBus implements Bus {
   constructor(readonly connection: NatsConnection) {}
 

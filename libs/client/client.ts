@@ -38,7 +38,6 @@ export interface LogsOptions extends CallOptions {
 /** These are safe to repeat only under an id. */
 const creations = new Set<string>(['app.submit', 'reservation.create']);
 
-/** Short, because a poll that a dying service took with it is noticed only when it runs out. */
 const pollSeconds = 10;
 
 const nounOf = (call: string): string => call.slice(0, call.indexOf('.'));

@@ -1,22 +1,24 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Msg, NatsConnection } from 'nats';
+import type { NatsConnection } from 'nats';
+import { keepAsking } from '#lib/bus';
 import type { Success } from '#lib/contracts';
 import { type Failure, Refusal, limits } from '#lib/wire';
 
 export interface CallOptions {
   /** How long to repeat the request while its outcome is unknown, beyond the body's own `wait`. */
   deadlineMs?: number;
-  /** How long to wait for a reply before sending again: for a call that is slow, and costly to repeat. */
+  /** How long to wait for a reply before the work is asked for anew: for a call that is slow and costly. */
   patienceMs?: number;
   /** Gives up waiting. The request may still take effect. */
   signal?: AbortSignal;
 }
 
-/** A standby has taken over by then. */
 const firstPatienceMs = 5000;
 const longestPatienceMs = 60_000;
 const firstPauseMs = 25;
 const longestPauseMs = 1000;
+/** Asking where nobody listens burdens no service. */
+const longestUnheardPauseMs = 200;
 
 /** How long the service may rightly hold the reply back. It refuses a wrong `wait` at once. */
 export async function waitMsOf({ wait = 0 }: { wait?: unknown }): Promise<number> {
@@ -24,15 +26,6 @@ export async function waitMsOf({ wait = 0 }: { wait?: unknown }): Promise<number
   // The schemas are slow to load, and only text such as `2m` needs them.
   const { duration } = await import('#lib/contracts');
   return Math.round(1000 * (duration(0, limits.waitSeconds).safeParse(wait).data ?? 0));
-}
-
-function unlessAborted(reply: Promise<Msg>, signal: AbortSignal | undefined): Promise<Msg> {
-  if (!signal) return reply;
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason as Error);
-    signal.addEventListener('abort', abort, { once: true });
-    void reply.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-  });
 }
 
 /** Says why the outcome is unknown, or throws if sending again cannot help. */
@@ -64,16 +57,17 @@ export async function request(
   const endMs = performance.now() + deadlineMs;
   for (let patienceMs = leastMs, pauseMs = firstPauseMs; ;) {
     signal?.throwIfAborted();
-    const timeout = waitMs + Math.ceil(Math.min(patienceMs, Math.max(endMs - performance.now(), 250)));
+    const timeoutMs = waitMs + Math.ceil(Math.min(patienceMs, Math.max(endMs - performance.now(), 250)));
     let reply: Success | Failure;
     try {
-      reply = (await unlessAborted(nats.request(subject, bytes, { timeout }), signal)).json();
+      reply = (await keepAsking(nats, subject, bytes, { timeoutMs, isPoll: waitMs > 0, signal })).json();
     } catch (error) {
       signal?.throwIfAborted();
       reply = new Refusal('unavailable', causeOf(error, nats)).toReply();
+      const { code } = error as { code?: string };
+      if (code === '503') pauseMs = Math.min(pauseMs, longestUnheardPauseMs);
       // A call that is merely slow must get the time that it needs.
-      if ((error as { code?: string }).code === 'TIMEOUT')
-        patienceMs = Math.max(leastMs, Math.min(2 * patienceMs, longestPatienceMs));
+      if (code === 'TIMEOUT') patienceMs = Math.max(leastMs, Math.min(2 * patienceMs, longestPatienceMs));
     }
     if (reply.ok) return reply;
     if (reply.error.code !== 'unavailable' || performance.now() + pauseMs > endMs)

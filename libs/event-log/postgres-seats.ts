@@ -26,6 +26,11 @@ export class PostgresSeats implements Seats {
     private readonly logger: Logger,
   ) {}
 
+  /** The last attempt to use Postgres failed. */
+  get cutOff(): boolean {
+    return this.lastFailure !== undefined;
+  }
+
   claim(service: ServiceName, listener: SeatListener): SeatClaim {
     // A session may take its own lock twice, so a second claim would serve beside the first.
     if (this.claims.has(service)) throw new Error(`The seat of ${service} is already claimed here.`);

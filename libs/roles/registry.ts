@@ -60,8 +60,7 @@ export class Registry {
       parseName(id, 'The node in the subject');
       const body = parse(heartbeat, decodeBody(bytes, subjects.heartbeat(id), limits.heartbeatBytes));
       this.known.set(id, known);
-      this.liveness.heard(id);
-      const reply = await this.replica.write('node-registry', (transaction) => {
+      const written = this.replica.write('node-registry', (transaction) => {
         const { changed } = takeHeartbeat(transaction, id, body);
         const { configVersion } = transaction.state;
         return (state): Success<object> => {
@@ -69,6 +68,7 @@ export class Registry {
           return success(state, {});
         };
       });
+      const reply = await this.liveness.whileAnswering(id, written);
       this.refused.accepted(id);
       return reply;
     } catch (error) {

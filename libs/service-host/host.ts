@@ -34,7 +34,7 @@ export async function hostServices(
     const app = await NestFactory.createMicroservice(root, { strategy, logger: false, abortOnError: false });
     app.useGlobalFilters(new FailureFilter(runtime.link));
     await app.listen();
-    for (const service of services) runtime.seating.claim(service);
+    runtime.standBy(services);
     return {
       async stop(): Promise<void> {
         await runtime.close();

@@ -1,8 +1,9 @@
 import type { Msg } from 'nats';
-import type { NatsBus } from '#lib/bus';
+import { type NatsBus, isRepeat } from '#lib/bus';
 import { DatabaseFailure } from '#lib/event-log';
 import { Deposed, type Logger, type Seating } from '#lib/replica';
 import { type Failure, Refusal, type ServiceName } from '#lib/wire';
+import { TakenRequests } from './taken-requests';
 
 /** NATS does not check where a reply goes, so a request could make a service publish on any subject. */
 export function isInbox(subject: string | undefined): boolean {
@@ -11,11 +12,16 @@ export function isInbox(subject: string | undefined): boolean {
 
 /** A process's side of NATS: its subscriptions, and its replies. */
 export class Link {
+  private readonly taken: TakenRequests;
+  private readonly served = new Map<ServiceName, string[]>();
+
   constructor(
     private readonly bus: NatsBus,
     private readonly seating: Seating,
     private readonly logger: Logger,
-  ) {}
+  ) {
+    this.taken = new TakenRequests(bus);
+  }
 
   /** Gives a function that ends the subscription. */
   subscribe(subject: string, handle: (message: Msg) => void): () => void {
@@ -30,7 +36,17 @@ export class Link {
 
   /** Only the copy with the seat subscribes, with no queue group: a frozen copy must not be handed requests. */
   subscribeWhileSeated(service: ServiceName, subject: string, handle: (message: Msg) => void): void {
-    this.seating.whileSeated(service, () => this.subscribe(subject, handle));
+    this.served.set(service, [...this.subjectsOf(service), subject]);
+    this.seating.whileSeated(service, () =>
+      this.subscribe(subject, (message) => {
+        if (!isRepeat(message) || !this.taken.has(message.reply ?? '')) handle(message);
+      }),
+    );
+  }
+
+  /** What a service listens to while it has the seat. */
+  subjectsOf(service: ServiceName): string[] {
+    return this.served.get(service) ?? [];
   }
 
   /** What a caller is told of an error. A copy that has lost its seat says nothing. */
@@ -57,8 +73,11 @@ export class Link {
 
   /** Sends the outcome to the message's inbox, if it has one. */
   answer({ reply: inbox }: Msg, outcome: Promise<object | undefined>): void {
+    if (inbox) this.taken.take(inbox);
     const send = (reply: object | undefined): void => {
-      if (reply && inbox) this.bus.publish(inbox, this.encode(reply));
+      if (!inbox) return;
+      this.taken.finish(inbox);
+      if (reply) this.bus.publish(inbox, this.encode(reply));
     };
     outcome
       .then(send, (error: unknown) => send(this.failureOf(error)))

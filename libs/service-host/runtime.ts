@@ -1,8 +1,11 @@
-import { NatsBus, connectNats } from '#lib/bus';
+import { NatsBus, connectNats, watchfulPingMs } from '#lib/bus';
 import { PostgresLog, PostgresSeats, PostgresStore, migrate } from '#lib/event-log';
 import { type Logger, type Ports, Replica, Seating } from '#lib/replica';
 import { RefusedHeartbeats } from '#lib/roles';
+import type { ServiceName } from '#lib/wire';
+import { claimSeats } from './claim-seats';
 import { Link } from './link';
+import { StandIn } from './stand-in';
 import { systemClock } from './system-clock';
 
 export interface Servers {
@@ -15,13 +18,16 @@ export class Runtime {
   readonly seating: Seating;
   readonly link: Link;
   readonly refusedHeartbeats: RefusedHeartbeats;
+  private readonly seats: PostgresSeats;
   private replica: Replica | undefined;
+  private stopClaiming: (() => void) | undefined;
 
   private constructor(
     readonly servers: Servers,
     readonly ports: Ports & { log: PostgresLog; store: PostgresStore; bus: NatsBus },
   ) {
-    this.seating = new Seating(new PostgresSeats(servers.databaseUrl, ports.logger), ports.logger);
+    this.seats = new PostgresSeats(servers.databaseUrl, ports.logger);
+    this.seating = new Seating(this.seats, ports.logger);
     this.link = new Link(ports.bus, this.seating, ports.logger);
     this.refusedHeartbeats = new RefusedHeartbeats(ports);
   }
@@ -29,7 +35,8 @@ export class Runtime {
   static async open(servers: Servers, logger: Logger): Promise<Runtime> {
     await migrate(servers.databaseUrl);
     // A process has folded its own commits already, so it need not hear them.
-    const bus = new NatsBus(await connectNats(servers.natsUrl, { noEcho: true, ignoreAuthErrorAbort: true }));
+    const options = { noEcho: true, ignoreAuthErrorAbort: true, pingInterval: watchfulPingMs };
+    const bus = new NatsBus(await connectNats(servers.natsUrl, options));
     const store = await PostgresStore.open(servers.databaseUrl).catch(async (error: unknown) => {
       // An open connection would keep alive a process that serves nothing, and nobody would restart it.
       await bus.connection.close();
@@ -45,9 +52,20 @@ export class Runtime {
     return (this.replica = replica);
   }
 
+  /** Each service serves once it has its seat. */
+  standBy(services: readonly ServiceName[]): void {
+    const { seating, link, seats } = this;
+    const { bus, logger } = this.ports;
+    for (const service of services)
+      void new StandIn(service, bus.connection, link, seating, () => seats.cutOff).run();
+    this.stopClaiming = claimSeats(services, { seating, nats: bus.connection, logger });
+    logger.info({ services }, 'Ready to serve');
+  }
+
   /** Answers what it has taken, hands the seats on, and disconnects. */
   async close(): Promise<void> {
     const { log, store, bus } = this.ports;
+    this.stopClaiming?.();
     await this.replica?.stop();
     await this.seating.stop();
     await Promise.all([log.close(), store.close()]);

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { NatsConnection } from 'nats';
-import { connectNats } from '#lib/bus';
+import { connectNats, watchfulPingMs } from '#lib/bus';
 import type { Heartbeat, ReportAnswer } from '#lib/contracts';
 import type { Logger } from '#lib/replica';
 import { Refusal, quote } from '#lib/wire';
@@ -129,7 +129,11 @@ export async function runAgent(
   let nats: NatsConnection | undefined;
   try {
     // Without an echo, an agent that looks for another does not find itself.
-    nats = await connectNats(natsUrl, { noEcho: true, ignoreAuthErrorAbort: true });
+    nats = await connectNats(natsUrl, {
+      noEcho: true,
+      ignoreAuthErrorAbort: true,
+      pingInterval: watchfulPingMs,
+    });
     await new Agent(nats, folder, settings, logger, AbortSignal.any([signal, over.signal])).run();
   } finally {
     over.abort();

@@ -1,4 +1,5 @@
 import type { Msg, NatsConnection } from 'nats';
+import { keepAsking } from '#lib/bus';
 import {
   type Output,
   type OutputAnswer,
@@ -33,10 +34,10 @@ export class ClusterLink {
   async send<Answer = object>(
     kind: 'heartbeat' | 'report',
     body: object,
-    timeout = 5000,
+    timeoutMs = 5000,
   ): Promise<Success<Answer> | Failure> {
-    const reply = await this.nats
-      .request(subjects[kind](this.node), JSON.stringify(body), { timeout })
+    const bytes = Buffer.from(JSON.stringify(body));
+    const reply = await keepAsking(this.nats, subjects[kind](this.node), bytes, { timeoutMs })
       .then((message) => message.json<Success<Answer> | Failure>())
       .catch(() => new Refusal('unavailable', 'No service answers.').toReply());
     if (reply.ok) {

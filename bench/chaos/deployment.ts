@@ -1,0 +1,74 @@
+import { join } from 'node:path';
+import type { Connection } from '#lib/home';
+import { type ServiceName, serviceNames } from '#lib/wire';
+import { Copy } from './copy';
+import { until } from './until';
+
+export const agentNode = 'agent';
+
+/** Two processes of each service, and an agent. */
+export class Deployment {
+  /** Each time that a copy took a seat. */
+  readonly takeovers: { service: ServiceName; atMs: number }[] = [];
+  readonly env: NodeJS.ProcessEnv;
+  agent: Copy;
+  private readonly copies: Map<ServiceName, Copy[]>;
+
+  constructor(
+    readonly home: string,
+    { natsUrl, databaseUrl }: Connection,
+  ) {
+    this.env = { ...process.env, ALLOT_HOME: home, ALLOT_NATS_URL: natsUrl, ALLOT_DATABASE_URL: databaseUrl };
+    this.copies = new Map(serviceNames.map((name) => [name, [this.serve(name), this.serve(name)]]));
+    this.agent = this.startAgent();
+  }
+
+  holder(service: ServiceName): Copy {
+    return this.copies.get(service)!.find(({ seated }) => seated)!;
+  }
+
+  standby(service: ServiceName): Copy {
+    return this.copies.get(service)!.find(({ seated }) => !seated)!;
+  }
+
+  /** Starts a process in the place of one that has ended. */
+  async replace(service: ServiceName, ended: Copy): Promise<void> {
+    const [pair, fresh] = [this.copies.get(service)!, this.serve(service)];
+    pair[pair.indexOf(ended)] = fresh;
+    await until(`a new ${service} is ready`, () => fresh.ready);
+  }
+
+  replaceAgent(): void {
+    this.agent = this.startAgent();
+  }
+
+  untilWhole(): Promise<void> {
+    return until('each service has one holder and one standby, and the agent has joined', () => {
+      for (const [name, copies] of [...this.copies, ['agent', [this.agent]] as const])
+        if (copies.some(({ crashed }) => crashed)) throw new Error(`A process of ${name} ended by itself.`);
+      const isWhole = (pair: Copy[]): boolean =>
+        pair.every(({ ready }) => ready) && pair.filter(({ seated }) => seated).length === 1;
+      return this.agent.ready && [...this.copies.values()].every(isWhole);
+    });
+  }
+
+  async stop(): Promise<void> {
+    await this.agent.end('SIGTERM');
+    await Promise.all([...this.copies.values()].flat().map((copy) => copy.end('SIGKILL')));
+  }
+
+  private serve(service: ServiceName): Copy {
+    return new Copy(['serve', service], this.env, this.logFile(service), () =>
+      this.takeovers.push({ service, atMs: Date.now() }),
+    );
+  }
+
+  private startAgent(): Copy {
+    const flags = [`--node=${agentNode}`, '--resources=memory=64g,vcores=64', '--attributes=kind=agent'];
+    return new Copy(['agent', ...flags], this.env, this.logFile('agent'));
+  }
+
+  private logFile(name: string): string {
+    return join(this.home, 'logs', `${name}.log`);
+  }
+}

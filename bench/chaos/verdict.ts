@@ -1,0 +1,75 @@
+import type { Event } from '#lib/contracts';
+import type { ServiceName } from '#lib/wire';
+import type { Load } from './load';
+
+/** The time from one fault until the cluster was whole again. All times here are those of `Date.now`. */
+export interface Excuse {
+  fromMs: number;
+  toMs: number;
+  seats: readonly ServiceName[];
+  endsWork?: boolean;
+}
+
+export interface Evidence {
+  acknowledged: Load['acknowledged'];
+  events: { atMs: number; event: Event }[];
+  /** The container's id, for each start of a command. */
+  starts: string[];
+  takeovers: { service: ServiceName; atMs: number }[];
+  excuses: Excuse[];
+  agentNode: string;
+}
+
+function countsOf(keys: readonly (string | undefined)[]): Map<string | undefined, number> {
+  const counts = new Map<string | undefined, number>();
+  for (const key of keys) counts.set(key, (counts.get(key) ?? 0) + 1);
+  return counts;
+}
+
+function notOnce(what: string, keys: string[], seen: (string | undefined)[]): string[] {
+  const counts = countsOf(seen);
+  return [...new Set(keys)]
+    .filter((key) => counts.get(key) !== 1)
+    .map((key) => `${what} ${key} happened ${counts.get(key) ?? 0} times.`);
+}
+
+function lostOrDoubled({ acknowledged, events, starts }: Evidence): string[] {
+  const of = <Type extends Event['type']>(...types: Type[]): Extract<Event, { type: Type }>[] =>
+    events.flatMap(({ event }) =>
+      types.includes(event.type as Type) ? [event as Extract<Event, { type: Type }>] : [],
+    );
+  const submitted = of('app.submitted').map(({ app }) => app);
+  const ended = of('app.ended').map(({ app }) => app);
+  const racks = of('node.registered', 'node.changed').map(({ description }) => description.rack);
+  const comments = of('config.applied').map(({ comment }) => comment);
+  return [
+    ...notOnce('The submission of', acknowledged.submitted, submitted),
+    ...notOnce('The end of', acknowledged.ended, ended),
+    ...notOnce('The move to', acknowledged.racks, racks),
+    ...notOnce('The configuration', acknowledged.comments, comments),
+    ...notOnce('The start of container', starts, starts),
+  ];
+}
+
+function withoutCause({ events, takeovers, excuses, agentNode }: Evidence): string[] {
+  const during = (atMs: number): Excuse[] =>
+    excuses.filter(({ fromMs, toMs }) => fromMs <= atMs && atMs <= toMs);
+  const when = (atMs: number): string => `at ${new Date(atMs).toISOString()} without cause.`;
+  const flaws = takeovers
+    .filter(({ service, atMs }) => !during(atMs).some(({ seats }) => seats.includes(service)))
+    .map(({ service, atMs }) => `The seat of ${service} was taken ${when(atMs)}`);
+  for (const { event, atMs } of events) {
+    const agentWasHit = (): boolean => during(atMs).some(({ endsWork }) => endsWork);
+    if (event.type === 'node.lost' && !(event.node === agentNode && agentWasHit()))
+      flaws.push(`Node ${event.node} was lost ${when(atMs)}`);
+    const endsLastingWork = event.type === 'container.ended' && event.app.startsWith('lasting-');
+    if (endsLastingWork && !(event.app === 'lasting-command' && agentWasHit()))
+      flaws.push(`The work of ${event.app} was ended ${when(atMs)}`);
+  }
+  return flaws;
+}
+
+/** Each promise that the run saw broken. */
+export function flawsIn(evidence: Evidence): string[] {
+  return [...lostOrDoubled(evidence), ...withoutCause(evidence)];
+}
