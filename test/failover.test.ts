@@ -1,3 +1,5 @@
+import { connect } from '#lib/client';
+import { subjects } from '#lib/wire';
 import { until } from './allot-process';
 import { ServiceRig } from './service-rig';
 
@@ -11,19 +13,6 @@ beforeEach(async () => {
 });
 afterEach(() => rig.stop());
 
-/** Each app has been submitted and granted once, and the serving copy agrees with a replay. */
-async function expectGrantedOnce(ids: string[]) {
-  const { seq, digest } = await rig.insist('cluster.get', { settled: true, digest: true });
-  for (const type of ['app.submitted', 'container.granted']) {
-    const rows = await rig.sql("SELECT data->>'app' AS id FROM allot.events WHERE type = $1", [type]);
-    expect(rows.map(({ id }) => id).sort()).toEqual(ids.toSorted());
-  }
-  expect((await rig.cli('audit', 'verify', '--at', `${seq}`, '--json')).json()).toMatchObject({
-    seq,
-    digest,
-  });
-}
-
 test('a standby takes over from a copy that is killed', async () => {
   const standby = await rig.standBy('all');
   expect(standby.logged('Took the seat')).toEqual([]);
@@ -31,19 +20,35 @@ test('a standby takes over from a copy that is killed', async () => {
   expect(await rig.insist('app.submit', app('after'))).toMatchObject({ ok: true });
   expect(await rig.insist('config.get')).toMatchObject({ version: 0 });
   expect(await rig.insist('node.update', { id: 'n1' })).toMatchObject({ node: { state: 'running' } });
-  await expectGrantedOnce(['before', 'after']);
+  expect(await rig.insist('audit.log', { app: 'after' })).toMatchObject({ ok: true });
+  await rig.expectGrantedOnce(['before', 'after']);
   expect(await standby.end()).toBe(0);
 });
 
 test('a standby takes over from a frozen copy, which does no harm when it wakes and can serve again', async () => {
   const [frozen, standby] = [rig.processes[0]!, await rig.standBy('all')];
+  const client = await connect({ natsUrl: rig.variables.ALLOT_NATS_URL, deadlineMs: 300_000 });
   frozen.signal('SIGSTOP');
-  expect(await rig.insist('app.submit', app('meanwhile'))).toMatchObject({ ok: true });
+  // With this much patience, only a repeat of the first request can be answered before the test's time is up.
+  await client.call('app.submit', app('meanwhile'), { patienceMs: 300_000 }).finally(() => client.close());
   frozen.signal('SIGCONT');
   await frozen.until(() => frozen.logged('Left the seat').some(({ service }) => service === 'scheduler'));
   await standby.end();
   expect(await rig.insist('app.submit', app('after'))).toMatchObject({ ok: true });
-  await expectGrantedOnce(['before', 'meanwhile', 'after']);
+  await rig.expectGrantedOnce(['before', 'meanwhile', 'after']);
+});
+
+test('a request that is repeated while its service works on it is answered once', async () => {
+  const client = await connect({ natsUrl: rig.variables.ALLOT_NATS_URL, inboxPrefix: '_INBOX.once' });
+  const sent = await rig.listen(subjects.call('app.watch', 'admin'));
+  const replies = await rig.listen('_INBOX.once.>');
+  const { seq: after } = await rig.call('cluster.get', { settled: true });
+  const watched = client.call('app.watch', { after, wait: 100 });
+  await until(() => sent.length > 1);
+  await rig.call('app.submit', app('news'));
+  await watched.finally(() => client.close());
+  await rig.call('cluster.get');
+  expect(replies).toHaveLength(1);
 });
 
 test('submissions that are sent again survive cut connections to Postgres', async () => {
@@ -65,5 +70,5 @@ test('submissions that are sent again survive cut connections to Postgres', asyn
   }
   cutting = false;
   await submitting;
-  await expectGrantedOnce(ids);
+  await rig.expectGrantedOnce(ids);
 });

@@ -1,6 +1,7 @@
 import type { NatsConnection } from 'nats';
 import { Client } from 'pg';
 import { connectNats } from '#lib/bus';
+import type { Connection } from '#lib/home';
 import { type ServiceName, serviceNames, subjects } from '#lib/wire';
 import { AllotProcess, allot, until } from './allot-process';
 import { freshDatabase, freshNats } from './servers';
@@ -27,6 +28,12 @@ export class ServiceRig {
       throw error;
     }
     return rig;
+  }
+
+  /** Uses servers that the test keeps itself. */
+  static async on({ natsUrl, databaseUrl }: Connection): Promise<ServiceRig> {
+    const variables = { ALLOT_DATABASE_URL: databaseUrl, ALLOT_NATS_URL: natsUrl };
+    return new ServiceRig(variables, await connectNats(natsUrl), () => Promise.resolve());
   }
 
   /** Starts `allot serve`, and waits until it has its seats and answers. */
@@ -109,6 +116,17 @@ export class ServiceRig {
     } finally {
       await client.end();
     }
+  }
+
+  /** Each app has been submitted and granted once, and the serving copy agrees with a replay. */
+  async expectGrantedOnce(ids: string[]): Promise<void> {
+    const { seq, digest } = await this.insist('cluster.get', { settled: true, digest: true });
+    for (const type of ['app.submitted', 'container.granted']) {
+      const rows = await this.sql("SELECT data->>'app' AS id FROM allot.events WHERE type = $1", [type]);
+      expect(rows.map(({ id }) => id).sort()).toEqual(ids.toSorted());
+    }
+    const verified = await this.cli('audit', 'verify', '--at', `${seq}`, '--json');
+    expect(verified.json()).toMatchObject({ seq, digest });
   }
 
   /** The last position in the log. */

@@ -12,6 +12,7 @@ export class Deployment {
   readonly takeovers: { service: ServiceName; atMs: number }[] = [];
   readonly env: NodeJS.ProcessEnv;
   agent: Copy;
+  private stopped = false;
   private readonly copies: Map<ServiceName, Copy[]>;
 
   constructor(
@@ -33,13 +34,14 @@ export class Deployment {
 
   /** Starts a process in the place of one that has ended. */
   async replace(service: ServiceName, ended: Copy): Promise<void> {
+    if (this.stopped) return;
     const [pair, fresh] = [this.copies.get(service)!, this.serve(service)];
     pair[pair.indexOf(ended)] = fresh;
-    await until(`a new ${service} is ready`, () => fresh.ready);
+    await until(`a new ${service} is ready`, () => fresh.ready || fresh.crashed);
   }
 
   replaceAgent(): void {
-    this.agent = this.startAgent();
+    if (!this.stopped) this.agent = this.startAgent();
   }
 
   untilWhole(): Promise<void> {
@@ -53,6 +55,7 @@ export class Deployment {
   }
 
   async stop(): Promise<void> {
+    this.stopped = true;
     await this.agent.end('SIGTERM');
     await Promise.all([...this.copies.values()].flat().map((copy) => copy.end('SIGKILL')));
   }

@@ -3,13 +3,14 @@ import { type ServiceName, serviceNames } from '#lib/wire';
 import type { Random } from '../oracle/random';
 import type { Deployment } from './deployment';
 import { type Load, type Stream, nodeExpirySeconds } from './load';
-import { type Server, freezeFor, serverPid } from './servers';
+import { type Server, freeze, serverPid } from './servers';
 import { until } from './until';
 
 export interface Scene {
   deployment: Deployment;
   load: Load;
   random: Random;
+  signal: AbortSignal;
 }
 
 /** What a fault did, and so what it excuses. */
@@ -91,9 +92,10 @@ async function killServer({ deployment: { home } }: Scene, server: Server): Prom
   return { victim: server, fromMs: performance.now(), streams: callStreams, seats: serviceNames };
 }
 
-async function freezeServer({ deployment, random }: Scene, server: Server): Promise<Blow> {
+async function freezeServer({ deployment, random, signal }: Scene, server: Server): Promise<Blow> {
   const forMs = random.chance(30) ? random.between(5500, 7000) : random.between(200, 3000);
-  await freezeFor(serverPid(deployment.home, server), forMs);
+  const wake = freeze(serverPid(deployment.home, server));
+  await sleep(forMs, undefined, { signal }).finally(wake);
   const victim = `${server} for ${forMs} ms`;
   return { victim, fromMs: performance.now(), streams: callStreams, seats: serviceNames };
 }

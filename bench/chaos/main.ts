@@ -48,5 +48,6 @@ async function main(): Promise<void> {
 
 main().catch(({ message }: Error) => {
   console.error(message);
-  process.exitCode = 1;
+  // A fault that was under way may still be waiting for the cluster, which has been stopped.
+  process.exit(1);
 });

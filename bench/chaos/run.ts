@@ -1,4 +1,5 @@
 import { execFile } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -77,7 +78,11 @@ async function play(plan: Plan, deployment: Deployment, client: Client): Promise
   await load.start();
   await load.untilAllAnswered();
   const excuses: Excuse[] = [{ fromMs: 0, toMs: Date.now(), seats: serviceNames }];
-  const gaps = await strikeAll({ deployment, load, random: new Random(plan.seed) }, plan, excuses);
+  const gaps = await strikeAll(
+    { deployment, load, random: new Random(plan.seed), signal: plan.signal },
+    plan,
+    excuses,
+  );
   await load.stop();
 
   const { acknowledged } = load;
@@ -116,7 +121,9 @@ export async function runChaos(plan: Plan): Promise<Outcome> {
   const deployment = new Deployment(home, stack.connection);
   try {
     const client = await connect({ natsUrl: stack.connection.natsUrl, deadlineMs: 60_000 });
-    return await play(plan, deployment, client).finally(() => client.close());
+    signal.throwIfAborted();
+    const interrupted = once(signal, 'abort').then(() => Promise.reject(new Error('Interrupted.')));
+    return await Promise.race([play(plan, deployment, client), interrupted]).finally(() => client.close());
   } finally {
     await deployment.stop();
     await stack.stop();

@@ -1,7 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 
 export type Server = 'postgres' | 'nats';
 
@@ -26,10 +25,4 @@ export function freeze(pid: number): () => void {
   return () => {
     for (const member of [...children, pid]) process.kill(member, 'SIGCONT');
   };
-}
-
-export async function freezeFor(pid: number, forMs: number): Promise<void> {
-  const wake = freeze(pid);
-  await sleep(forMs);
-  wake();
 }

@@ -7,6 +7,7 @@ import { claimSeats } from './claim-seats';
 import { Link } from './link';
 import { StandIn } from './stand-in';
 import { systemClock } from './system-clock';
+import { WarmUps } from './warm-ups';
 
 export interface Servers {
   natsUrl: string;
@@ -18,6 +19,7 @@ export class Runtime {
   readonly seating: Seating;
   readonly link: Link;
   readonly refusedHeartbeats: RefusedHeartbeats;
+  readonly warmUps: WarmUps;
   private readonly seats: PostgresSeats;
   private replica: Replica | undefined;
   private stopClaiming: (() => void) | undefined;
@@ -30,6 +32,7 @@ export class Runtime {
     this.seating = new Seating(this.seats, ports.logger);
     this.link = new Link(ports.bus, this.seating, ports.logger);
     this.refusedHeartbeats = new RefusedHeartbeats(ports);
+    this.warmUps = new WarmUps(this.seating, ports.logger);
   }
 
   static async open(servers: Servers, logger: Logger): Promise<Runtime> {
@@ -59,13 +62,14 @@ export class Runtime {
     for (const service of services)
       void new StandIn(service, bus.connection, link, seating, () => seats.cutOff).run();
     this.stopClaiming = claimSeats(services, { seating, nats: bus.connection, logger });
-    logger.info({ services }, 'Ready to serve');
+    void this.warmUps.start().then(() => logger.info({ services }, 'Ready to serve'));
   }
 
   /** Answers what it has taken, hands the seats on, and disconnects. */
   async close(): Promise<void> {
     const { log, store, bus } = this.ports;
     this.stopClaiming?.();
+    this.warmUps.stop();
     await this.replica?.stop();
     await this.seating.stop();
     await Promise.all([log.close(), store.close()]);

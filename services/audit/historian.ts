@@ -18,6 +18,7 @@ export class Historian implements OnModuleDestroy {
     });
     this.thread = new LastingThread(pool, runtime.ports.logger);
     runtime.seating.whileSeated('audit', () => this.keepIndexing());
+    runtime.warmUps.add('audit', () => this.thread.run('open', undefined));
   }
 
   async ask(question: Question): Promise<object> {

@@ -41,6 +41,10 @@ export async function ask({ call, body, user }: Question): Promise<object> {
   }
 }
 
+export async function open(): Promise<void> {
+  await history();
+}
+
 /** False if there is more to index. */
 export async function index(mostEvents: number): Promise<boolean> {
   return (await history()).catchUp(mostEvents);

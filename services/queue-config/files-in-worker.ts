@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { Injectable, type OnModuleDestroy } from '@nestjs/common';
+import { Inject, Injectable, type OnModuleDestroy } from '@nestjs/common';
 import type { Configuration, ConfigurationFile } from '#lib/contracts';
 import type { ConfigurationFiles } from '#lib/roles';
-import { workerFor } from '#lib/service-host';
+import { Runtime, workerFor } from '#lib/service-host';
 import { type Failure, Refusal } from '#lib/wire';
 import type { Translation } from '#lib/yarn-config';
 
@@ -12,6 +12,10 @@ const heapMb = 2048;
 @Injectable()
 export class FilesInWorker implements ConfigurationFiles, OnModuleDestroy {
   private readonly worker = workerFor(join(__dirname, 'files.worker.js'), idleMs, { heapMb });
+
+  constructor(@Inject(Runtime) { warmUps }: Runtime) {
+    warmUps.add('queue-config', () => this.translate([{ name: 'allot.yaml', text: 'queues: { a: {} }' }]));
+  }
 
   async translate(files: ConfigurationFile[]): Promise<Translation> {
     const result = (await this.worker.run(files, { name: 'read' })) as Translation | Failure;
