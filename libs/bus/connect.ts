@@ -1,18 +1,6 @@
 import { type ConnectionOptions, type NatsConnection, connect } from 'nats';
 import { redact } from '#lib/home';
-
-function optionsOf(url: string): ConnectionOptions {
-  const servers = url
-    .split(',')
-    .map((server) => new URL(server.includes('://') ? server.trim() : `nats://${server.trim()}`));
-  const { username, password, protocol } = servers[0]!;
-  const [user, pass] = [decodeURIComponent(username), decodeURIComponent(password)];
-  return {
-    servers: servers.map(({ host }) => host),
-    ...(pass ? { user, pass } : user ? { token: user } : {}),
-    ...(protocol === 'tls:' && { tls: {} }),
-  };
-}
+import { optionsOf } from './url';
 
 /** Connects to the servers of a URL, or of several with commas between, and reconnects for ever. */
 export async function connectNats(url: string, options: ConnectionOptions = {}): Promise<NatsConnection> {

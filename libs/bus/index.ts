@@ -1,3 +1,6 @@
+export * from './ask-node';
+export * from './authorization';
 export * from './connect';
-export * from './nats-bus';
 export * from './keep-asking';
+export * from './nats-bus';
+export * from './url';

@@ -1,5 +1,6 @@
 import type { NatsConnection } from 'nats';
 import type { Bus } from '#lib/replica';
+import { askNode } from './ask-node';
 
 const defaultMaxPayload = 1024 * 1024;
 
@@ -22,7 +23,7 @@ export class NatsBus implements Bus {
   }
 
   request(subject: string, text: string, timeoutMs: number): Promise<string | undefined> {
-    return this.connection.request(subject, Buffer.from(text), { timeout: timeoutMs }).then(
+    return askNode(this.connection, subject, text, timeoutMs).then(
       (reply) => reply.string(),
       () => undefined,
     );

@@ -1,4 +1,4 @@
-import { connectNats } from '#lib/bus';
+import { connectNats, holderOfUrl } from '#lib/bus';
 import { requireNatsUrl } from '#lib/home';
 import { Refusal, quote } from '#lib/wire';
 import { Client } from './client';
@@ -7,28 +7,32 @@ import { subjectName } from './subject-name';
 export interface ConnectOptions {
   /** Default: `ALLOT_NATS_URL`, or the address in connection.json. */
   natsUrl?: string;
-  /** Default: `ALLOT_USER`, or `admin`. */
+  /** Default: `ALLOT_USER`, or the one that the URL was issued to, or `admin`. */
   user?: string;
-  /** For a credential that may listen only under its own inbox. Default: `ALLOT_INBOX_PREFIX`. */
+  /** For a credential that may listen only under its own inbox. Default: `ALLOT_INBOX_PREFIX`, or that of an issued URL. */
   inboxPrefix?: string;
   /** How long a call is repeated while its outcome is unknown. Default: 30 s. */
   deadlineMs?: number;
 }
 
 export async function connect(options: ConnectOptions = {}): Promise<Client> {
-  const user = subjectName(options.user ?? (process.env.ALLOT_USER || 'admin'), 'The user');
+  const named = options.user ?? (process.env.ALLOT_USER || undefined);
+  if (named !== undefined) subjectName(named, 'The user');
   const inboxPrefix = options.inboxPrefix ?? (process.env.ALLOT_INBOX_PREFIX || undefined);
   // The services drop requests with any other reply subject, which would look like an outage.
   if (inboxPrefix !== undefined && !/^_INBOX(\.[^\s.*>]+)*$/.test(inboxPrefix))
     throw new Refusal('invalid', `The inbox prefix ${quote(inboxPrefix)} must look like _INBOX.alice.`);
   try {
-    const nats = await connectNats(options.natsUrl ?? requireNatsUrl(), { inboxPrefix }).catch(
+    const url = options.natsUrl ?? requireNatsUrl();
+    const nats = await connectNats(url, inboxPrefix === undefined ? {} : { inboxPrefix }).catch(
       (error: Error) => {
         throw new Error(
           `${error.message}. Start a cluster with "allot up", or check the address and password.`,
         );
       },
     );
+    const holder = holderOfUrl(url);
+    const user = named ?? (holder && holder.kind !== 'node' ? holder.name : 'admin');
     return new Client(nats, user, options.deadlineMs ?? 30_000);
   } catch (error) {
     throw new Refusal('unavailable', (error as Error).message);

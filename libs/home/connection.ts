@@ -5,6 +5,8 @@ import { homeFolder } from './folder';
 export interface Connection {
   natsUrl: string;
   databaseUrl: string;
+  /** The admin's. */
+  token?: string;
 }
 
 const shortestToken = 32;
@@ -36,13 +38,17 @@ export function requireDatabaseUrl(): string {
   return requireUrl('databaseUrl', 'ALLOT_DATABASE_URL');
 }
 
-/** `ALLOT_TOKEN`, or that of the home's cluster if this is the one in use. */
-export function findAdminToken(): string | undefined {
-  const token = process.env.ALLOT_TOKEN || (process.env.ALLOT_NATS_URL ? undefined : readSaved().token);
+export function tokenFromEnvironment(): string | undefined {
+  const token = process.env.ALLOT_TOKEN || undefined;
   if (token === undefined || token.length >= shortestToken) return token;
   throw new Error(
     `ALLOT_TOKEN must have at least ${shortestToken} characters; "openssl rand -hex 24" makes a good one.`,
   );
+}
+
+/** `ALLOT_TOKEN`, or that of the home's cluster if this is the one in use. */
+export function findAdminToken(): string | undefined {
+  return tokenFromEnvironment() ?? (process.env.ALLOT_NATS_URL ? undefined : readSaved().token);
 }
 
 function requireUrl(field: keyof Connection, variable: string): string {
@@ -54,7 +60,7 @@ function requireUrl(field: keyof Connection, variable: string): string {
   );
 }
 
-function readSaved(): Partial<Connection & { token: string }> {
+function readSaved(): Partial<Connection> {
   const file = connectionFile();
   try {
     const { natsUrl, databaseUrl, token } = JSON.parse(readFileSync(file, 'utf8')) as Record<string, unknown>;

@@ -5,7 +5,7 @@ export function redact(url: string): string {
     .split(/,(?=\s*[a-z+]+:\/\/)/i)
     .map((one) =>
       one
-        .replace(/([?&]\w*(?:password|token)=)[^&]*/gi, '$1***')
+        .replace(/([?&]\w*(?:password|token|trust)=)[^&]*/gi, '$1***')
         // A name with no password after it may be a NATS token.
         .replace(/^(\s*[a-z+]+:\/\/)?([^:@]*:)?.*@/is, '$1$2***@'),
     )

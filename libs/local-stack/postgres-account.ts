@@ -1,37 +1,31 @@
-import { spawnSync } from 'node:child_process';
-
-export interface Account {
-  uid: number;
-  gid: number;
-}
+import { statSync } from 'node:fs';
+import { type Account, lookUpAccount, mayAccess } from './account';
+import { dataFolder } from './postgres-data';
 
 export function isRoot(): boolean {
   return process.getuid?.() === 0;
 }
 
+/** Whoever owns the home's data, or else would be given it. Not `nobody`, who runs the jobs. */
+export function databaseOwner(home: string): Account | undefined {
+  const data = statSync(dataFolder(home), { throwIfNoEntry: false });
+  if (data && data.uid !== 0) return { uid: data.uid | 0, gid: data.gid | 0 };
+  return lookUpAccount('postgres') ?? lookUpAccount('daemon');
+}
+
 /** Who runs Postgres, which refuses to run as root. Undefined means this process's own user. */
 export function postgresAccount(home: string): Account | undefined {
   if (!isRoot()) return undefined;
-  for (const name of ['postgres', 'nobody']) {
-    const account = lookUp(name);
-    if (!account) continue;
-    if (spawnSync('/bin/sh', ['-c', 'cd "$0"', home], account).status === 0) return account;
+  const account = databaseOwner(home);
+  if (!account) {
     throw new Error(
-      `Postgres cannot run as root, and the user "${name}" cannot reach ${home}. ` +
-        'Set ALLOT_HOME to a folder such as /var/lib/allot, or let others pass through this one and ' +
-        'each above it (chmod o+x), or run Allot as an ordinary user.',
+      'Postgres cannot run as root, and there is no user "postgres" or "daemon". Run Allot as an ordinary user.',
     );
   }
+  if (mayAccess(account, 'enter', home)) return account;
   throw new Error(
-    'Postgres cannot run as root, and there is no user "postgres" or "nobody". Run Allot as an ordinary user.',
+    `Postgres cannot run as root, and its user (uid ${account.uid}) cannot reach ${home}. ` +
+      'Set ALLOT_HOME to a folder such as /var/lib/allot, or let others pass through this one and ' +
+      'each above it (chmod o+x), or run Allot as an ordinary user.',
   );
-}
-
-function lookUp(name: string): Account | undefined {
-  const [uid, gid] = ['-u', '-g'].map((flag) => {
-    const { status, stdout } = spawnSync('id', [flag, name], { encoding: 'utf8' });
-    // macOS numbers `nobody` 4294967294, and Node takes only signed ids.
-    return status === 0 ? Number(stdout) | 0 : undefined;
-  });
-  return uid === undefined || gid === undefined ? undefined : { uid, gid };
 }

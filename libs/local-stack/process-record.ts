@@ -31,6 +31,12 @@ export class ProcessRecord {
     writePrivateFile(this.file, JSON.stringify([...this.latest.values()], null, 2));
   }
 
+  /** Does nothing while the program is not running. */
+  signal(name: string, signal: NodeJS.Signals): void {
+    const entry = this.latest.get(name);
+    if (entry) send(entry, signal);
+  }
+
   /** Call this under the home's lock, and before the first `add`. Gives the names of what it ended. */
   async endLeftovers(): Promise<string[]> {
     const leftovers = this.read().filter(isRunning);

@@ -84,8 +84,17 @@ test('a stack is private, refuses a second one in its home, and stops children b
   await expect(up()).rejects.toThrow(`already running in ${home} (pid ${process.pid})`);
 
   const file = join(home, 'connection.json');
-  expect(JSON.parse(readFileSync(file, 'utf8'))).toEqual({ natsUrl, databaseUrl });
-  for (const secret of ['connection.json', 'nats.conf', 'credentials/postgres.password']) {
+  expect(JSON.parse(readFileSync(file, 'utf8'))).toEqual({
+    natsUrl,
+    databaseUrl,
+    token: expect.stringMatching(/^[0-9a-f]{48}$/),
+  });
+  for (const secret of [
+    'connection.json',
+    'nats-users.conf',
+    'credentials/admin.token',
+    'credentials/postgres.password',
+  ]) {
     expect(statSync(join(home, secret)).mode & 0o777).toBe(0o600);
   }
   expect(workerLog()).toContain(`serving ${home} ${natsUrl} ${databaseUrl}`);

@@ -1,9 +1,13 @@
 import { rmSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { type Connection, connectionFile, connectionFromEnvironment } from '#lib/home';
+import { type Connection, connectionFile, connectionFromEnvironment, tokenFromEnvironment } from '#lib/home';
+import { Refusal } from '#lib/wire';
+import { CredentialFollower } from './credential-follower';
 import { ensureNats, ensurePostgres } from './ensure-servers';
 import { lockHome } from './home-lock';
+import { type ListenFlags, listenerOf } from './listener';
 import { startNats } from './nats-server';
+import { adminTokenOf } from './passwords';
 import { dataVersion } from './postgres-data';
 import { startPostgres } from './postgres-server';
 import { writePrivateFile } from './private-file';
@@ -19,6 +23,7 @@ export interface ChildSpec {
 export interface StackOptions {
   home: string;
   freePorts: boolean;
+  listening?: ListenFlags;
   children: ChildSpec[];
   migrate: (databaseUrl: string) => Promise<void>;
   /** Resolves once the children answer. `signal` aborts if the start is given up first. */
@@ -40,11 +45,13 @@ export async function startStack(given: StackOptions): Promise<Stack> {
   const { home, say, signal } = options;
   const unlock = lockHome(home);
   let supervisor: Supervisor | undefined;
+  let follower: CredentialFollower | undefined;
   let stopped: Promise<void> | undefined;
   const stopOnce = async (): Promise<void> => {
     try {
       rmSync(connectionFile(home), { force: true });
     } finally {
+      await follower?.stop();
       await supervisor?.stop();
       unlock();
     }
@@ -55,7 +62,13 @@ export async function startStack(given: StackOptions): Promise<Stack> {
     supervisor = new Supervisor(home, say, signal);
     const ended = await supervisor.record.endLeftovers();
     if (ended.length > 0) say(`Ended what an earlier run left behind: ${ended.join(', ')}.`);
-    const connection = await startServers(supervisor, options);
+    const token = tokenFromEnvironment() ?? adminTokenOf(home);
+    const connection = { ...(await startServers(supervisor, options)), token };
+    if (connectionFromEnvironment().natsUrl === undefined) {
+      const { record } = supervisor;
+      const reload = (): void => record.signal('nats', 'SIGHUP');
+      follower = await CredentialFollower.start({ home, natsUrl: connection.natsUrl, reload, say });
+    }
     await supervisor.during(() => options.migrate(connection.databaseUrl));
     startChildren(supervisor, connection, options);
     await supervisor.during((givenUp) => options.whenServing(connection, givenUp));
@@ -72,7 +85,13 @@ export async function startStack(given: StackOptions): Promise<Stack> {
 async function startServers(supervisor: Supervisor, options: StackOptions): Promise<Connection> {
   const { home, freePorts: freePort } = options;
   let { natsUrl, databaseUrl } = connectionFromEnvironment();
-  natsUrl ??= await startNats(supervisor, { home, freePort, program: await ensureNats(options) });
+  const listener = await listenerOf(home, options.listening ?? {});
+  if (listener && natsUrl !== undefined)
+    throw new Refusal(
+      'invalid',
+      '--listen is for the private NATS server, and ALLOT_NATS_URL names another.',
+    );
+  natsUrl ??= await startNats(supervisor, { home, freePort, listener, program: await ensureNats(options) });
   if (databaseUrl === undefined) {
     const programs = await ensurePostgres(options, dataVersion(home));
     databaseUrl = await startPostgres(supervisor, { home, freePort, programs, durable: true });
@@ -86,6 +105,7 @@ function startChildren(supervisor: Supervisor, connection: Connection, options: 
     ALLOT_HOME: options.home,
     ALLOT_NATS_URL: connection.natsUrl,
     ALLOT_DATABASE_URL: connection.databaseUrl,
+    ALLOT_TOKEN: connection.token,
   };
   for (const { name, args } of options.children) {
     supervisor.keep({

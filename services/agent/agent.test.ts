@@ -93,7 +93,7 @@ test.each([
   [['no-such-program'], 'Cannot start "no-such-program" on node "n1": there is no such program'],
   [['echo hello'], 'No shell splits the command'],
   [['./train.sh'], 'no files are copied there'],
-  [[__filename], 'not a file that the agent may execute'],
+  [[__filename], 'not a file that the user who runs commands may execute'],
   [['sh', '-c', 'kill -9 $$'], 'ended by SIGKILL'],
 ])('the failure of %j is explained', async (command, message) => {
   const { error, app, done } = await run(command);

@@ -13,7 +13,7 @@ import { type WorkFolder, keyOf } from './work-folder';
 export type Finished = Report['finished'][number];
 
 export interface RunContext {
-  settings: Pick<Settings, 'killGraceMs' | 'maxOutputBytes'>;
+  settings: Pick<Settings, 'killGraceMs' | 'maxOutputBytes' | 'jobAccount'>;
   folder: WorkFolder;
   logger: Logger;
   wrote(key: string): void;
@@ -52,7 +52,7 @@ export class ContainerRun {
   private async run(): Promise<Finished> {
     const { folder, settings } = this.context;
     const path = folder.create(this.key);
-    const { child, pipes } = launch(this.order, path);
+    const { child, pipes } = launch(this.order, path, settings.jobAccount);
     const drained = this.capture(pipes, new OutputWriter(path, settings.maxOutputBytes));
     try {
       if (child.pid === undefined) throw (await once(child, 'error'))[0];

@@ -1,12 +1,19 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { connectNats } from '#lib/bus';
-import { identify } from '#lib/local-stack';
+import { identify, isRoot, lookUpAccount } from '#lib/local-stack';
 import { subjects } from '#lib/wire';
 import { AllotProcess, until } from '../../test/allot-process';
 import { scratchFolder } from '../../test/scratch-home';
 
-test('up has a running agent, whose work outlives NATS and ends with up', async () => {
+/** Prints its user, and whichever of the home's secrets and of the agent's it can read. */
+const prying = `id -u; cd "$0"
+  for file in connection.json nats-users.conf nats-users.json credentials/nats.password credentials/admin.token \\
+    credentials/postgres.password postgres/data/PG_VERSION logs/agent.log /proc/$PPID/environ "$ALLOT_FOLDER"/output-0
+  do test -r "$file" && echo "$file"; done
+  grep -a :// /proc/$PPID/cmdline 2>/dev/null`;
+
+test('up has a running agent, whose work under root reads no credential, and outlives NATS and ends with up', async () => {
   const home = scratchFolder();
   const saved = (name: string) => JSON.parse(readFileSync(join(home, name), 'utf8'));
   const up = new AllotProcess(['up', '--free-ports'], { ALLOT_HOME: home });
@@ -24,6 +31,24 @@ test('up has a running agent, whose work outlives NATS and ends with up', async 
     await call('app.submit', { id: 'long', tasks: [{ command: ['sh', '-c', 'echo $$; exec sleep 600'] }] });
     const { id } = await until(async () => (await call('container.list')).containers[0]);
     const pid = Number(atob((await call('container.logs', { id, wait: 30 })).output[0].data));
+
+    await call('app.submit', { id: 'prying', tasks: [{ command: ['sh', '-c', prying, home] }] });
+    const prier = await until(async () => {
+      const [container] = (await call('container.list', { app: 'prying' })).containers;
+      return container?.state === 'ended' && container;
+    });
+    const { output } = await call('container.logs', { id: prier.id });
+    const [uid, ...readable] = output
+      .map(({ data }: any) => atob(data))
+      .join('')
+      .trim()
+      .split('\n');
+    if (isRoot()) expect([Number(uid), readable]).toEqual([lookUpAccount('nobody')!.uid >>> 0, []]);
+    else
+      expect([Number(uid), readable]).toEqual([
+        process.getuid!(),
+        expect.arrayContaining(['connection.json']),
+      ]);
 
     process.kill(saved('processes.json').find(({ name }: any) => name === 'nats').pid, 'SIGKILL');
     await call('app.submit', { id: 'short', tasks: [{ command: ['true'] }] });

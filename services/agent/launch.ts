@@ -1,8 +1,9 @@
 import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
-import { closeSync, constants, openSync, rmSync } from 'node:fs';
+import { chownSync, closeSync, constants, openSync, rmSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { join } from 'node:path';
 import type { StartOrder } from '#lib/contracts';
+import type { Account } from '#lib/local-stack';
 import { quote } from '#lib/wire';
 import { streams } from './output-files';
 import { folderVariable } from './work-folder';
@@ -28,23 +29,26 @@ function environmentOf({ env }: StartOrder, folder: string): NodeJS.ProcessEnv {
 }
 
 /** Starts a command as the leader of a new process group. Some failures throw; the rest come as its `error`. */
-export function launch(order: StartOrder, folder: string): Launched {
+export function launch(order: StartOrder, folder: string, account?: Account): Launched {
   const [program = '', ...args] = order.command;
   // Node's own pipes are sockets, on which a script's `echo > /dev/stderr` fails.
   const paths = streams.map((stream) => join(folder, stream));
   const [pipes, writeEnds]: [Socket[], number[]] = [[], []];
   try {
-    execFileSync('mkfifo', paths, { stdio: 'ignore' });
+    execFileSync('mkfifo', ['-m', '600', ...paths], { stdio: 'ignore' });
     for (const path of paths) {
       const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
       pipes.push(new Socket({ fd, readable: true, writable: false }));
       writeEnds.push(openSync(path, constants.O_WRONLY));
+      // Opening /dev/stderr checks the pipe's owner.
+      if (account) chownSync(path, account.uid >>> 0, account.gid >>> 0);
       rmSync(path);
     }
     const child = spawn(program, args, {
       cwd: join(folder, 'work'),
       env: environmentOf(order, folder),
       detached: true,
+      ...account,
       stdio: ['ignore', ...writeEnds],
     });
     return { child, pipes };
@@ -59,7 +63,8 @@ export function launch(order: StartOrder, folder: string): Launched {
 const causes: Record<string, string> = {
   ENOENT:
     'there is no such program, or no such interpreter as its first line names. Install it on the node, or give its full path',
-  EACCES: 'it is not a file that the agent may execute. Check its mode',
+  EACCES:
+    'it is not a file that the user who runs commands may execute. Check its mode, and those of the folders above it',
   E2BIG: 'its arguments and variables are too long for the system. Pass them in a file',
 };
 

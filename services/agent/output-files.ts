@@ -35,7 +35,9 @@ export class OutputWriter {
         const piece = data.subarray(this.offset - end).subarray(0, this.room - headerBytes);
         const header = Buffer.alloc(headerBytes, streams.indexOf(stream));
         header.writeUInt32BE(piece.length, 1);
-        appendFileSync(fileAt(this.folder, this.starts.at(-1)!), Buffer.concat([header, piece]));
+        appendFileSync(fileAt(this.folder, this.starts.at(-1)!), Buffer.concat([header, piece]), {
+          mode: 0o600,
+        });
         this.offset += piece.length;
         this.room -= headerBytes + piece.length;
       }

@@ -3,8 +3,10 @@ import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { type WrittenAmounts, duration, name, parse, partition } from '#lib/contracts';
 import { homeFolder } from '#lib/home';
+import type { Account } from '#lib/local-stack';
 import { readAmounts } from '#lib/resources';
 import { Refusal, limits, quote } from '#lib/wire';
+import { jobAccountOf } from './job-account';
 
 /** As typed on the command line. */
 export interface AgentFlags {
@@ -16,6 +18,7 @@ export interface AgentFlags {
   partition?: string;
   address?: string;
   folder?: string;
+  jobUser?: string;
   killGrace: string;
   maxOutput: string;
   keep: string;
@@ -31,6 +34,8 @@ export interface Settings {
   partition: string | undefined;
   address: string;
   folder: string;
+  /** Absent: commands run as the agent's own user. */
+  jobAccount?: Account;
   killGraceMs: number;
   maxOutputBytes: number;
   keepMs: number;
@@ -89,6 +94,7 @@ export function readSettings(flags: AgentFlags): Settings {
     partition: values['--partition'],
     address: flags.address ?? hostname(),
     folder: resolve(flags.folder ?? join(homeFolder(), 'agent', values['--node'])),
+    jobAccount: jobAccountOf(flags.jobUser),
     killGraceMs: values['--kill-grace'] * 1000,
     maxOutputBytes: outputBytesOf(flags.maxOutput),
     keepMs: values['--keep'] * 1000,

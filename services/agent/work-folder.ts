@@ -1,9 +1,19 @@
 import { execFile } from 'node:child_process';
-import { mkdirSync, readFileSync, readdirSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  chownSync,
+  mkdirSync,
+  readFileSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { identify, isRunning, lockFolder } from '#lib/local-stack';
+import { identify, isRunning, lockFolder, mayAccess } from '#lib/local-stack';
 import type { Logger } from '#lib/replica';
 import { ProcessGroup, groupsMarked } from './process-group';
 import type { Settings } from './settings';
@@ -27,18 +37,24 @@ export class WorkFolder {
   private readonly endedAtMs = new Map<string, number>();
 
   constructor(
-    private readonly settings: Pick<Settings, 'folder' | 'keepMs' | 'keepCount'>,
+    private readonly settings: Pick<Settings, 'folder' | 'keepMs' | 'keepCount' | 'jobAccount'>,
     private readonly logger: Logger,
   ) {
-    const { folder } = settings;
+    const { folder, jobAccount } = settings;
     [this.containers, this.running] = [join(folder, 'containers'), join(folder, 'running')];
     try {
       // This may create the home, which under root Postgres's user has to pass through.
       mkdirSync(folder, { recursive: true, mode: 0o711 });
       for (const inner of [this.containers, this.running]) mkdirSync(inner, { recursive: true, mode: 0o700 });
+      if (jobAccount) chmodSync(this.containers, 0o711);
     } catch (cause) {
       const { code } = cause as NodeJS.ErrnoException;
       throw new Error(`Cannot use ${folder} (${code}). Give --folder a folder of your own.`, { cause });
+    }
+    if (jobAccount && !mayAccess(jobAccount, 'enter', this.containers)) {
+      throw new Error(
+        `The user who runs commands cannot reach ${folder}. Give another --folder, or let others pass through this one and each above it (chmod o+x).`,
+      );
     }
     this.unlock = lockFolder(
       folder,
@@ -79,7 +95,14 @@ export class WorkFolder {
     if (!keyPattern.test(key)) throw new Error("its id is not a container's");
     if (this.hasEnded(key)) throw new Error('it has already run here');
     const path = this.pathOf(key);
-    for (const folder of [path, join(path, 'work'), join(path, 'tmp')]) mkdirSync(folder);
+    const { jobAccount } = this.settings;
+    mkdirSync(path);
+    // The folder itself stays the agent's, so a command can put no link where the agent writes.
+    if (jobAccount) chmodSync(path, 0o711);
+    for (const own of [join(path, 'work'), join(path, 'tmp')]) {
+      mkdirSync(own, { mode: 0o700 });
+      if (jobAccount) chownSync(own, jobAccount.uid >>> 0, jobAccount.gid >>> 0);
+    }
     writeFileSync(join(this.running, key), '');
     return path;
   }
@@ -104,11 +127,11 @@ export class WorkFolder {
 
   /** Removes the folders that are too old or too many. */
   async clean(): Promise<void> {
-    const { keepMs, keepCount } = this.settings;
+    const { keepMs, keepCount, jobAccount } = this.settings;
     for (const [key, atMs] of this.endedAtMs) {
       if (this.endedAtMs.size <= keepCount && Date.now() - atMs < keepMs) return;
       this.endedAtMs.delete(key);
-      await remove(this.pathOf(key)).catch((error: unknown) =>
+      await (jobAccount ? removeAsRoot : remove)(this.pathOf(key)).catch((error: unknown) =>
         this.logger.warn({ err: error, key }, "A container's folder cannot be removed"),
       );
     }
@@ -117,6 +140,11 @@ export class WorkFolder {
 
 function keysIn(folder: string): string[] {
   return readdirSync(folder).filter((name) => keyPattern.test(name));
+}
+
+/** Node's own removal goes by paths, and a command that swaps a folder for a link could lead it anywhere. */
+async function removeAsRoot(path: string): Promise<void> {
+  await promisify(execFile)('rm', ['-rf', path]);
 }
 
 async function remove(path: string): Promise<void> {

@@ -21,6 +21,7 @@ export function addAgentCommand(program: Command): void {
     .option('--rack <name>', 'the rack that the machine is in')
     .option('--address <host>', "where others reach this machine (default: the host's name)")
     .option('--folder <path>', "holds the containers' folders (default: agent/<id> in ALLOT_HOME)")
+    .option('--job-user <name>', 'under root, run commands as this user (default: nobody)')
     .option('--kill-grace <duration>', 'time between SIGTERM and SIGKILL', '10s')
     .option('--max-output <size>', "keep this much of each container's newest output", '16Mi')
     .option('--keep <duration>', "keep an ended container's folder and output this long", '24h')

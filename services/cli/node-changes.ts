@@ -1,4 +1,5 @@
-import type { Request } from '#lib/client';
+import { Refusal, type Request } from '#lib/client';
+import { credentialsOf, removeCredential, withAdvice } from './credentials';
 import { type OutputOptions, show } from './output';
 import { withClient } from './with-client';
 
@@ -13,8 +14,20 @@ export function updateNode(change: Request<'node.update'>, options: OutputOption
 }
 
 export function removeNode(id: string, options: OutputOptions): Promise<void> {
+  const holder = { kind: 'node', name: id } as const;
+  if (id.endsWith('.')) return removeCredential(holder, options);
   return withClient(async (client) => {
-    const reply = await client.call('node.remove', { id });
-    show(reply, options, () => [`${id} is removed. Its next heartbeat would register it afresh.`]);
+    const { credentials } = await credentialsOf(client, 'node');
+    if (!credentials.some(({ name }) => name === id)) {
+      const reply = await client.call('node.remove', { id });
+      return show(reply, options, () => [`${id} is removed. Its next heartbeat would register it afresh.`]);
+    }
+    // In this order, or its next heartbeat would bring it back.
+    const revoked = withAdvice(await client.call('credential.revoke', holder));
+    const removed = await client.call('node.remove', { id }).catch((error: unknown) => {
+      if (!(error instanceof Refusal) || error.code !== 'not-found') throw error;
+    });
+    const reply = { ...revoked, seq: (removed ?? revoked).seq };
+    show(reply, options, () => [`${id} is removed, and its credential is revoked.`]);
   });
 }

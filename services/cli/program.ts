@@ -8,6 +8,7 @@ import { addAuditCommands } from './commands/audit';
 import { addBackupCommands } from './commands/backup';
 import { addClusterCommands } from './commands/cluster';
 import { addConfigCommands } from './commands/config';
+import { addCredentialCommands } from './commands/credentials';
 import { addReservationCommands } from './commands/reservations';
 import { addServerCommands } from './commands/servers';
 import { addWhatifCommands } from './commands/whatif';
@@ -19,6 +20,7 @@ const groups = {
   'Apps:': [addAppCommands],
   'Reservations:': [addReservationCommands],
   'The cluster:': [addClusterCommands, addConfigCommands, addAuditCommands, addWhatifCommands],
+  'Access:': [addCredentialCommands],
   'Servers:': [addServerCommands, addAgentCommand, addBackupCommands],
 };
 

@@ -1,7 +1,9 @@
 import type { Command } from 'commander';
 import { pino } from 'pino';
+import { secretFilesOf } from '#lib/bus';
 import { requireNatsUrl } from '#lib/home';
 import { runAgent } from '../agent/agent';
+import { requireHidden } from '../agent/job-account';
 import { type AgentFlags, type Settings, readSettings } from '../agent/settings';
 import { stopSignal } from './signals';
 
@@ -12,5 +14,7 @@ export async function serveAgent(flags: AgentFlags, command: Command): Promise<v
   } catch (error) {
     command.error(`error: ${(error as Error).message}`);
   }
-  await runAgent(requireNatsUrl(), settings, pino({ name: 'agent' }), stopSignal());
+  const natsUrl = requireNatsUrl();
+  if (settings.jobAccount) requireHidden(settings.jobAccount, secretFilesOf(natsUrl));
+  await runAgent(natsUrl, settings, pino({ name: 'agent' }), stopSignal());
 }

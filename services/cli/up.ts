@@ -5,17 +5,19 @@ import { connectNats } from '#lib/bus';
 import type { Answers, ConfigurationFile, Success } from '#lib/contracts';
 import { migrate } from '#lib/event-log';
 import { type Connection, connectionFile, homeFolder } from '#lib/home';
-import { type ChildSpec, startStack } from '#lib/local-stack';
+import { type ChildSpec, type ListenFlags, startStack } from '#lib/local-stack';
 import { type Failure, Refusal, serviceNames, subjects } from '#lib/wire';
 import { translate } from '#lib/yarn-config';
 import { agentAnswers } from '../agent/cluster-link';
+import { jobAccountOf } from '../agent/job-account';
 import { defaultNodeId } from '../agent/settings';
 import { readConfigFiles } from './config-files';
 import { say, warn } from './output';
 import { stopSignal, untilStopped } from './signals';
 import { welcome } from './welcome';
 
-export interface UpOptions {
+export interface UpOptions extends ListenFlags {
+  jobUser?: string;
   config?: string[];
   freePorts?: boolean;
   agent: boolean;
@@ -82,12 +84,17 @@ export async function up(options: UpOptions): Promise<void> {
     ? []
     : serviceNames.map((name) => ({ name, args: [main, 'serve', name] }));
   const node = options.agent && !options.serversOnly ? defaultNodeId() : undefined;
-  if (node) children.push({ name: 'agent', args: [main, 'agent', `--node=${node}`] });
+  if (node) {
+    jobAccountOf(options.jobUser);
+    const jobUser = options.jobUser === undefined ? [] : [`--job-user=${options.jobUser}`];
+    children.push({ name: 'agent', args: [main, 'agent', `--node=${node}`, ...jobUser] });
+  }
   const [home, signal] = [homeFolder(), stopSignal()];
   try {
     const stack = await startStack({
       home,
       freePorts: options.freePorts ?? false,
+      listening: options,
       children,
       migrate,
       whenServing: async (connection, givenUp) =>

@@ -2,13 +2,15 @@ import type { Command } from 'commander';
 import type { Request } from '#lib/client';
 import type { OutputOptions } from '../output';
 import { replying } from './arguments';
+import { addIssuing } from './credentials';
 
 async function update(change: Request<'node.update'>, options: OutputOptions): Promise<void> {
   await (await import('../node-changes.js')).updateNode(change, options);
 }
 
 export function addNodeCommands(program: Command): void {
-  const node = program.command('node').description('drain, revive, move or remove a machine');
+  const node = program.command('node').description('admit, drain, revive, move or remove a machine');
+  addIssuing(node, 'node', 'n7', 'east.    # every node whose id starts so');
   replying(node, 'drain <node>', 'place nothing more on it', 'allot node drain n7 --timeout 2h')
     .option('--timeout <duration>', 'stop what still runs after this long')
     .action((id: string, { timeout, json }: { timeout?: string } & OutputOptions) =>
@@ -37,8 +39,12 @@ export function addNodeCommands(program: Command): void {
         return update({ id, partition: partition ?? null }, options);
       },
     );
-  replying(node, 'remove <node>', 'forget it, and end its containers', 'allot node remove n7').action(
-    async (id: string, options: OutputOptions) =>
-      (await import('../node-changes.js')).removeNode(id, options),
+  replying(
+    node,
+    'remove <node>',
+    'forget it, end its containers, and revoke its credential',
+    'allot node remove n7',
+  ).action(async (id: string, options: OutputOptions) =>
+    (await import('../node-changes.js')).removeNode(id, options),
   );
 }

@@ -10,9 +10,14 @@ export function addServerCommands(program: Command): void {
     .addOption(new Option('--config <file...>', 'apply these configuration files').conflicts('serversOnly'))
     .option('--free-ports', 'use any free ports instead of the fixed ones')
     .option('--no-agent', 'run no containers on this machine')
+    .option('--job-user <name>', 'under root, run commands as this user (default: nobody)')
+    .option('--listen <host[:port]>', 'let other machines reach NATS at this address, over TLS')
+    .option('--tls-cert <file>', 'the certificate for that address (default: one is made)')
+    .option('--tls-key <file>', 'its key')
+    .option('--tls-ca <file>', 'the authority that signed it, unless that is a public one')
     .option('--servers-only', 'start the two servers and migrate, nothing else')
     .option('--welcome', 'run a first job, and say what to try next')
-    .addHelpText('after', examples('allot up --config allot.yaml'))
+    .addHelpText('after', examples('allot up --config allot.yaml', 'allot up --listen 10.0.0.5'))
     .action(async (options: UpOptions) => (await import('../up.js')).up(options));
   program
     .command('serve')
