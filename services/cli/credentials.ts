@@ -1,14 +1,15 @@
 import { hashSync } from 'bcryptjs';
-import { authorizationBlock, urlFor, userEntry } from '#lib/bus';
+import { authorizationBlock, optionsOf, urlFor, userEntry } from '#lib/bus';
 import type { Client, Reply } from '#lib/client';
 import { hashOfToken, newSecret, requireNatsUrl } from '#lib/home';
-import { type CredentialKind, type Holder, inboxPrefixOf, loginOf } from '#lib/wire';
+import { type CredentialKind, type Holder, Refusal, holderOf, inboxPrefixOf, loginOf } from '#lib/wire';
 import { type OutputOptions, say, show } from './output';
 import { table } from './table';
 import { whole, withClient } from './with-client';
 
 /** The least. A cost only slows the guessing of weak passwords, and these are random. */
 const bcryptCost = 4;
+const chosenPasswordCost = 10;
 
 /** Adds a warning unless the NATS server is known to have taken the change. */
 export function withAdvice<Change extends { inForce: boolean; warnings?: string[] }>(reply: Change): Change {
@@ -66,11 +67,19 @@ export function removeCredential(holder: Holder, options: OutputOptions): Promis
   });
 }
 
+/** The services' own login is the one that this command was given. */
 export function printNatsUsers(): Promise<void> {
+  const { user, pass } = optionsOf(requireNatsUrl());
+  if (!user || !pass || holderOf(user)) {
+    throw new Refusal(
+      'invalid',
+      'Set ALLOT_NATS_URL to the URL that the services use, with its user and password: the block has to hold that login too.',
+    );
+  }
   return withClient(async (client) => {
     const { credentials } = await credentialsOf(client);
-    say('# Include this in the configuration of each NATS server, after a line such as');
-    say('#   ALLOT_ADMIN: { user: "admin", password: "..." }');
-    say(authorizationBlock(['$ALLOT_ADMIN', ...credentials.map(userEntry)]).trimEnd());
+    const services = JSON.stringify({ user, password: hashSync(pass, chosenPasswordCost) });
+    say('# Include this in the configuration of each NATS server, and reload it.');
+    say(authorizationBlock([services, ...credentials.map(userEntry)]).trimEnd());
   });
 }

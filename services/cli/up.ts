@@ -26,7 +26,12 @@ export interface UpOptions extends ListenFlags {
 }
 
 /** One harmless call for each service that takes calls. Any answer but `unavailable` shows that it serves. */
-const probes = { 'cluster.get': {}, 'config.history': { limit: 1 }, 'node.update': { id: 'probe' } };
+const probes = {
+  'cluster.get': {},
+  'config.history': { limit: 1 },
+  'node.update': { id: 'probe' },
+  'audit.log': { limit: 1 },
+};
 
 async function untilAnswered(
   nats: NatsConnection,
