@@ -58,7 +58,7 @@ function checkGiven(host: string, certFile: string, keyFile: string): void {
 
 /** Made once for each address, and kept: every URL that has been issued holds it. */
 async function ownCertificate(home: string, host: string): Promise<Omit<Listener, 'host' | 'port'>> {
-  const stem = join(credentialsFolder(home), `tls-${host}`);
+  const stem = join(credentialsFolder(home), `tls-${host.replaceAll(':', '-')}`);
   const [certFile, keyFile] = [`${stem}.crt`, `${stem}.key`];
   if (!existsSync(certFile)) {
     const { generate } = await import('selfsigned');
