@@ -1,5 +1,5 @@
 import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
-import { chownSync, closeSync, constants, openSync, rmSync } from 'node:fs';
+import { chownSync, closeSync, constants, existsSync, openSync, rmSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { join } from 'node:path';
 import type { StartOrder } from '#lib/contracts';
@@ -78,8 +78,14 @@ function likelySlip(program: string): string | undefined {
   return undefined;
 }
 
-export function launchFailure({ command: [program = ''], node }: StartOrder, error: unknown): string {
-  const { code = '', syscall, message } = error as NodeJS.ErrnoException;
+/** A search of the PATH fails as EACCES if any folder on it is closed to the user, as root's own are. */
+function isNowhere(program: string, path = ''): boolean {
+  return !program.includes('/') && !path.split(':').some((folder) => existsSync(join(folder, program)));
+}
+
+export function launchFailure({ command: [program = ''], node, env }: StartOrder, error: unknown): string {
+  const { code: given = '', syscall, message } = error as NodeJS.ErrnoException;
+  const code = given === 'EACCES' && isNowhere(program, env.PATH ?? process.env.PATH) ? 'ENOENT' : given;
   const isOfCommand = syscall === 'spawn' || syscall === `spawn ${program}`;
   const slip = code === 'ENOENT' ? likelySlip(program) : undefined;
   const cause = (isOfCommand && (slip ?? causes[code])) || message.slice(0, 300);
