@@ -1,6 +1,6 @@
 import type { Credential } from '#lib/cluster';
 import { issueCredential, requireAdmin, revokeCredential } from '#lib/commands';
-import type { Body, CredentialView } from '#lib/contracts';
+import type { Body, CredentialView, Success } from '#lib/contracts';
 import type { Replica } from '#lib/replica';
 import { page, timeOf } from '#lib/views';
 import { type Holder, Refusal, subjects } from '#lib/wire';
@@ -23,7 +23,7 @@ export class Issuer {
   async issue(body: Body<'credential.issue'>, user: string): Reply<'credential.issue'> {
     const reply = await this.replica.write('queue-config', (transaction) => {
       const credential = viewOf(issueCredential(transaction, body, user));
-      return (state) => success(state, { credential });
+      return (state): Success<{ credential: CredentialView }> => success(state, { credential });
     });
     return { ...reply, inForce: await this.enforce() };
   }
@@ -31,7 +31,7 @@ export class Issuer {
   async revoke(body: Body<'credential.revoke'>, user: string): Reply<'credential.revoke'> {
     const reply = await this.replica.write('queue-config', (transaction) => {
       revokeCredential(transaction, body, user);
-      return (state) => success(state, {});
+      return (state): Success => success(state, {});
     });
     return { ...reply, inForce: await this.enforce() };
   }
