@@ -148,6 +148,8 @@ const mapping = some({
   otherwise: fc.constantFrom('default', 'reject'),
 });
 
+const atLeastOne = fc.integer({ min: 1, max: 9 });
+
 const clusterSettings: Generators<Omit<Configuration, 'workflowPriorities'>> = {
   maxPriority: fc.nat(200),
   nodeExpiry: positiveSeconds,
@@ -205,6 +207,7 @@ const clusterSettings: Generators<Omit<Configuration, 'workflowPriorities'>> = {
   drainTimeout: seconds,
   workflowTagPrefix: text.map((prefix) => prefix.toLowerCase()),
   retention: all({ age: seconds, apps: fc.nat(9), containers: fc.nat(9), payloads: seconds }),
+  perUser: some({ apps: atLeastOne, requestsPerSecond: atLeastOne, backlog: atLeastOne, waits: atLeastOne }),
   root: both(
     some({ ...anywhere, autoCreate: queueSettings.autoCreate }),
     all({ name: fc.constant('root'), capacity: fc.constant({ percent: 100 }), max, queues: queues(2) }),

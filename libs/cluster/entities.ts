@@ -144,6 +144,8 @@ export interface Owner {
   readonly apps: Journal<App>;
   readonly containers: Journal<Container>;
   appCount: number;
+  /** Those that are still in a queue. */
+  liveApps: number;
   runnableApps: number;
 }
 

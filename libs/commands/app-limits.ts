@@ -2,7 +2,7 @@ import type { Cluster, Queue } from '#lib/cluster';
 import type { TaskRecord } from '#lib/contracts';
 import { maxAppsOf, maxAppsPerUserOf } from '#lib/placement';
 import { type QueueSettings, mayUsePartition } from '#lib/queues';
-import { Refusal, quote } from '#lib/wire';
+import { Refusal, limits, quote } from '#lib/wire';
 import { requireSubmitter } from './access';
 import type { Target } from './queue-target';
 
@@ -52,6 +52,16 @@ export function requireWelcome(
   requireSubmitter(state, caller, target.settings);
   requireRunning(target.settings);
   requireRoomForApp(state, target, user, from);
+}
+
+/** A bound on the memory that one user can take, over all queues. */
+export function requireRoomForUser(state: Cluster, user: string): void {
+  const most = state.config.perUser?.apps ?? limits.userApps;
+  if ((state.owners.get(user)?.liveApps ?? 0) < most) return;
+  throw new Refusal(
+    'conflict',
+    `${quote(user)} is at the limit of ${most} live apps (perUser.apps); submit again when one has ended.`,
+  );
 }
 
 export function requirePartition(leaf: QueueSettings, { partition = '' }: TaskRecord, field: string): void {

@@ -45,6 +45,16 @@ export interface HoldRules {
   belowShareOnly: boolean;
 }
 
+/** What one user may ask of the services. What is absent has its default from `limits`. */
+export interface UserLimits {
+  /** Apps that have not ended, or still have containers. */
+  apps?: number;
+  requestsPerSecond?: number;
+  /** Calls that are not yet answered, and those of them that have a `wait`. */
+  backlog?: number;
+  waits?: number;
+}
+
 /**
  * The one native model, whatever files it came from. It is stored in the log as it stands here, so a field
  * never changes its meaning, and a new one has a default that `upcastConfiguration` fills in. Durations are seconds.
@@ -107,6 +117,8 @@ export interface Configuration {
   workflowPriorities: WorkflowPriority[];
   /** How long, and how many, finished apps and ended containers stay in memory before they are archived. */
   retention: { age: number; apps: number; containers: number; payloads?: number };
+  /** Absent unless it is written, so that the digest of a state from before this setting stays what it was. */
+  perUser?: UserLimits;
   root: QueueConfiguration;
 }
 

@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import { z } from 'zod';
 import { Refusal, limits, namePattern, nameRule, quote } from '#lib/wire';
 import { wordingOf } from './wording';
 
@@ -21,9 +21,24 @@ function describe(issue: z.core.$ZodIssue): string {
   return `${fieldOf(issue.path) || 'the body'}: ${(inner ?? issue).message}`;
 }
 
+/** As zod's `safeParse`, which overflows the stack on a list with some 100,000 mistakes in it. */
+export function tryParse<Schema extends z.core.$ZodType>(
+  schema: Schema,
+  value: unknown,
+  context: z.core.ParseContext<z.core.$ZodIssue>,
+): z.ZodSafeParseResult<z.output<Schema>> {
+  try {
+    return z.safeParse(schema, value, context);
+  } catch (error) {
+    if ((error as Error).name !== 'RangeError') throw error;
+    const message = 'has more mistakes than can be listed; try a small part of it first';
+    return { success: false, error: new z.ZodError([{ code: 'custom', path: [], message }]) as never };
+  }
+}
+
 /** Checks a value against its schema. The refusal names each field that is wrong. */
 export function parse<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
-  const result = schema.safeParse(value, options);
+  const result = tryParse(schema, value, options);
   if (result.success) return result.data;
   // A number far out of range also breaks the range of whole numbers, which is not the limit to tell of.
   const issues = result.error.issues.filter(

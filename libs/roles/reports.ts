@@ -8,12 +8,15 @@ import type { Scheduling } from './scheduling';
 import { success } from './success';
 
 const cachedBytes = 64 * 1024 * 1024;
+/** Most payloads are short and asked for once, and by size alone half a million of them would stay. */
+const cachedPayloads = 10_000;
 /** Fetched at a time, so that a node with many large payloads does not load all of them for one answer. */
 const payloadsPerFetch = 64;
 
 /** Answers nodes' reports. Payloads are added once the commit is done, outside the loop. */
 export class Reports {
   private readonly bodies = new LRUCache<string, string>({
+    max: cachedPayloads,
     maxSize: cachedBytes,
     sizeCalculation: (body): number => body.length + 100,
   });

@@ -1,8 +1,17 @@
 import { type CustomTransportStrategy, Server } from '@nestjs/microservices';
 import type { Msg } from 'nats';
 import { isObservable, lastValueFrom } from 'rxjs';
-import { calls, decodeBody, parseName, readBody } from '#lib/contracts';
-import { Refusal, type ServiceName, limits, quote, serverOf, subjectPrefixes } from '#lib/wire';
+import { type UserLimits, calls, decodeBody, parseName, readBody } from '#lib/contracts';
+import {
+  Refusal,
+  type ServiceName,
+  limits,
+  quote,
+  serverOf,
+  subjectPrefixes,
+  userLimitsPattern,
+} from '#lib/wire';
+import { Intake } from './intake';
 import { type Link, isInbox } from './link';
 
 export const reportPattern = 'report';
@@ -15,6 +24,10 @@ const callSubjects: Partial<Record<ServiceName, string[]>> = {
   scheduler: ['>'],
 };
 
+/** These free room or mend the cluster, so they are the last calls to be shed. */
+const urgentCall =
+  /^(app\.kill|app\.finish|reservation\.delete|config\.apply|node\.(update|remove)|credential\..*)$/;
+
 /** JSON escapes can double the text of a configuration's files. */
 const bodyLimitOf = (call: string): number =>
   call === 'config.apply' ? 2 * limits.configurationBytes : limits.requestBytes;
@@ -24,14 +37,24 @@ const bodyLimitOf = (call: string): number =>
  * a copy has the seat, and never answers bare JSON, bad JSON or a reply that is too large.
  */
 export class Transport extends Server implements CustomTransportStrategy {
+  /** A process without the scheduler goes by the defaults. */
+  private userLimits: (() => UserLimits | undefined) | undefined;
+  private readonly users: Intake;
+  /** Apart from the calls, so that no flood of those sheds a report. */
+  private readonly nodes: Intake;
+
   constructor(
     private readonly link: Link,
     private readonly services: readonly ServiceName[],
   ) {
     super();
+    const nowMs = (): number => performance.now();
+    this.users = new Intake(() => this.userLimits?.(), nowMs);
+    this.nodes = new Intake(() => undefined, nowMs);
   }
 
-  listen(ready: () => void): void {
+  async listen(ready: () => void): Promise<void> {
+    if (this.messageHandlers.has(userLimitsPattern)) this.userLimits = await this.handle(userLimitsPattern);
     for (const service of this.services) {
       for (const tail of callSubjects[service] ?? []) {
         this.link.subscribeWhileSeated(service, subjectPrefixes.call + tail, (message) =>
@@ -101,10 +124,17 @@ export class Transport extends Server implements CustomTransportStrategy {
   ): Promise<object | undefined> {
     const isReport = pattern === reportPattern;
     parseName(caller, `The ${isReport ? 'node' : 'user'} in the subject`);
-    // A report's schema cleans the one text that is stored, which may be a process's own output.
-    const body = (isReport ? readBody : decodeBody)(data, subject, bodyLimitOf(pattern));
-    const handler = this.messageHandlers.get(pattern)!;
-    const result: unknown = await handler(body, caller);
-    return (isObservable(result) ? await lastValueFrom(result) : result) as object | undefined;
+    const intake = isReport ? this.nodes : this.users;
+    return intake.take(caller, data, urgentCall.test(pattern), async (bytes, waits) => {
+      // A report's schema cleans the one text that is stored, which may be a process's own output.
+      const body = (isReport ? readBody : decodeBody)(bytes, subject, bodyLimitOf(pattern));
+      if (!isReport && (body as { wait?: unknown } | null)?.wait) waits();
+      return this.handle<object | undefined>(pattern, body, caller);
+    });
+  }
+
+  private async handle<Result>(pattern: string, body?: unknown, caller?: string): Promise<Result> {
+    const result: unknown = await this.messageHandlers.get(pattern)!(body, caller);
+    return (isObservable(result) ? await lastValueFrom(result) : result) as Result;
   }
 }

@@ -1,8 +1,9 @@
+// `^` also matches after U+2028 and U+2029, so a search that ran past those would take quadratic time.
 const slips: [pattern: RegExp, cause: string][] = [
   [/^ *\t[ \t]*[^\s#]/m, 'is indented with a tab; use spaces.'],
-  [/^[^#\n]*\u00A0/m, 'has a no-break space, as pasted text often does; type an ordinary one.'],
+  [/^[^#\n\u2028\u2029]*\u00A0/m, 'has a no-break space, as pasted text often does; type an ordinary one.'],
   [
-    /^[^#\n'"]*(?:[[{,]|[:-] ) *(?:[@%]|\* *(?:[\],:]|$))/m,
+    /^[^#\n\u2028\u2029'"]*(?:[[{,]|[:-] ) *(?:[@%]|\* *(?:[\],:]|$))/m,
     `has a value that starts with @, % or *; put it in quotes, as in '@ops'.`,
   ],
   [/^```/m, 'is a Markdown fence; remove it.'],

@@ -85,7 +85,8 @@ export function configurationFor({ queues }: Trace): Translated {
   const root: Branch = {};
   for (const path of queues) {
     let branch = root;
-    for (const name of path.replace(/^root\./, '').split('.'))
+    // One level too many is enough for the refusal.
+    for (const name of path.replace(/^root\./, '').split('.', limits.queueDepth + 1))
       branch = (branch.queues ??= Object.create(null) as Record<string, Branch>)[name] ??= {};
   }
   return translate([{ name: "The trace's queues", text: JSON.stringify(root) }]);

@@ -22,6 +22,12 @@ export const limits = {
   exportLineBytes: 256 * MiB,
   /** Of JSON, YAML and XML. */
   nesting: 64,
+  /** In one YAML file, with each alias counted as what it stands for. */
+  yamlValues: 1_000_000,
+  /** Its words, signs and runs of spaces. The parser holds them all at once. */
+  yamlTokens: 2_000_000,
+  /** `${name}` in one Hadoop property. It is Hadoop's own bound, which also ends a variable that refers to itself. */
+  substitutions: 20,
   nameLength: 255,
   textLength: 4096,
   tags: 64,
@@ -59,13 +65,32 @@ export const limits = {
   partitions: 256,
   queues: 20_000,
   queueDepth: 16,
+  /** Of one configuration, and the rules of a YARN file that they can be made from. */
+  mappings: 10_000,
+  mappingRules: 1000,
   /** One file of a trace, and its latest time. */
   traceBytes: 128 * MiB,
   traceSeconds: 100 * 366 * 86_400,
   /** Of one what-if or trace: the arrivals and node changes, and likewise the run times. */
   replayItems: 1_000_000,
-  /** Requests that one process has taken and not yet answered. */
+  /** Requests that one process has taken and not yet answered. Calls stop earlier, which leaves room for nodes. */
   backlog: 100_000,
+  callBacklog: 80_000,
+  callBacklogBytes: 128 * MiB,
+  /** What kills, finishes and the calls of operators may add to a backlog that is full. */
+  spareBacklog: 5000,
+  spareBacklogBytes: 16 * MiB,
+  /** A user with fewer unanswered calls is served for longer under overload. */
+  modestBacklog: 100,
+  /** The defaults of the configuration's `perUser`. */
+  userApps: 1_000_000,
+  userRate: 100_000,
+  userBacklog: 60_000,
+  userWaits: 20_000,
+  userBacklogBytes: 64 * MiB,
+  /** Of one user's calls, those that are worked on at once. Two commits' worth keeps the loop busy. */
+  userAtWork: 2000,
+  userAtWorkBytes: 2 * MiB,
   auditBacklog: 1000,
   /** One story: the sentences of a chapter, and the events, preempted containers and versions that it reads. */
   storySentences: 120,
@@ -75,3 +100,6 @@ export const limits = {
   /** Further behind than this, the audit service says how far it is rather than keep a caller waiting. */
   eventsIndexedPerQuestion: 500_000,
 } as const;
+
+/** Inside a process, never on NATS: the handler from which the transport learns the configuration's `perUser`. */
+export const userLimitsPattern = 'user-limits';

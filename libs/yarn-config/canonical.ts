@@ -152,6 +152,7 @@ export function canonical({ root, groups, ...settings }: Configuration): Configu
     groups: Object.fromEntries(members.filter(([, users]) => users.length > 0)),
     root: tidiedTree(root),
   };
+  if (Object.keys(config.perUser ?? {}).length === 0) delete config.perUser;
   config.holds.least = filtered(config.holds.least, (_kind, least) => least > 0);
   const [defaults] = resolveQueues({ ...config, root: builtInConfiguration.root });
   return { ...config, root: ownTree(config, resolveQueues(config)[0]!, defaults!) };

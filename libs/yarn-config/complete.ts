@@ -78,6 +78,11 @@ function check(
   if (queues.length > limits.queues) {
     findings.problem(placeOf('root.queues'), `there are ${queues.length} queues; keep to ${limits.queues}.`);
   }
+  if (config.mappings.length > limits.mappings)
+    findings.problem(
+      undefined,
+      `there are ${config.mappings.length} queue mappings; keep to ${limits.mappings}.`,
+    );
   const partitions = new Set(queues.flatMap(({ written }) => Object.keys(written.partitions ?? {})));
   const tooManyPartitions = partitions.size > limits.partitions;
   if (tooManyPartitions) {

@@ -29,6 +29,11 @@ test.each([
   expect(read(content)).toEqual(app);
 });
 
+test('a thousand tasks may share one anchor', () => {
+  const { tasks } = read(`master: &a {command: [sleep, 5]}\ntasks: [${'{<<: *a, count: 2},'.repeat(1000)}]`);
+  expect(tasks).toEqual(new Array(1000).fill({ command: ['sleep', '5'], count: 2 }));
+});
+
 test('nodes and racks that look like numbers are names', () => {
   expect(read('tasks: [{ nodes: [007], racks: [12] }]')).toEqual({
     tasks: [{ nodes: ['007'], racks: ['12'] }],
@@ -37,20 +42,22 @@ test('nodes and racks that look like numbers are names', () => {
 
 test.each([
   ['', /must hold the fields of an app/],
-  ['name: a\nname: b', /unique at line 2/],
+  ['name: a\nname: b', /line 2: "name" is given twice/],
   ['name: a\n---\nname: b', /several YAML documents/],
   ['```yaml\nname: a\n```', /line 1 is a Markdown fence/],
   ['name:\u00A0a\nqueue: b', /line 1 has a no-break space/],
   ['// mine\n{\n"name": "a"\n}', /line 1 is a comment/],
   ['tasks:\n\t- count: 1', /Tabs are not allowed.*line 2/],
   ['name: a\ntags: [@ops]', /line 2 has a value that starts with @/],
-  ['name: *a', /app.yaml: Unresolved alias/],
+  ['name: *a', /app.yaml: line 1: the alias "a" needs an anchor/],
+  ['tasks: &a [*a]', /the alias "a" needs an anchor that ends before it/],
+  [`data: ${'['.repeat(70)}`, /nested over 64 levels/],
 ])('refuses %j', (content, message) => {
   expect(() => read(content)).toThrow(message);
 });
 
 test.each([
-  ['latin1', /line 1 has a character that is not UTF-8/],
+  ['latin1', /line 1: has a character that is not UTF-8/],
   ['utf16le', /UTF-16 with no byte order mark/],
 ] as const)('refuses a file in bare %s', (encoding, message) => {
   expect(() => read(Buffer.from(yaml, encoding))).toThrow(message);

@@ -1,6 +1,5 @@
-import { type Document, isMap, isPair, isScalar, parseAllDocuments, visit } from 'yaml';
 import type { Request } from '#lib/client';
-import { yamlSlips } from '#lib/text-file';
+import { YamlProblem, YamlSyntaxError, type YamlValue, yamlSlips, yamlValues } from '#lib/text-file';
 import { Refusal, limits } from '#lib/wire';
 import { readTextFile } from './config-files';
 
@@ -20,15 +19,23 @@ const textFields = new Set<unknown>([
 ]);
 
 /** In `[sleep, 5]` or `VERSION: 3.10` people mean the text that they typed, not YAML's number. */
-function keepTextAsTyped(document: Document): void {
-  visit(document, {
-    Scalar(_, node, path) {
-      const keys = path.filter(isPair).map(({ key }) => (isScalar(key) ? key.value : undefined));
-      const field = keys[0] === 'tasks' || keys[0] === 'master' ? keys[1] : keys[0];
-      const isAbsent = node.value === null && field !== 'command';
-      if (textFields.has(field) && !isAbsent && typeof node.value !== 'string') node.value = node.source;
-    },
-  });
+function plain(written: YamlValue<number>, keys: string[]): unknown {
+  // A command must not run with other letters than were typed. In a comment they do no harm.
+  const checked = (text: string, offset: number): string => {
+    if (!text.includes('\uFFFD')) return text;
+    throw new YamlProblem(offset, 'has a character that is not UTF-8; save the file as UTF-8.');
+  };
+  if (written.kind === 'list') return written.items.map((item) => plain(item, keys));
+  if (written.kind === 'mapping') {
+    const entries = [...written.entries];
+    return Object.fromEntries(
+      entries.map(([key, value]) => [checked(key, value.place), plain(value, [...keys, key].slice(0, 2))]),
+    );
+  }
+  const text = checked(written.text, written.place);
+  const field = keys[0] === 'tasks' || keys[0] === 'master' ? keys[1] : keys[0];
+  const isAbsent = written.value === null && field !== 'command';
+  return textFields.has(field) && !isAbsent ? text : written.value;
 }
 
 function lineAt(text: string, offset: number): string {
@@ -48,29 +55,20 @@ export function readRequestFile(name: string, noun: 'app' | 'reservation', examp
   const text = readTextFile(name, limits.requestBytes).text.replace(/\r\n?/g, '\n');
   const refuse = (problem: string): Refusal => new Refusal('invalid', `${name}: ${problem}`);
   if (text.includes('\0')) throw refuse('is binary, or UTF-16 with no byte order mark; save it as UTF-8.');
-  const documents = parseAllDocuments(text, { merge: true, logLevel: 'silent' });
-  const [error] = documents.flatMap(({ errors }) => errors);
-  if (error)
-    throw refuse([...slipsIn(text), `Not valid YAML or JSON: ${error.message.trimEnd()}`].join('\n'));
-  const filled = documents.filter(
-    ({ contents }) => contents && !(isScalar(contents) && contents.value === null),
-  );
-  if (filled.length > 1) throw refuse(`holds several YAML documents; put one ${noun} in each file.`);
-  const [document] = filled;
-  if (!document || !isMap(document.contents))
-    throw refuse(`must hold the fields of ${noun === 'app' ? 'an' : 'a'} ${noun}, such as "${example}".`);
-  // A command must not run with other letters than were typed. In a comment they do no harm.
-  visit(document, {
-    Scalar(_, { range }) {
-      const [start, end] = range!;
-      if (text.slice(start, end).includes('\uFFFD'))
-        throw refuse(`${lineAt(text, start)} has a character that is not UTF-8; save the file as UTF-8.`);
-    },
-  });
-  keepTextAsTyped(document);
   try {
-    return document.toJS() as object;
-  } catch (cause) {
-    throw refuse((cause as Error).message);
+    const [document, second] = yamlValues(text, {
+      placeAt: (offset) => offset,
+      problem(offset, message) {
+        throw new YamlProblem(offset, message);
+      },
+    });
+    if (second) throw refuse(`holds several YAML documents; put one ${noun} in each file.`);
+    if (document?.kind === 'mapping') return plain(document, []) as object;
+    throw refuse(`must hold the fields of ${noun === 'app' ? 'an' : 'a'} ${noun}, such as "${example}".`);
+  } catch (error) {
+    if (error instanceof YamlProblem) throw refuse(`${lineAt(text, error.offset)}: ${error.message}`);
+    if (!(error instanceof YamlSyntaxError)) throw error;
+    const cause = `Not valid YAML or JSON: ${error.message} at ${lineAt(text, error.errors[0]!.offset)}.`;
+    throw refuse([...slipsIn(text), cause].join('\n'));
   }
 }

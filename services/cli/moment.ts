@@ -1,4 +1,4 @@
-import { Refusal, quote } from '#lib/wire';
+import { Refusal, limits, quote } from '#lib/wire';
 
 /** A position in the log, or an ISO time: what the audit calls take. */
 export type WireMoment = number | string;
@@ -20,6 +20,9 @@ export async function momentOf(
   const text = written.trim().replace(/\s+/g, ' ');
   if (/^\d{1,15}$/.test(text)) return Number(text);
   const refuse = (problem: string): Refusal => new Refusal('invalid', `${field}: ${quote(text)} ${problem}.`);
+  // The library takes quadratic time.
+  if (text.length > limits.nameLength)
+    throw refuse(`is over ${limits.nameLength} characters; it must be ${forms}`);
   if (/\d\/\d|\d\.\d+\.\d/.test(text))
     throw refuse('could have the day or the month first; write 2030-01-31');
 

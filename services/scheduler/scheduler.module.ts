@@ -6,6 +6,7 @@ import { FollowerModule, Runtime } from '#lib/service-host';
 import { AppsController } from './apps.controller';
 import { ClusterController } from './cluster.controller';
 import { ReservationsController } from './reservations.controller';
+import { UserLimitsController } from './user-limits.controller';
 
 async function startScheduler(replica: Replica, runtime: Runtime): Promise<Scheduler> {
   const sealer = new Sealer(
@@ -17,7 +18,7 @@ async function startScheduler(replica: Replica, runtime: Runtime): Promise<Sched
 
 @Module({
   imports: [FollowerModule],
-  controllers: [AppsController, ClusterController, ReservationsController],
+  controllers: [AppsController, ClusterController, ReservationsController, UserLimitsController],
   providers: [{ provide: Scheduler, inject: [Replica, Runtime], useFactory: startScheduler }],
 })
 export class SchedulerModule {}

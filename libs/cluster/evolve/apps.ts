@@ -18,7 +18,7 @@ import { accountFor, addTask, recount, setPending } from './tasks';
 function ownerNamed(state: Cluster, user: string): Owner {
   let owner = state.owners.get(user);
   if (!owner) {
-    owner = { apps: byChange(), containers: byChange(), appCount: 0, runnableApps: 0 };
+    owner = { apps: byChange(), containers: byChange(), appCount: 0, liveApps: 0, runnableApps: 0 };
     state.owners.set(user, owner);
   }
   return owner;

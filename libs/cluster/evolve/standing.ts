@@ -24,6 +24,7 @@ export function joinQueue(app: App, leaf: Queue): void {
     leaf.members.set(app.user, member);
   }
   member.apps++;
+  app.owner.liveApps++;
   app.member = member;
   app.queue = leaf;
   app.queuePath = leaf.path;
@@ -32,6 +33,7 @@ export function joinQueue(app: App, leaf: Queue): void {
 
 export function leaveQueue(state: Cluster, app: App): void {
   const member = app.member!;
+  app.owner.liveApps--;
   if (--member.apps === 0) member.queue.members.delete(member.user);
   for (let queue = app.queue; queue; queue = queue.parent) {
     if (--queue.apps === 0 && queue.settings.made) state.made.get(queue.path)!.emptySinceMs = state.atMs;

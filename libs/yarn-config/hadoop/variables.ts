@@ -1,8 +1,6 @@
 import { limits, quote } from '#lib/wire';
 
 const variable = /\$\{([^}$ ]+)\}/;
-/** Hadoop's own bound, which also ends a variable that refers to itself. */
-const mostSubstitutions = 20;
 
 /**
  * Replaces `${name}` by the value of that property. The environment is never read: the files may be
@@ -17,9 +15,9 @@ export class Variables {
   expand(written: string): { text: string } | { problem: string } {
     let text = written;
     for (let done = 0, match; (match = variable.exec(text)); done++) {
-      if (done === mostSubstitutions)
+      if (done === limits.substitutions)
         return {
-          problem: `it needs over ${mostSubstitutions} substitutions; look for a variable that refers to itself`,
+          problem: `it needs over ${limits.substitutions} substitutions; look for a variable that refers to itself`,
         };
       const [whole, name = ''] = match;
       const value = this.valueOf(name);

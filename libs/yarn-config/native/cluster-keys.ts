@@ -16,7 +16,7 @@ import {
 } from './values';
 
 const mostDevices = 16;
-const mostMappings = 10_000;
+const mostUsers = 10_000;
 
 const device = label
   .toLowerCase()
@@ -52,7 +52,7 @@ const mapping = z
 
 const usersWithLimits = z
   .record(nameOrAll, count)
-  .refine((map) => Object.keys(map).length <= mostMappings, `has too many entries; keep to ${mostMappings}`);
+  .refine((map) => Object.keys(map).length <= mostUsers, `has too many entries; keep to ${mostUsers}`);
 
 const section = <Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject => z.strictObject(shape).partial();
 
@@ -68,7 +68,7 @@ export function clusterKeys(devices: string[]): z.ZodObject {
     auditors: people,
     groups: byName(listOf(name)),
     primaryGroups: byName(name),
-    mappings: listOf(mapping, mostMappings),
+    mappings: listOf(mapping, limits.mappings),
     mappingsOverride: z.boolean(),
     sharedPartitions: listOf(name, limits.partitions),
     partitionCapacity: z.enum(['same', 'zero']),
@@ -116,6 +116,12 @@ export function clusterKeys(devices: string[]): z.ZodObject {
       apps: count.max(limits.count),
       containers: count.max(limits.count),
       payloads: seconds,
+    }),
+    perUser: section({
+      apps: count.min(1),
+      requestsPerSecond: count.min(1),
+      backlog: count.min(1),
+      waits: count.min(1),
     }),
   });
 }

@@ -1,11 +1,12 @@
 import type { z } from 'zod';
 import { type WorkflowPriority, builtInConfiguration } from '#lib/contracts';
+import { isEmpty } from '#lib/text-file';
 import { type Draft, type DraftSettings, type QueueDraft, emptyDraft } from '../draft';
 import type { Findings } from '../findings';
 import { queueNameProblem } from '../queue-names';
 import type { Place, Source } from '../source';
 import { clusterKeys, deviceKeys } from './cluster-keys';
-import { type Written, isEmpty, parseYaml } from './parse-yaml';
+import { type Written, parseYaml } from './parse-yaml';
 import { bothShares, queueKeys, rootKeys, withWeightAsCapacity } from './queue-keys';
 import { SchemaReader } from './schema-reader';
 

@@ -1,8 +1,10 @@
 import { closest, distance } from 'fastest-levenshtein';
 import { z } from 'zod';
+import { tryParse } from '#lib/contracts';
+import { isEmpty } from '#lib/text-file';
 import { quote } from '#lib/wire';
 import type { Findings } from '../findings';
-import { type Written, isEmpty } from './parse-yaml';
+import type { Written } from './parse-yaml';
 import { collectionForm, issuesOfForm, scalarFor } from './written-forms';
 
 const nouns: Record<string, string> = {
@@ -85,7 +87,7 @@ export class SchemaReader {
     for (const [key, field] of Object.entries<z.core.$ZodType>(schema.shape)) {
       const written = entries.get(key);
       if (!written) continue;
-      const result = z.safeParse(field, this.plain(written, field), { error: wording });
+      const result = tryParse(field, this.plain(written, field), { error: wording });
       if (result.success) values[key] = result.data;
       for (const issue of result.error?.issues.flatMap(issuesOfForm).slice(0, mostIssues) ?? []) {
         const { message } = (issue.code === 'invalid_key' ? issue.issues[0] : undefined) ?? issue;

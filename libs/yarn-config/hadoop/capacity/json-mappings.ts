@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { QueueMapping } from '#lib/contracts';
+import { limits } from '#lib/wire';
 
 type Match = Pick<QueueMapping, 'user' | 'group' | 'appName'>;
 
@@ -104,7 +105,9 @@ export function jsonMappingsOf(text: string, problems: string[]): QueueMapping[]
     problems.push(`it is not JSON: ${(error as Error).message}`);
     return [];
   }
-  const parsed = z.object({ rules: z.array(rule).max(1000) }).safeParse(json);
+  const parsed = z
+    .object({ rules: z.array(z.unknown()).max(limits.mappingRules).pipe(z.array(rule)) })
+    .safeParse(json);
   if (parsed.success) return translateRules(parsed.data.rules, problems);
   for (const { path, message } of parsed.error.issues) {
     const [, place, key] = path;

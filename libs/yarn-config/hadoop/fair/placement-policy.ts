@@ -25,7 +25,6 @@ const targetsByName = new Map([
   ['default', ['default']],
   ['reject', []],
 ]);
-const mostRules = 1000;
 
 function ruleNamed(name: string, mayCreate: boolean, place?: Place): Rule {
   const create = mayCreate && name !== 'secondaryGroupExistingQueue';
@@ -100,8 +99,11 @@ function readRule(policy: Section, element: XmlElement): Rule | undefined {
 function readPolicy(policy: Section, lenient: boolean): Rule[] {
   const elements = policy.all('rule');
   policy.warnOfUnread();
-  if (elements.length === 0 || elements.length > mostRules) {
-    policy.problem(undefined, `has ${elements.length} rules; give it 1 to ${mostRules}, or remove it.`);
+  if (elements.length === 0 || elements.length > limits.mappingRules) {
+    policy.problem(
+      undefined,
+      `has ${elements.length} rules; give it 1 to ${limits.mappingRules}, or remove it.`,
+    );
     return [];
   }
   const rules = elements.map((element) => readRule(policy, element));
