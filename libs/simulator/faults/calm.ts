@@ -56,6 +56,9 @@ export class Calm {
     ];
     const applied = await world.outcomeOf('a configuration', probeMs, client.call('config.apply', { files }));
     if (!applied.ok) world.fail(`an empty cluster refused a configuration: ${applied.error.message}`);
+    // By then the new agent has made its first report, and waits to be woken.
+    const asleepAtMs = world.clock.now() + restMs;
+    await world.until('time to pass', probeMs, () => world.clock.now() > asleepAtMs);
     void client.call('app.submit', { id: 'probe', queue: 'probes', tasks });
     await world.until(
       'a new app to run on an empty node',

@@ -7,7 +7,7 @@ import type { World } from './world';
 function remoteCall<Result>(world: World, host: Host, work: () => Promise<Result>): Promise<Result> {
   const { clock, dice } = world;
   return new Promise((resolve, reject) =>
-    clock.after(dice.between(0, 2), () => {
+    clock.after(dice.between(0, world.databaseLagMs), () => {
       const outcome = world.databaseOutages > 0 ? Promise.reject(new StagedFailure('It is down.')) : work();
       outcome.then(
         (result) => host.after(dice.between(1, 3), () => resolve(result)),

@@ -1,5 +1,5 @@
 import type { Event } from '#lib/contracts';
-import { type Tally, addTo, faultKinds, formatTally, runSeed, sightings } from '.';
+import { type Outcome, type Tally, addTo, faultKinds, formatTally, runSeed, sightings } from '.';
 
 /** Any change to the product changes every run, so the set goes on for as long as something has yet to occur. */
 const [leastSeeds, mostSeeds] = [2, 20];
@@ -13,11 +13,15 @@ const eventTypes = `config.applied queue.created queue.removed history.retired
   /\s+/,
 ) as Event['type'][];
 
+const firstLines: string[] = [];
+let first: Outcome;
+beforeAll(async () => (first = await runSeed(1, (line) => firstLines.push(line))));
+
 test('the services keep their promises under faults, and the runs get everywhere', async () => {
   const sum: Tally = {};
   const unseen = () => [...faultKinds, ...sightings, ...eventTypes].filter((name) => !sum[name]);
   for (let seed = 1; seed <= (unseen().length > 0 ? mostSeeds : leastSeeds); seed++) {
-    const { problem, tally } = await runSeed(seed);
+    const { problem, tally } = seed === 1 ? first : await runSeed(seed);
     if (problem) throw new Error(`${problem}\nReplay it with: npm run sim -- --seed ${seed} --trace`);
     expect(tally.command).toBeGreaterThanOrEqual(500);
     addTo(sum, tally);
@@ -27,9 +31,8 @@ test('the services keep their promises under faults, and the runs get everywhere
 });
 
 test('a seed gives the same run again, to the last reply', async () => {
-  const [first, second]: [string[], string[]] = [[], []];
-  const outcome = await runSeed(3, (line) => first.push(line));
-  expect(await runSeed(3, (line) => second.push(line))).toEqual(outcome);
-  expect(second).toEqual(first);
-  expect(first.length).toBeGreaterThan(1000);
+  const lines: string[] = [];
+  expect(await runSeed(1, (line) => lines.push(line))).toEqual(first);
+  expect(lines).toEqual(firstLines);
+  expect(lines.length).toBeGreaterThan(1000);
 });

@@ -42,6 +42,12 @@ const databaseOutage: Mischief = ({ world, servers }) => {
   world.endsAfter(world.dice.between(1, world.dice.pick([500, 4000])), () => world.databaseOutages--);
 };
 
+const slowDatabase: Mischief = ({ world }) => {
+  world.strike('slow database');
+  world.databaseLagMs += 100;
+  world.endsAfter(world.dice.between(1000, 4000), () => (world.databaseLagMs -= 100));
+};
+
 const busOutage: Mischief = ({ world, network }) => {
   world.strike('bus outage');
   network.outages++;
@@ -50,6 +56,7 @@ const busOutage: Mischief = ({ world, network }) => {
 
 const mischiefs: Mischief[] = [
   databaseOutage,
+  slowDatabase,
   busOutage,
   spellOf('lost'),
   spellOf('late'),
@@ -61,7 +68,7 @@ const mischiefs: Mischief[] = [
   toServer('broken connection', ({ host }) => host.endSessions()),
   toMachine('node reboot', ({ id }, site) => site.boot(id)),
   toMachine('node silence', (machine, { world }) => {
-    const forMs = world.dice.between(2000, 6000);
+    const forMs = world.dice.between(3000, 6000);
     machine.silentUntilMs = world.clock.now() + forMs;
     world.endsAfter(forMs, () => {});
   }),

@@ -18,6 +18,7 @@ export const blows = [
   'orderly stop',
   'broken connection',
   'database outage',
+  'slow database',
   'bus outage',
   'node reboot',
   'node silence',

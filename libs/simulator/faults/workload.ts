@@ -45,7 +45,7 @@ export class Workload {
       [1, () => client.call('reservation.delete', { id: this.aBooking() })],
       [4, () => this.submit({ queue: 'etl', reservation: this.aBooking() })],
       [
-        1,
+        2,
         () =>
           client.call('node.update', {
             id: dice.draw(nodes),

@@ -20,6 +20,8 @@ export class World {
   /** Whether faults and commands are being dealt. */
   stormy = false;
   databaseOutages = 0;
+  /** The longest that a call takes to reach the database. */
+  databaseLagMs = 2;
   /** Faults that have not run their course, and requests that are not answered. */
   unfinished = 0;
   lastCommitAtMs = 0;

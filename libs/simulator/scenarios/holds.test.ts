@@ -80,9 +80,13 @@ test.each([
 });
 
 test('a task whose claim takes the last room under a maximum holds no other node', async () => {
-  const yaml = '{preemption: {grace: 10s}, holds: {after: 2s}, queues: {a: {}, b: {max: 50%}}}';
+  const yaml = '{preemption: {grace: 10s}, holds: {after: 2s, perApp: 2}, queues: {a: {}, b: {max: 50%}}}';
   const stage = await Stage.start(yaml, 4, 4);
-  await stage.submit('hog', { queue: 'a', tasks: [task(8)] });
+  // Each node keeps 1 free, and an ask of that size waits, so both are worth holding.
+  const tasks = ['n1', 'n2', 'absent'].map((name) =>
+    task(3, 1, { name, nodes: [name], relaxLocality: false }),
+  );
+  await stage.submit('hog', { queue: 'a', tasks });
   await stage.submit('owed', { queue: 'b', tasks: [task(2, 3)] });
   await stage.cluster.advance(11_000);
   expect(stage.cluster.events('hold.placed').filter(({ app }) => app === 'owed')).toHaveLength(1);

@@ -1,3 +1,4 @@
+import { Skyline } from '../../reservations/skyline';
 import { at, book, stageOf, within } from './booking';
 import { Stage, refusal, task } from './stage';
 
@@ -178,3 +179,18 @@ test.each(['queues: { other: {} }', 'queues: { booked: { queues: { child: {} } }
     expect((await stage.cluster.configure(yaml)).version).toBe(2);
   },
 );
+
+test('beside recurring bookings, a later window is sought through a few cycles and no further', async () => {
+  const stage = await start();
+  await book(stage, { ...within(10, 11, stageOf(4, 1)), every: 2 });
+  await book(stage, { ...within(11, 12, stageOf(4, 1)), every: 4 });
+  await expect(book(stage, within(10, 12, stageOf(4, 1, true)))).rejects.toMatchObject(
+    refusal('conflict', `from ${at(13)} to ${at(14)}`),
+  );
+  const drawn = jest.spyOn(Skyline, 'of');
+  await expect(book(stage, within(10, 12, stageOf(4, 2, true)))).rejects.toMatchObject(
+    refusal('conflict', 'No later window'),
+  );
+  expect(Math.max(...drawn.mock.calls.map(([, , , blocks]) => blocks.length))).toBeLessThan(100);
+  drawn.mockRestore();
+});
