@@ -17,17 +17,22 @@ export function ceilingOf(
   total: number,
 ): number {
   let [over, under] = [BigInt(total), 1n];
+  let most = total;
   for (const { rules } of levels) {
     const ceiling = writtenIn(config, rules, partition);
-    const amount = ceiling && 'resources' in ceiling ? ceiling.resources[name] : ceiling;
-    if (amount === undefined) continue;
+    const amount = (ceiling && 'resources' in ceiling ? ceiling.resources[name] : ceiling) ?? {
+      percent: 100,
+    };
     const [base, baseUnder] = rules.maxOf === 'partition' ? [BigInt(total), 1n] : [over, under];
     const [own, ownUnder] =
       typeof amount === 'number'
         ? [BigInt(Math.round(amount * 1000)), 1n]
         : [base * BigInt(Math.round(amount.percent * percentScale)), baseUnder * BigInt(100 * percentScale)];
     if (own * under < over * ownUnder) [over, under] = [own, ownUnder];
+    // A minimum that lifts a parent's maximum makes that room for its children, unless they have a part of it.
+    const ofParent = typeof amount !== 'number' && rules.maxOf !== 'partition';
+    const allowed = ofParent && amount.percent >= 100 ? most : Math.min(most, Number(own / ownUnder));
+    most = Math.max(allowed, Math.min(Math.round((rules.min?.[name] ?? 0) * 1000), total));
   }
-  const min = Math.round((levels.at(-1)!.rules.min?.[name] ?? 0) * 1000);
-  return Math.max(Number(over / under), Math.min(min, total));
+  return most;
 }

@@ -1,5 +1,6 @@
+import { verify } from '#lib/verification';
 import { fairStage, queue } from './fair-stage';
-import { refusal, task } from './stage';
+import { Stage, refusal, task } from './stage';
 
 const master = (memory: number) => ({ queue: 'a', master: task(1, memory), open: true });
 
@@ -96,4 +97,14 @@ describe('placement', () => {
   ])('%j refuses an app for %s', async (rules, asked, expected) => {
     await expect(place(rules, 'ann', asked)).rejects.toMatchObject(expected);
   });
+});
+
+test("a child uses the room that its parent's minimum makes, and the audit of grants agrees", async () => {
+  const stage = await Stage.start(
+    'queues: { p: { max: 50%, min: { memory: 6 }, queues: { c: {} } }, q: {} }',
+    8,
+  );
+  await stage.submit('job', { queue: 'c', tasks: [task(8)] });
+  expect(await stage.running()).toEqual({ job: 6 });
+  expect(await verify(stage.cluster.database.commits)).toMatchObject({ ok: true, grants: 6 });
 });
