@@ -8,7 +8,7 @@ import { type Entry, entryOf, readAt } from './trace-lines';
 
 const amount = z
   .string('is missing')
-  .regex(/^\d+(\.\d+)?$/, 'must be a number, zero or more, written like 12000 or 0.5')
+  .regex(/^\d+(\.\d+)?(e[+-]?\d\d?)?$/i, 'must be a number, zero or more, written like 12000 or 0.5')
   .transform(Number);
 const optionalAmount = z.preprocess((text) => (text === '' ? undefined : text), amount.optional());
 const words = z.string('is missing');
@@ -113,6 +113,8 @@ export function readOpenb(file: string, text: string, assumptions: string[]): En
     throw new Refusal('invalid', message);
   }
   const lines = csvLinesOf(file, text);
+  const sums = lines.find(({ cells }) => /^totals?:?$/i.test(cells.sn ?? cells.name ?? ''));
+  if (sums) throw new Refusal('invalid', `${sums.place}: is a row of totals, and no node or pod; remove it.`);
   if ('sn' in lines[0]!.cells) return lines.map(nodeEntryOf);
   const unscheduled = lines.filter(({ cells }) => !cells.scheduled_time).length;
   if (unscheduled > 0)

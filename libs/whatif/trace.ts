@@ -40,7 +40,9 @@ function jobOf({ master, tasks }: TraceApp): Job {
 
 function entriesOf({ name, text }: ConfigurationFile, assumptions: string[]): Iterable<Entry> {
   if (text.trim() === '') throw new Refusal('invalid', `${name} is empty.`);
-  return /^\s*[{[]/.test(text) ? readJsonLines(name, text) : readOpenb(name, text, assumptions);
+  if (/^\s*\[/.test(text))
+    throw new Refusal('invalid', `${name}:1: each line must be one JSON object, with no list around them.`);
+  return /^\s*\{/.test(text) ? readJsonLines(name, text) : readOpenb(name, text, assumptions);
 }
 
 /** Any mix of Allot's JSON Lines and the lists of the openb trace, told apart by their content. */

@@ -33,3 +33,11 @@ test.each([
 ])('case %# is refused with %s', async (cause, read) => {
   expect(await outcomeOf(read)).toMatch(cause);
 });
+
+test("a spreadsheet's exponents are read, and its row of totals is not taken for a node", async () => {
+  const app = { name: 'apps', text: '{"app":"a","tasks":[{"runtime":1}]}' };
+  const read = (row: string) =>
+    readTrace([{ name: 'nodes', text: `sn,cpu_milli,memory_mib,gpu,model\n${row}` }, app]);
+  expect(read('n1,6.4E+04,1024,0,').inputs).toHaveLength(2);
+  expect(await outcomeOf(() => read('n1,1,1,0,\nTotal,1,1,0,'))).toMatch(/^nodes:3: is a row of totals/);
+});

@@ -116,7 +116,7 @@ export async function outcomeOf(read: () => unknown): Promise<string | undefined
     if (!(error instanceof Refusal)) throw error;
     const { message } = error;
     if (message.length > 30_000 || leakedFault.test(message))
-      throw new Error(`Unclear: ${message.slice(0, 300)}`);
+      throw new Error(`Unclear: ${message.slice(0, 300)}`, { cause: error });
     return message;
   }
 }
