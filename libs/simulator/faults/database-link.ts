@@ -24,7 +24,7 @@ export function remote<Port extends object>(world: World, host: Host, port: Port
       (_, method) =>
       (...values: unknown[]): Promise<unknown> =>
         remoteCall(world, host, () =>
-          Reflect.apply(Reflect.get(port, method) as () => Promise<unknown>, port, values),
+          (Reflect.get(port, method) as (...values: unknown[]) => Promise<unknown>).apply(port, values),
         ),
   });
 }

@@ -11,7 +11,7 @@ export type Respond = (answer: Answer) => void;
 /** A copy that believes it has a service's seat. */
 export interface Responder {
   service: ServiceName;
-  take(asked: Asked, respond: Respond | undefined): void;
+  take(asked: Asked, inbox: Respond | undefined, isRepeat: boolean): void;
 }
 
 interface Subscription {
@@ -21,7 +21,7 @@ interface Subscription {
 }
 
 export const noReply: Failure = new Refusal('unavailable', 'No reply came.').toReply();
-const noResponders: Failure = new Refusal('unavailable', 'No service is listening.').toReply();
+export const noResponders: Failure = new Refusal('unavailable', 'No service is listening.').toReply();
 const longestDelayMs = 3000;
 
 function serviceOf(call: string): ServiceName {
@@ -65,24 +65,31 @@ export class Network {
     };
   }
 
-  /** Says whether anyone listens. */
-  send(asked: Asked, respond?: Respond): boolean {
+  /** Sends once, and says whether anyone listens. */
+  send(asked: Asked, inbox?: Respond, isRepeat = false): boolean {
     const service = serviceOf(asked.call);
     const listening = [...this.responders].filter((responder) => responder.service === service);
-    const back = respond && ((answer: Answer): void => this.carry(() => respond(answer)));
-    for (const responder of listening) this.carry(() => responder.take(asked, back));
+    for (const responder of listening) this.carry(() => responder.take(asked, inbox, isRepeat));
     return listening.length > 0;
   }
 
-  /** One attempt: the first reply, or `unavailable`. */
-  request(asked: Asked, timeoutMs: number): Promise<Answer> {
+  /** As `keepAsking`: it is repeated under one inbox until the first reply, or else is `unavailable`. */
+  request(asked: Asked, timeoutMs: number, isPoll = false): Promise<Answer> {
+    const { clock } = this.world;
     return new Promise((resolve) => {
-      const cancel = this.world.clock.after(timeoutMs, () => resolve(noReply));
+      let cancelRepeat = (): void => {};
       const settle = (answer: Answer): void => {
-        cancel();
+        cancelTimeout();
+        cancelRepeat();
         resolve(answer);
       };
-      if (!this.send(asked, settle)) this.carry(() => settle(noResponders));
+      const cancelTimeout = clock.after(timeoutMs, () => settle(noReply));
+      const inbox: Respond = (answer) => this.carry(() => settle(answer));
+      const ask = (repeats: number): void => {
+        if (!this.send(asked, inbox, repeats > 0)) inbox(noResponders);
+        cancelRepeat = clock.after(isPoll || repeats >= 12 ? 1000 : 300, () => ask(repeats + 1));
+      };
+      ask(0);
     });
   }
 

@@ -1,5 +1,6 @@
-import { type Body, type CallName, calls, parse, report } from '#lib/contracts';
-import { Deposed, type Logger } from '#lib/replica';
+import { type CallName, calls, parse, report } from '#lib/contracts';
+import type { Catalog } from '#lib/history';
+import { Deposed, type Logger, type Seats, type Store } from '#lib/replica';
 import { Refusal, type ServiceName } from '#lib/wire';
 import { type Handler, type Roles, callTable } from '../call-table';
 import type { Asked, Shown } from '../checker';
@@ -33,7 +34,7 @@ async function dispatch(
   }
   if (call === 'report') return roles.scheduler.reports.answer(parse(report, JSON.parse(text)), caller);
   const handler = callTable[call as CallName] as Handler<CallName>;
-  return handler(roles, parse(calls[call as CallName], JSON.parse(text)) as Body<CallName>, caller);
+  return handler(roles, parse(calls[call as CallName], JSON.parse(text)), caller);
 }
 
 /** One `allot serve`, under a supervisor that starts it again whenever it dies. */
@@ -81,10 +82,12 @@ export class Server {
       logger: this.logger(),
       newAppId: (): string => `app-${world.dice.between(0, 1e9)}`,
       database: {
-        log: () => new FaultyLog(world, host),
-        store: () => remote(world, host, database.store()),
-        catalog: () => remote(world, host, database.catalog()),
-        seats: () => ({ claim: (service, listener) => new FaultyClaim(world, host, service, listener) }),
+        log: (): FaultyLog => new FaultyLog(world, host),
+        store: (): Store => remote(world, host, database.store()),
+        catalog: (): Catalog => remote(world, host, database.catalog()),
+        seats: (): Seats => ({
+          claim: (service, listener): FaultyClaim => new FaultyClaim(world, host, service, listener),
+        }),
       },
     };
     VirtualProcess.start(this.around, this.services).then(
@@ -107,15 +110,17 @@ export class Server {
     this.process = process;
     const { seating } = process.replica;
     for (const service of this.services) {
-      const responder: Responder = {
-        service,
-        take: (asked, respond) =>
-          host.deliver(() => void (seating.has(service) && this.answer(process.roles, asked, respond))),
+      const answering = new Set<Respond | undefined>();
+      const take: Responder['take'] = (asked, inbox, isRepeat) => {
+        if (!seating.has(service) || (isRepeat && answering.has(inbox))) return;
+        answering.add(inbox);
+        void this.answer(process.roles, asked, inbox).then(() => answering.delete(inbox));
       };
+      const responder: Responder = { service, take: (...message) => host.deliver(() => take(...message)) };
       this.responders.add(responder);
       seating.whileSeated(service, () => {
         this.network.responders.add(responder);
-        return () => void this.network.responders.delete(responder);
+        return (): void => void this.network.responders.delete(responder);
       });
     }
   }

@@ -16,6 +16,7 @@ import type { Answer } from './network';
 import type { Site } from './site';
 
 type TaskRequest = NonNullable<Request<'app.submit'>['master']>;
+type Command = () => Promise<unknown>;
 
 const submissions = submissionOf(taskOrGang);
 const { epoch } = new Cluster();
@@ -26,42 +27,41 @@ const crowd = 12;
 export class Workload {
   private readonly submitted: [Request<'app.submit'>, string][] = [];
   private readonly booked: string[] = [];
-  private readonly commands: (() => Promise<unknown>)[];
+  private readonly commands: Command[];
 
   constructor(private readonly site: Site) {
     const { client, world } = site;
     const { dice } = world;
-    const weighted: [number, () => Promise<unknown>][] = [
-      [44, () => (this.liveApps().length > crowd && dice.chance(60) ? this.end() : this.submit())],
-      [4, () => this.submitAgain()],
-      [44, () => this.release()],
-      [8, () => this.allocate({ ...dice.draw(taskOrGang), name: dice.draw(taskNames) })],
-      [6, () => this.allocate({ name: 'a', count: dice.between(0, 6) })],
-      [10, () => this.end()],
-      [4, () => client.call('app.update', { id: this.anApp(), queue: dice.draw(queues) })],
-      [4, () => client.call('app.update', { id: this.anApp(), priority: dice.between(0, 3) })],
-      [5, () => this.book()],
-      [2, () => client.call('reservation.update', { ...this.booking(), id: this.aBooking() })],
-      [1, () => client.call('reservation.delete', { id: this.aBooking() })],
-      [4, () => this.submit({ queue: 'etl', reservation: this.aBooking() })],
-      [
-        2,
-        () =>
-          client.call('node.update', {
-            id: dice.draw(nodes),
-            drain: true,
-            timeout: dice.pick([undefined, 1]),
-          }),
-      ],
-      [4, () => client.call('node.update', { id: dice.draw(nodes), drain: false })],
-      [
-        2,
-        () => client.call('node.update', { id: dice.draw(nodes), partition: dice.pick(['fast', '', null]) }),
-      ],
-      [1, () => (dice.chance(50) ? client.call('node.remove', { id: dice.draw(nodes) }) : this.resize())],
-      [1, () => (dice.chance(50) ? this.configure() : this.resize())],
-    ];
-    this.commands = weighted.flatMap(([weight, command]) => Array<typeof command>(weight).fill(command));
+    const times = (weight: number, command: Command): Command[] => Array<Command>(weight).fill(command);
+    this.commands = [
+      times(44, () => (this.liveApps().length > crowd && dice.chance(60) ? this.end() : this.submit())),
+      times(4, () => this.submitAgain()),
+      times(44, () => this.release()),
+      times(8, () => this.allocate({ ...dice.draw(taskOrGang), name: dice.draw(taskNames) })),
+      times(6, () => this.allocate({ name: 'a', count: dice.between(0, 6) })),
+      times(10, () => this.end()),
+      times(4, () => client.call('app.update', { id: this.anApp(), queue: dice.draw(queues) })),
+      times(4, () => client.call('app.update', { id: this.anApp(), priority: dice.between(0, 3) })),
+      times(5, () => this.book()),
+      times(2, () => client.call('reservation.update', { ...this.booking(), id: this.aBooking() })),
+      times(1, () => client.call('reservation.delete', { id: this.aBooking() })),
+      times(4, () => this.submit({ queue: 'etl', reservation: this.aBooking() })),
+      times(2, () =>
+        client.call('node.update', {
+          id: dice.draw(nodes),
+          drain: true,
+          timeout: dice.pick([undefined, 1]),
+        }),
+      ),
+      times(4, () => client.call('node.update', { id: dice.draw(nodes), drain: false })),
+      times(2, () =>
+        client.call('node.update', { id: dice.draw(nodes), partition: dice.pick(['fast', '', null]) }),
+      ),
+      times(1, () =>
+        dice.chance(50) ? client.call('node.remove', { id: dice.draw(nodes) }) : this.resize(),
+      ),
+      times(1, () => (dice.chance(50) ? this.configure() : this.resize())),
+    ].flat();
   }
 
   /** Sends one command, and now and then a read beside it. Neither waits for the ones before. */
