@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { chmodSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
@@ -73,6 +73,9 @@ async function verify(client: Client, { env }: Deployment): Promise<{ seq: numbe
 
 async function play(plan: Plan, deployment: Deployment, client: Client): Promise<Outcome> {
   const startsFile = join(plan.home, 'starts');
+  // Under root, commands run as another user.
+  writeFileSync(startsFile, '');
+  chmodSync(startsFile, 0o666);
   const load = new Load(client, startsFile);
   await deployment.untilWhole();
   await load.start();

@@ -1,5 +1,5 @@
 import type { Msg, NatsConnection } from 'nats';
-import { keepAsking } from '#lib/bus';
+import { askNode, keepAsking } from '#lib/bus';
 import {
   type Output,
   type OutputAnswer,
@@ -13,7 +13,7 @@ import { type Failure, Refusal, subjects } from '#lib/wire';
 
 /** Whether an agent serves this node. One does from the moment that its first heartbeat has been committed. */
 export function agentAnswers(nats: NatsConnection, node: string): Promise<boolean> {
-  return nats.request(subjects.output(node), '{}', { timeout: 2000 }).then(
+  return askNode(nats, subjects.output(node), '{}', 2000).then(
     () => true,
     () => false,
   );
