@@ -43,7 +43,9 @@ export function readAt<Result>(place: string, read: () => Result): Result {
   try {
     return read();
   } catch (error) {
-    throw new Refusal('invalid', `${place}: ${(error as Error).message}`);
+    // The CSV library repeats a whole cell in its message.
+    const cause = (error as Error).message.slice(0, limits.textLength).toWellFormed();
+    throw new Refusal('invalid', `${place}: ${cause}`);
   }
 }
 
