@@ -18,7 +18,7 @@ const gpuQueryMs = 30_000;
 async function detectGpus(logger: Logger): Promise<Gpu[]> {
   try {
     const { stdout } = await promisify(execFile)('nvidia-smi', gpuQuery, { timeout: gpuQueryMs });
-    return [...stdout.matchAll(/^(\d+|\[.*?\]), (.+)$/gm)].map(([, memory, model]) => ({
+    return [...stdout.matchAll(/^(\d{1,9}|\[.*?\]), (.+)$/gm)].map(([, memory, model]) => ({
       memoryMiB: Number(memory),
       model: model!.trim(),
     }));

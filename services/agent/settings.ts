@@ -61,7 +61,7 @@ export function defaultNodeId(): string {
 function pairsOf(lists: string[] = [], flag: string): Record<string, string> {
   const pairs = new Map<string, string>();
   for (const item of lists.flatMap((list) => list.split(',')).filter((item) => item.trim())) {
-    const [, key, value] = /^\s*([^=]*?)\s*=\s*(.*?)\s*$/.exec(item) ?? [];
+    const [, key, value] = /^([^=]*)=(.*)$/.exec(item.trim())?.map((part) => part.trim()) ?? [];
     if (!key || !value)
       throw new Refusal('invalid', `${flag}: ${quote(item)} is not KEY=VALUE; put commas between the pairs`);
     if (pairs.has(key)) throw new Refusal('invalid', `${flag}: ${quote(key)} is given twice; keep one`);
