@@ -1,35 +1,62 @@
 import { Cluster, type Draft, evolve } from '#lib/cluster';
-import { applyConfiguration, submit, takeHeartbeat, takeStep } from '#lib/commands';
+import {
+  type SealedApp,
+  allocate,
+  applyConfiguration,
+  retirementThrough,
+  submit,
+  takeHeartbeat,
+  takeStep,
+} from '#lib/commands';
 import type { Event } from '#lib/contracts';
 import { Planner } from '#lib/placement';
-import { Sealer } from '#lib/roles';
 import { translate } from '#lib/yarn-config';
+import { Turnover } from './turnover';
 import { type Workload, configFiles, rateOf } from './workloads';
 
 /** Admission, placement and `evolve`, with no bus and no log. All apps compete from the first grant. */
 export function runCore(workload: Workload): number {
-  const state = new Cluster();
+  const [state, turnover] = [new Cluster(), new Turnover()];
   const draft: Draft = {
     state,
     nowMs: 0,
     emit(event: Event): number {
       evolve(state, event, 0);
+      turnover.see(event, state.seq);
       return state.seq;
     },
   };
   const planner = new Planner(state);
   state.watchers = planner.watchers;
+  const settle = (): void => {
+    for (let step = planner.next(); step; step = planner.next()) takeStep(draft, step);
+  };
   applyConfiguration(draft, translate(configFiles(workload)), {}, 'admin');
   for (const { id, heartbeat } of workload.nodes) takeHeartbeat(draft, id, heartbeat);
-  const sealer = new Sealer('bench', () => 'unnamed');
+  // Hashing a request for the log is no part of the core.
+  const apps = workload.apps.map(({ user, spec }) => ({
+    user,
+    spec: { ...spec, fingerprint: spec.id } as SealedApp,
+  }));
 
-  const startMs = performance.now();
-  for (const { user, spec } of workload.apps) submit(draft, sealer.sealApp(spec).spec, user);
-  for (let step = planner.next(); step; step = planner.next()) takeStep(draft, step);
-  const elapsedMs = performance.now() - startMs;
-  return rateOf(
-    workload,
-    [...state.apps.values()].reduce((sum, app) => sum + app.running, 0),
-    elapsedMs,
-  );
+  let startMs = performance.now();
+  for (const { user, spec } of apps) submit(draft, spec, user);
+  settle();
+  const { endedPerRound } = workload;
+  if (endedPerRound) [startMs, turnover.granted] = [performance.now(), 0];
+  while (endedPerRound && turnover.granted < workload.containers) {
+    for (const [id, ids] of turnover.takeOldest(endedPerRound)) {
+      const app = state.apps.get(id)!;
+      allocate(
+        draft,
+        app,
+        { tasks: [], release: ids.map((container) => ({ id: container, exitCode: undefined })) },
+        app.user,
+      );
+    }
+    settle();
+    for (let cause = retirementThrough(state, 0); cause; cause = retirementThrough(state, 0))
+      draft.emit({ type: 'history.retired', cause });
+  }
+  return rateOf(workload, turnover.granted, performance.now() - startMs);
 }

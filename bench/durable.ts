@@ -4,10 +4,11 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { NatsConnection } from 'nats';
 import { connectNats } from '#lib/bus';
-import type { Answers, Success } from '#lib/contracts';
+import type { CommitMessage, Success } from '#lib/contracts';
 import { migrate } from '#lib/event-log';
 import { startStack } from '#lib/local-stack';
 import { type Failure, subjects } from '#lib/wire';
+import { Turnover } from './turnover';
 import { type Workload, configFiles, rateOf } from './workloads';
 
 const mostTries = 200;
@@ -28,28 +29,56 @@ export async function ask<Answer>(
   throw new Error(`${subject} got no answer`);
 }
 
-async function measure(nats: NatsConnection, workload: Workload): Promise<number> {
-  const settle = (): Promise<Success> => ask(nats, subjects.call('cluster.get', 'admin'), { settled: true });
+/** Keeps this many requests under way, as many clients would between them. */
+const inFlight = 2000;
+
+export async function eachAtOnce<Item>(
+  items: Iterable<Item>,
+  send: (item: Item) => Promise<unknown>,
+): Promise<void> {
+  const left = [...items].values();
+  const sender = async (): Promise<void> => {
+    for (const item of left) await send(item);
+  };
+  await Promise.all(Array.from({ length: inFlight }, sender));
+}
+
+/** Applies the configuration, and registers the nodes. */
+export async function prepare(nats: NatsConnection, workload: Workload): Promise<void> {
   await ask(nats, subjects.call('config.history', 'admin'), {}, 500);
   await ask(nats, subjects.call('config.apply', 'admin'), { files: configFiles(workload) });
-  await Promise.all(workload.nodes.map(({ id, heartbeat }) => ask(nats, subjects.heartbeat(id), heartbeat)));
-  await settle();
+  await eachAtOnce(workload.nodes, ({ id, heartbeat }) => ask(nats, subjects.heartbeat(id), heartbeat));
+  await ask(nats, subjects.call('cluster.get', 'admin'), { settled: true });
+}
 
-  const startMs = performance.now();
-  await Promise.all(
-    workload.apps.map(({ user, spec }) => ask(nats, subjects.call('app.submit', user), spec)),
-  );
-  await settle();
-  const elapsedMs = performance.now() - startMs;
-
-  const { apps } = await ask<Answers['app.list']>(nats, subjects.call('app.list', 'admin'), {
-    limit: workload.apps.length,
+/** The grants are counted as they come out on the bus. */
+async function measure(nats: NatsConnection, workload: Workload): Promise<number> {
+  const turnover = new Turnover();
+  nats.subscribe(subjects.events('scheduler'), {
+    callback: (_, message) => {
+      const { seq, events = [] } = message.json<CommitMessage>();
+      events.forEach((event, place) => turnover.see(event, seq + place));
+    },
   });
-  return rateOf(
-    workload,
-    apps.reduce((sum, app) => sum + app.running, 0),
-    elapsedMs,
-  );
+  // Its reply comes after the events of every commit that it shows.
+  const settle = (): Promise<Success> => ask(nats, subjects.call('cluster.get', 'admin'), { settled: true });
+  await prepare(nats, workload);
+
+  let startMs = performance.now();
+  await eachAtOnce(workload.apps, ({ user, spec }) => ask(nats, subjects.call('app.submit', user), spec));
+  await settle();
+  const { endedPerRound } = workload;
+  const owners = new Map(endedPerRound ? workload.apps.map(({ user, spec }) => [spec.id, user]) : []);
+  if (endedPerRound) [startMs, turnover.granted] = [performance.now(), 0];
+  while (endedPerRound && turnover.granted < workload.containers) {
+    await Promise.all(
+      [...turnover.takeOldest(endedPerRound)].map(([id, release]) =>
+        ask(nats, subjects.call('app.allocate', owners.get(id)!), { id, release, limit: 1 }),
+      ),
+    );
+    await settle();
+  }
+  return rateOf(workload, turnover.granted, performance.now() - startMs);
 }
 
 /** Each entry of `processes` is one `allot serve`. */
