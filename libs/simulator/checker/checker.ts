@@ -38,6 +38,7 @@ const eventRules: Record<string, Rule> = {
   'reservation-started': reservationStarted,
 };
 const commitRules: Record<string, CommitRule> = { leftovers, 'gang-whole': gangWhole };
+const [namedEventRules, namedCommitRules] = [Object.entries(eventRules), Object.entries(commitRules)];
 
 export const ruleNames = [...Object.keys(eventRules), ...Object.keys(commitRules)];
 
@@ -58,10 +59,10 @@ export class Checker {
       if (problem !== undefined) violations.push({ seq, rule, problem });
     };
     for (const event of events) {
-      for (const [name, rule] of Object.entries(eventRules)) note(event.seq, name, rule(ledger, event));
+      for (const [name, rule] of namedEventRules) note(event.seq, name, rule(ledger, event));
       ledger.fold(event);
     }
-    for (const [name, rule] of Object.entries(commitRules)) note(ledger.seq, name, rule(ledger));
+    for (const [name, rule] of namedCommitRules) note(ledger.seq, name, rule(ledger));
     return violations;
   }
 }

@@ -19,9 +19,8 @@ export interface Claim<Kind> {
 type ClaimRule<Kind> = (ledger: Ledger, claim: Claim<Kind>) => string | undefined;
 
 export function onGrant(rule: ClaimRule<ContainerGranted>): Rule {
-  return onClaim((ledger, { event, ...rest }) =>
-    event.type === 'container.granted' ? rule(ledger, { event, ...rest }) : undefined,
-  );
+  const ofClaims = onClaim((ledger, claim) => rule(ledger, claim as Claim<ContainerGranted>));
+  return (ledger, event) => (event.type === 'container.granted' ? ofClaims(ledger, event) : undefined);
 }
 
 /** A rule about grants and holds. One that names something unknown is left to `known-names`. */

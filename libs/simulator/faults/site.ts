@@ -7,9 +7,11 @@ import { Network } from './network';
 import { Server } from './server';
 import type { World } from './world';
 
-/** Every service has a standby in each. */
+const pair: Layout = [serviceNames, serviceNames];
+/** Every service has a standby in each. Each process folds the whole log, so most runs have few. */
 const layouts: [Layout, ...Layout[]] = [
-  [serviceNames, serviceNames],
+  pair,
+  ...Array<Layout>(6).fill(pair),
   [serviceNames, serviceNames, serviceNames],
   [['scheduler'], ['scheduler', 'preemption'], ['node-registry', 'queue-config', 'audit'], serviceNames],
   [...processPerService, serviceNames],

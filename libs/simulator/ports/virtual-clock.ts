@@ -1,11 +1,13 @@
 import { setImmediate } from 'node:timers/promises';
+import { Heap, type HeapItem } from '#lib/cluster';
 import type { Clock } from '#lib/replica';
 
 /** Far more than any honest burst of work at one instant. */
 const mostTurns = 1_000_000;
 
-interface Timer {
+interface Timer extends HeapItem {
   atMs: number;
+  order: number;
   action: () => void;
 }
 
@@ -15,8 +17,9 @@ interface Timer {
  */
 export class VirtualClock implements Clock {
   private nowMs = 0;
-  /** The next to fire is last. Equal times fire in the order in which they were set. */
-  private readonly timers: Timer[] = [];
+  /** Equal times fire in the order in which they were set. */
+  private readonly timers = new Heap<Timer>((a, b) => (a.atMs - b.atMs || a.order - b.order) < 0);
+  private timersSet = 0;
   private breaths = 0;
 
   now(): number {
@@ -24,12 +27,10 @@ export class VirtualClock implements Clock {
   }
 
   after(delayMs: number, action: () => void): () => void {
-    const timer = { atMs: this.nowMs + (delayMs > 0 ? delayMs : 0), action };
-    this.timers.splice(this.timers.findLastIndex(({ atMs }) => atMs > timer.atMs) + 1, 0, timer);
-    return () => {
-      const index = this.timers.lastIndexOf(timer);
-      if (index >= 0) this.timers.splice(index, 1);
-    };
+    const atMs = this.nowMs + (delayMs > 0 ? delayMs : 0);
+    const timer = { atMs, order: this.timersSet++, action, heapPlace: -1 };
+    this.timers.put(timer);
+    return () => this.timers.remove(timer);
   }
 
   async breathe(): Promise<void> {
@@ -44,7 +45,7 @@ export class VirtualClock implements Clock {
       await setImmediate();
       if (this.breaths > 0) continue;
       if (this.nextAtMs() > this.nowMs) return;
-      this.timers.pop()?.action();
+      this.takeNext()?.action();
     }
     throw new Error(`Something is spinning at ${this.nowMs} ms of virtual time.`);
   }
@@ -70,7 +71,7 @@ export class VirtualClock implements Clock {
     for (let turns = 0; turns < mostTurns; turns++) {
       // A tick that is asked for by a promise job comes after all other promise jobs.
       await new Promise((resume) => process.nextTick(resume));
-      const timer = done() ? undefined : this.timers.pop();
+      const timer = done() ? undefined : this.takeNext();
       if (!timer) return;
       if (timer.atMs > this.nowMs) [this.nowMs, turns] = [timer.atMs, 0];
       timer.action();
@@ -78,7 +79,13 @@ export class VirtualClock implements Clock {
     throw new Error(`Something is spinning at ${this.nowMs} ms of virtual time.`);
   }
 
+  private takeNext(): Timer | undefined {
+    const timer = this.timers.first;
+    if (timer) this.timers.remove(timer);
+    return timer;
+  }
+
   private nextAtMs(): number {
-    return this.timers.at(-1)?.atMs ?? Infinity;
+    return this.timers.first?.atMs ?? Infinity;
   }
 }
