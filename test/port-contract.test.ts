@@ -98,7 +98,7 @@ describe.each([
 
   test('nothing is written without the lock', async () => {
     await log.lock(genesis);
-    await log.unlock();
+    expect([await log.unlock(), await log.unlock()]).toEqual([true, false]);
     await expect(log.commit(batchOf({ commits: [first] }))).rejects.toThrow("needs the log's lock");
     expect((await ports.log().lock(genesis)).commits).toEqual([]);
   });

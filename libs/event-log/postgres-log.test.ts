@@ -27,6 +27,13 @@ test('a writer ends a frozen holder of the lock, whose commit then fails', async
   expect((await frozen.lock(genesis)).commits).toEqual([first]);
 });
 
+test('a holder whose session was ended learns of it when it unlocks', async () => {
+  const log = rig.log();
+  await log.lock(genesis);
+  await rig.endSessions('log');
+  expect(await log.unlock()).toBe(false);
+});
+
 test('a connection that broke while idle is replaced, but never one that held the lock', async () => {
   const log = rig.log();
   await log.read(genesis);

@@ -84,11 +84,12 @@ export class PostgresLog implements Log {
     });
   }
 
-  async unlock(): Promise<void> {
-    if (!this.locked) return;
+  async unlock(): Promise<boolean> {
+    if (!this.locked) return false;
     // A failure closes the connection, which frees the lock just as well.
-    await this.call((session) => session.rows('ROLLBACK')).catch(() => undefined);
+    const answer = await this.call((session) => session.rows('ROLLBACK')).catch(() => undefined);
     this.locked = false;
+    return answer !== undefined;
   }
 
   close(): Promise<void> {

@@ -72,8 +72,8 @@ export interface Log {
   archivedApps(ids: string[]): Promise<ArchivedApp[]>;
   /** Writes the batch and frees the lock. After a failure the outcome is unknown. */
   commit(batch: Batch): Promise<void>;
-  /** Frees the lock and writes nothing. */
-  unlock(): Promise<void>;
+  /** Frees the lock and writes nothing. False if it had been lost, so that others may have written since `lock`. */
+  unlock(): Promise<boolean>;
 }
 
 export interface SnapshotHead extends Position {

@@ -147,9 +147,11 @@ export class Writes {
     const from = follower.position;
     const batch = transaction.seal(from);
     const last = batch.commits.at(-1);
-    await (last ? this.append(batch) : ports.log.unlock());
+    if (last) await this.append(batch);
     if (last) follower.position = endOf(last);
     follower.sound = true;
+    // A copy that froze with the lock has decided on an old state, and with nothing to commit only this shows it.
+    if (!last && !(await ports.log.unlock())) throw new Error("The log's lock was lost before the replies");
 
     for (const { write, reply } of this.decided.splice(0)) {
       try {

@@ -12,5 +12,7 @@ export interface Row {
 }
 
 export function eventsOf({ firstSeq, atMs, writer, events }: Row): LoggedEvent[] {
-  return (JSON.parse(events) as Event[]).map((event, place) => Object.assign(event, { seq: firstSeq + place, atMs, writer }));
+  return (JSON.parse(events) as Event[]).map((event, place) =>
+    Object.assign(event, { seq: firstSeq + place, atMs, writer }),
+  );
 }

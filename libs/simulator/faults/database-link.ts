@@ -81,9 +81,9 @@ export class FaultyLog implements Log {
     });
   }
 
-  unlock(): Promise<void> {
+  unlock(): Promise<boolean> {
     this.host.deciding = false;
-    return this.call((session) => session.unlock()).catch(() => {});
+    return this.call((session) => session.unlock()).catch(() => false);
   }
 
   private async call<Result>(work: (session: MemoryLog) => Promise<Result>): Promise<Result> {

@@ -14,9 +14,9 @@ import type { World } from './world';
 
 const longestDownMs = 3000;
 
-/** The loop's own word for a commit that it had to give up. */
+/** The loop's own words for a transaction that it had to give up. */
 const isExpected = (error: unknown): boolean =>
-  error instanceof StagedFailure || String(error).includes('The commit did not land');
+  error instanceof StagedFailure || /The commit did not land|lock was lost/.test(String(error));
 
 const describe = (error: unknown): string => (error instanceof Error && error.stack) || String(error);
 

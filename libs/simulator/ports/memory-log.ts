@@ -85,9 +85,10 @@ export class MemoryLog implements Log {
     });
   }
 
-  unlock(): Promise<void> {
+  unlock(): Promise<boolean> {
+    const held = this.hold?.held === true;
     this.release();
-    return Promise.resolve();
+    return Promise.resolve(held);
   }
 
   private async call<Result>(work: () => Result): Promise<Result> {

@@ -137,3 +137,24 @@ test('a standby that lags catches up before it decides, and has the past usage',
     { path: 'root.bob', pastUsage: { gpu: 4 } },
   ]);
 });
+
+test('a copy that froze with the lock does not answer from its old state, though it has nothing to commit', async () => {
+  const cluster = await VirtualCluster.start(processPerService);
+  await cluster.heartbeat('n1', node);
+  await cluster.call('app.submit', job);
+  const { log, roles } = cluster.serving('scheduler');
+  const lock = log.lock.bind(log);
+  jest.spyOn(log, 'lock').mockImplementationOnce(async (from) => {
+    const locked = await lock(from);
+    await new Promise<void>((wake) => cluster.clock.after(3000, wake));
+    return locked;
+  });
+  const answer = roles.scheduler.reports
+    .answer({ running: [], finished: [] }, 'n1')
+    .catch((error: unknown) => error);
+  await cluster.settle();
+  // The registry ends the frozen session, and then the container that the old state would start.
+  await cluster.heartbeat('n1', { ...node, boot: 'second' });
+  await expect(cluster.advance(1500)).rejects.toThrow('lock was lost');
+  expect(await answer).toMatchObject(unavailable);
+});
