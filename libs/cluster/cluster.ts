@@ -74,6 +74,7 @@ export class Cluster {
 
   watchers: Watcher[] = [];
   private readonly shapes = new Map<string, Shape>();
+  private lastAsk: { amounts: Amounts; devices: string; shape: Shape } | undefined;
 
   constructor(readonly kinds = new Kinds()) {
     configure(this, builtInConfiguration);
@@ -89,6 +90,9 @@ export class Cluster {
   }
 
   shapeOf(amounts: Amounts, devices: readonly string[] = []): Shape {
+    // A submission asks twice in a row, and the key is a JSON text.
+    if (amounts === this.lastAsk?.amounts && devices.join() === this.lastAsk.devices)
+      return this.lastAsk.shape;
     const key = shapeKey(amounts, devices);
     let shape = this.shapes.get(key);
     if (!shape) {
@@ -96,6 +100,7 @@ export class Cluster {
       shape = compileShape(amounts, devices, this.kinds);
       this.shapes.set(key, shape);
     }
+    this.lastAsk = { amounts, devices: devices.join(), shape };
     return shape;
   }
 }

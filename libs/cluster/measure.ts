@@ -111,7 +111,14 @@ export class Measure {
 
 /** Largest first. */
 function sharesOf(vector: ReadonlyVector, total: ReadonlyVector): number[] {
-  return total
-    .flatMap((units, kind) => (units > 0 ? unitsAt(vector, kind) / units : []))
-    .sort((a, b) => b - a);
+  const shares: number[] = [];
+  for (let kind = 0; kind < total.length; kind++) {
+    if (total[kind]! <= 0) continue;
+    // By insertion: with two or three kinds, `flatMap` and `sort` took most of the time of a user limit.
+    const share = unitsAt(vector, kind) / total[kind]!;
+    let place = shares.length;
+    for (; place > 0 && shares[place - 1]! < share; place--) shares[place] = shares[place - 1]!;
+    shares[place] = share;
+  }
+  return shares;
 }

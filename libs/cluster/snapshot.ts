@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Amounts, TaskRecord } from '#lib/contracts';
+import type { Amounts, AppSubmitted, TaskRecord } from '#lib/contracts';
 import type { Kind } from '#lib/resources';
 import type { MixFacts } from './ask-mix';
 import type { Claim, Proposal } from './claims';
@@ -128,7 +128,8 @@ function taskFacts(task: Task): TaskFacts {
 }
 
 function appFacts(app: App): AppFacts {
-  const { seq, changed, submission, state, message, submittedAtMs, startedAtMs, endedAtMs, closedAtMs } = app;
+  const { seq, changed, state, message, submittedAtMs, startedAtMs, endedAtMs, closedAtMs } = app;
+  const { type: _type, master: _master, tasks: _tasks, ...submission } = app.submission as AppSubmitted;
   const [hasMaster, tasks] = [app.master !== undefined, app.tasks.map(taskFacts)];
   return {
     seq,

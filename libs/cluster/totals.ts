@@ -1,9 +1,11 @@
-import { type ReadonlyVector, type Vector, leftOf, unitsAt, sumOf, zeroVector } from '#lib/resources';
+import { type ReadonlyVector, type Vector, addTo, leftOf, unitsAt, sumOf, zeroVector } from '#lib/resources';
 import { accountOf } from './accounts';
 import type { Cluster } from './cluster';
 
 export function clusterTotal(state: Cluster): Vector {
-  return sumOf([...state.partitions.values()].map(({ total }) => total));
+  const sum = zeroVector();
+  for (const { total } of state.partitions.values()) addTo(sum, total);
+  return sum;
 }
 
 export function clusterUsed(state: Cluster): Vector {

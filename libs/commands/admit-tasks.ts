@@ -64,8 +64,8 @@ function warningAbout(
     return `${field}: no node is in partition ${quote(record.partition)}, so it waits for one.`;
   }
   const largest = largestNode(state);
+  if (size.every((units, kind) => units <= unitsAt(largest, kind))) return undefined;
   const tooLarge = kinds.toAmounts(size.map((units, kind) => (units > unitsAt(largest, kind) ? units : 0)));
-  if (Object.keys(tooLarge).length === 0) return undefined;
   return `${field}: no running node has ${formatAmounts(tooLarge)}, so it waits for one that does.`;
 }
 

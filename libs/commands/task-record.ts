@@ -24,7 +24,12 @@ export function maximumSettingOf({ allocation }: Configuration, leaf: QueueSetti
 }
 
 /** Validation sees the ask as written; rounding comes after it, and never refuses. */
-function sizeOf({ config }: Cluster, leaf: QueueSettings, written: WrittenAmounts, field: string): Size {
+function checkedSize(
+  config: Configuration,
+  leaf: QueueSettings,
+  written: WrittenAmounts,
+  field: string,
+): Size {
   const asked = readAsk(written, config.devices, field);
   const maximum = leaf.maxAllocation;
   checkMaximum(asked, maximum, field, maximumSettingOf(config, leaf));
@@ -35,6 +40,22 @@ function sizeOf({ config }: Cluster, leaf: QueueSettings, written: WrittenAmount
     resources,
     devices: devices.length > 0 ? devices : undefined,
   };
+}
+
+const mostSizesKept = 1000;
+/** Under one configuration and one maximum. Most asks repeat an earlier one, and checking took a fifth of a submission. */
+const sizesKept = new WeakMap<Configuration, WeakMap<object, Map<string, Size>>>();
+
+function sizeOf({ config }: Cluster, leaf: QueueSettings, written: WrittenAmounts, field: string): Size {
+  let byMaximum = sizesKept.get(config);
+  if (!byMaximum) sizesKept.set(config, (byMaximum = new WeakMap<object, Map<string, Size>>()));
+  let sizes = byMaximum.get(leaf.maxAllocation);
+  if (!sizes || sizes.size >= mostSizesKept)
+    byMaximum.set(leaf.maxAllocation, (sizes = new Map<string, Size>()));
+  const key = JSON.stringify(written);
+  let size = sizes.get(key);
+  if (!size) sizes.set(key, (size = checkedSize(config, leaf, written, field)));
+  return size;
 }
 
 function checkGang({ count, maxRunning, maxFailures }: TaskRecord, field: string): void {

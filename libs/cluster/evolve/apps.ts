@@ -83,10 +83,11 @@ function knownLeaf(state: Cluster, path: string): Queue {
 }
 
 export function appSubmitted(state: Cluster, event: AppSubmitted): void {
-  const { type: _type, master, tasks, ...submission } = event;
+  const { master, tasks } = event;
   const queue = knownLeaf(state, event.queue);
   if (state.apps.has(event.app)) impossible(state, `app ${event.app} exists`);
-  const app = addApp(state, submission, state.seq, state.atMs, queue);
+  // The event is kept as it is: a copy without its tasks cost a tenth of a small app's time.
+  const app = addApp(state, event, state.seq, state.atMs, queue);
   if (event.reservation !== undefined) setReservation(app, knownReservation(state, event.reservation));
   if (master) app.master = addTask(state, app, master, state.seq);
   for (const record of tasks) addTask(state, app, record, state.seq);

@@ -25,12 +25,11 @@ function weightOfAll({ queue }: Account): number {
 
 /** What `factor` allows, whoever else is in the queue. */
 export function userCeilingOf({ measure }: Cluster, leaf: Account, { factor }: UserLimit): ReadonlyVector {
-  const { guaranteed, max, partition } = leaf;
+  const { guaranteed, loadBase, max, partition } = leaf;
   if (factor === undefined || guaranteed.every((units) => units === 0)) {
     return measure.over(partition.total, (kind) => measure.stepDown(max[kind]!, kind));
   }
-  const capacity = measure.greater(guaranteed, measure.minimum, partition.total);
-  return measure.over(partition.total, (kind) => measure.floor(unitsAt(capacity, kind) * factor, kind));
+  return measure.over(partition.total, (kind) => measure.floor(unitsAt(loadBase, kind) * factor, kind));
 }
 
 /**
@@ -48,7 +47,7 @@ export function baseUserLimit(
   const { total } = leaf.partition;
   const plusOne = (vector: ReadonlyVector, kind: number): number =>
     unitsAt(vector, kind) + unitsAt(measure.minimum, kind);
-  const capacity = measure.greater(leaf.guaranteed, measure.minimum, total);
+  const capacity = leaf.loadBase;
   const consumed = consumedIn(state, leaf);
   const full = measure.compare(consumed, capacity, total) >= 0;
   const current = measure.over(total, (kind) => (full ? plusOne(consumed, kind) : unitsAt(capacity, kind)));
