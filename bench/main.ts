@@ -1,97 +1,83 @@
-import { parseArgs } from 'node:util';
-import { serviceNames } from '#lib/wire';
-import { type Timing, leastEvents, runAudit } from './audit';
-import { runCore } from './core';
-import { runDurable } from './durable';
-import { fill } from './workloads';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { Argument, Command, InvalidArgumentError } from 'commander';
+import { z } from 'zod';
+import { leastEvents, runAudit } from './audit';
+import { auditReport } from './audit-report';
+import { chart } from './chart';
+import { meanRatios, report, targetsOf } from './report';
+import { type Results, results } from './results';
+import { type Plan, type WorkloadKey, measure } from './rounds';
+import { workloads } from './workloads';
 
-/** What `--json` merges into its one object, and the lines for people. */
-type Part = (events: number) => Promise<{ figures: object; lines: string[] }>;
-
-const runs = 3;
-
-const show = (figure: number): string => Math.round(figure).toLocaleString('en-US');
-
-function median(figures: number[]): number {
-  return Math.round(figures.toSorted((a, b) => a - b)[figures.length >> 1]!);
+interface Options extends Plan {
+  json?: boolean;
+  skip?: string[];
+  events: number;
+  chart?: string;
+  from?: string;
 }
 
-function describe(figures: number[]): string {
-  return `${show(median(figures))} (${show(Math.min(...figures))} to ${show(Math.max(...figures))})`;
+const keys = Object.keys(workloads) as WorkloadKey[];
+const parts = [...keys, 'audit'];
+
+function wholeNumber(least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+  };
 }
 
-const allocations: Part = async () => {
-  const workload = fill();
-  const rates = { core: [] as number[], durable: [] as number[], separate: [] as number[] };
-  for (let run = 1; run <= runs; run++) {
-    process.stderr.write(`${workload.name}: run ${run} of ${runs}\n`);
-    rates.core.push(runCore(workload));
-    rates.durable.push(await runDurable(workload, ['all']));
-    rates.separate.push(await runDurable(workload, serviceNames));
+function morePart(name: string, earlier: string[] = []): string[] {
+  if (!parts.includes(name)) throw new InvalidArgumentError(`The parts are ${parts.join(', ')}.`);
+  return [...earlier, name];
+}
+
+function readResults(path: string): Results {
+  try {
+    return results.parse(JSON.parse(readFileSync(path, 'utf8').trim()));
+  } catch (error) {
+    const cause = error instanceof z.ZodError ? z.prettifyError(error) : (error as Error).message;
+    throw new Error(`Cannot read ${path} as the output of "npm run -s bench -- --json": ${cause}`, {
+      cause: error,
+    });
   }
-  const medians = Object.fromEntries(
-    Object.entries(rates).map(([name, measured]) => [name, median(measured)]),
-  );
-  return {
-    figures: { workloads: [{ name: workload.name, ...medians }] },
-    lines: [
-      `${workload.name}: allocations/s, median of ${runs} runs and their range`,
-      `  core                         ${describe(rates.core)}`,
-      `  durable, one process         ${describe(rates.durable)}`,
-      `  durable, a process for each  ${describe(rates.separate)}`,
-    ],
+}
+
+async function main(named: string[], options: Options): Promise<void> {
+  const chosen = (named.length > 0 ? named : keys).filter((name) => !options.skip?.includes(name));
+  const chosenKeys = keys.filter((key) => chosen.includes(key));
+  let figures: Results | undefined;
+  if (options.from) figures = readResults(options.from);
+  else if (chosenKeys.length > 0) figures = await measure(chosenKeys, options);
+  else if (options.chart) throw new Error('--chart needs at least one workload.');
+  if (figures && !options.json) console.log(report(figures));
+
+  const audit = chosen.includes('audit') ? await runAudit(options.events) : undefined;
+  if (audit && !options.json) console.log(auditReport(audit));
+
+  const verdicts = figures && {
+    ratios: meanRatios(figures.workloads),
+    targets: targetsOf(figures.workloads),
   };
-};
+  if (options.json) console.log(JSON.stringify({ ...figures, ...verdicts, audit }));
+  // Last, so that a wrong path loses no figure.
+  if (figures && options.chart) writeFileSync(options.chart, chart(figures.workloads));
+}
 
-const audit: Part = async (size) => {
-  const figures = await runAudit(size);
-  const rate = ({ wallMs, cpuMs }: Timing): string =>
-    `${show((1000 * figures.events) / wallMs)}; by CPU time ${show((1000 * figures.events) / cpuMs)}`;
-  const times = (timings: Timing[]): string =>
-    `${describe(timings.map(({ wallMs }) => wallMs))}; CPU ${describe(timings.map(({ cpuMs }) => cpuMs))}`;
-  return {
-    figures: { audit: figures },
-    lines: [
-      `audit: ${show(figures.events)} events, ${show(figures.liveContainers)} live containers; medians and ranges`,
-      `  full replay, events/s        ${rate(figures.replay)}`,
-      `  indexing, events/s           ${rate(figures.index)}`,
-      `  a past state, ms             ${times(figures.pastStates)}`,
-      `  an app's story, ms           ${times(figures.stories)}`,
-      `  restart, ms                  ${describe(figures.restartsMs)}`,
-      `  heap by quarter, MiB         ${figures.heapMiB.join(', ')}`,
-    ],
-  };
-};
-
-const parts: Record<string, Part> = { fill: allocations, audit };
-
-async function main(): Promise<void> {
-  const { values, positionals } = parseArgs({
-    allowPositionals: true,
-    options: {
-      json: { type: 'boolean' },
-      skip: { type: 'string', multiple: true, default: [] },
-      events: { type: 'string', default: '10000000' },
-    },
+new Command('npm run bench --')
+  .description('Measures allocations a second, in Allot and in YARN. See docs/performance.md.')
+  .addArgument(new Argument('[parts...]', 'by default, all but audit').choices(parts))
+  .option('--skip <part>', 'leave a part out', morePart)
+  .option('--runs <number>', 'of each workload', wholeNumber(1, 99), 3)
+  .option('--no-yarn', 'measure Allot alone')
+  .option('--yarn-limit <seconds>', 'stop a run of YARN after this long', wholeNumber(1, 3600), 45)
+  .option('--events <number>', "in audit's log", wholeNumber(leastEvents, 1e9), 10_000_000)
+  .option('--json', 'print the figures as one object')
+  .option('--chart <file>', 'draw them as SVG')
+  .option('--from <file>', 'measure no workload, and use this output of --json')
+  .action(main)
+  .parseAsync()
+  .catch((error: Error) => {
+    console.error(error.message);
+    process.exitCode = 1;
   });
-  const [names, events] = [Object.keys(parts), Number(values.events)];
-  const unknown = [...positionals, ...values.skip].find((name) => !names.includes(name));
-  if (unknown !== undefined)
-    throw new Error(`There is no part ${unknown}; the parts are ${names.join(', ')}.`);
-  if (!Number.isSafeInteger(events) || events < leastEvents)
-    throw new Error(`--events must be a whole number from ${leastEvents}.`);
-
-  const all = {};
-  for (const name of positionals.length > 0 ? positionals : names) {
-    if (values.skip.includes(name)) continue;
-    const { figures, lines } = await parts[name]!(events);
-    Object.assign(all, figures);
-    if (!values.json) console.log(lines.join('\n'));
-  }
-  if (values.json) console.log(JSON.stringify(all));
-}
-
-main().catch((error: unknown) => {
-  console.error(error);
-  process.exitCode = 1;
-});

@@ -17,16 +17,21 @@ function build(): void {
   if (status !== 0) throw new Error('Maven could not build bench/yarn; its messages are above.');
 }
 
+export function hasJavaAndMaven(): boolean {
+  return ['java', 'mvn'].every((program) => spawnSync(program, ['--version']).status === 0);
+}
+
+/** For a quick start. */
+const light = ['-XX:+UseSerialGC', '-XX:TieredStopAtLevel=1', '-Xmx1g'];
+
 /** Builds and starts the driver, and stops it once the work is done. */
-export async function withYarn<Result>(work: (yarn: Yarn) => Promise<Result>): Promise<Result> {
+export async function withYarn<Result>(
+  work: (yarn: Yarn) => Promise<Result>,
+  tuning = light,
+): Promise<Result> {
   build();
   const classes = [join(project, 'target/classes'), readFileSync(join(project, 'target/classpath'), 'utf8')];
-  const options = [
-    '-XX:+UseSerialGC',
-    '-XX:TieredStopAtLevel=1',
-    '-Xmx1g',
-    `-Djdk.net.hosts.file=${join(project, 'hosts')}`,
-  ];
+  const options = [...tuning, `-Djdk.net.hosts.file=${join(project, 'hosts')}`];
   const java = spawn('java', [...options, '-cp', classes.join(delimiter), 'allot.Driver'], {
     stdio: ['pipe', 'pipe', 'inherit'],
   });

@@ -82,6 +82,17 @@ interface Load {
   prompt: boolean;
 }
 
+/** A whole workload, run with none of the oracle's bookkeeping. */
+interface TimedRun extends Omit<Load, 'prompt'> {
+  /** Whether the files turn on CapacityScheduler's own threads, so that no heartbeat is needed. */
+  asynchronous: boolean;
+  nodes: NodeSpec[];
+  apps: (Sized & { queue: string; user: string; count: number })[];
+  containers: number;
+  endedPerRound?: number;
+  limitMs: number;
+}
+
 export interface Calls {
   load: [Load, { refused?: string }];
   addNode: [NodeSpec, Outcome];
@@ -95,6 +106,7 @@ export interface Calls {
   /** By app. */
   headroom: [object, Record<string, Size>];
   state: [object, Counts];
+  time: [TimedRun, { granted: number; elapsedMs: number; stopped: boolean }];
 }
 
 /** The real YARN, or a recording of it. */

@@ -10,13 +10,10 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import org.apache.hadoop.net.NodeBase;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.yarn.api.records.ApplicationSubmissionContext;
 import org.apache.hadoop.yarn.api.records.Container;
 import org.apache.hadoop.yarn.api.records.ContainerId;
-import org.apache.hadoop.yarn.api.records.NodeId;
-import org.apache.hadoop.yarn.api.records.NodeState;
 import org.apache.hadoop.yarn.api.records.Priority;
 import org.apache.hadoop.yarn.api.records.Resource;
 import org.apache.hadoop.yarn.api.records.ResourceRequest;
@@ -28,7 +25,6 @@ import org.apache.hadoop.yarn.server.resourcemanager.rmapp.attempt.RMAppAttemptE
 import org.apache.hadoop.yarn.server.resourcemanager.rmapp.attempt.RMAppAttemptState;
 import org.apache.hadoop.yarn.server.resourcemanager.rmcontainer.RMContainer;
 import org.apache.hadoop.yarn.server.resourcemanager.rmnode.RMNode;
-import org.apache.hadoop.yarn.server.resourcemanager.rmnode.RMNodeImpl;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.AbstractYarnScheduler;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.ContainerUpdates;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.SchedulerApplicationAttempt;
@@ -78,23 +74,9 @@ final class Cluster {
   }
 
   Outcome addNode(JsonNode request) throws IOException {
-    int number = request.get("node").asInt();
-    String host = "node-" + number;
-    String partition = request.get("partition").asText();
-    NodeId id = NodeId.newInstance(host, 1);
-    if (!partition.isEmpty()) {
-      surroundings.context.getNodeLabelManager().replaceLabelsOnNode(Map.of(id, Set.of(partition)));
-    }
-    var place = new NodeBase(host, request.path("rack").asText("/default-rack"));
-    var node = new RMNodeImpl(id, surroundings.context, host, 1, 2, place, resourceOf(request), "") {
-      @Override
-      public NodeState getState() {
-        return NodeState.RUNNING;
-      }
-    };
-    nodes.put(number, node);
-    partitions.add(partition);
-    surroundings.context.getRMNodes().put(id, node);
+    RMNode node = surroundings.enrol(request);
+    nodes.put(request.get("node").asInt(), node);
+    partitions.add(request.get("partition").asText());
     scheduler.handle(new NodeAddedSchedulerEvent(node));
     return conclude(new Outcome());
   }
@@ -196,11 +178,11 @@ final class Cluster {
     return new long[] {resource.getMemorySize(), resource.getVirtualCores()};
   }
 
-  private static Resource resourceOf(JsonNode sized) {
+  static Resource resourceOf(JsonNode sized) {
     return Resource.newInstance(sized.get("memory").asLong(), sized.get("vcores").asInt());
   }
 
-  private static ResourceRequest askOf(JsonNode ask, int task, int count) {
+  static ResourceRequest askOf(JsonNode ask, int task, int count) {
     return ResourceRequest.newInstance(Priority.newInstance(task), ResourceRequest.ANY, resourceOf(ask), count,
         true, ask.get("partition").asText());
   }

@@ -50,14 +50,19 @@ public final class Driver {
       case "queues", "fairShares" -> cluster.queues();
       case "headroom" -> cluster.headroom();
       case "state" -> cluster.state();
+      case "time" -> TimedRun.of(kindOf(request), request);
       default -> throw new IllegalArgumentException("There is no call " + call);
     };
+  }
+
+  private static SchedulerKind kindOf(JsonNode request) {
+    return KINDS.get(request.get("scheduler").asText()).get();
   }
 
   private Object load(JsonNode request) throws IOException {
     if (cluster != null) cluster.close();
     cluster = null;
-    SchedulerKind kind = KINDS.get(request.get("scheduler").asText()).get();
+    SchedulerKind kind = kindOf(request);
     try {
       cluster = new Cluster(kind, new Surroundings(request), request.path("prompt").asBoolean());
       return Map.of();

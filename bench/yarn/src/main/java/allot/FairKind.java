@@ -9,10 +9,12 @@ import java.util.Comparator;
 import java.util.List;
 import org.apache.hadoop.yarn.server.resourcemanager.placement.ApplicationPlacementContext;
 import org.apache.hadoop.yarn.server.resourcemanager.placement.PlacementManager;
+import org.apache.hadoop.yarn.server.resourcemanager.rmnode.RMNode;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.SchedulerApplicationAttempt;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FSAppAttempt;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FSLeafQueue;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FSQueue;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FSSchedulerNode;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FairScheduler;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FairSchedulerConfiguration;
 import org.apache.hadoop.yarn.util.resource.Resources;
@@ -38,6 +40,17 @@ final class FairKind implements SchedulerKind {
     } finally {
       Files.delete(file);
     }
+  }
+
+  @Override
+  public void addQuietly(RMNode node) {
+    scheduler.getNodeTracker().addNode(new FSSchedulerNode(node, false));
+  }
+
+  /** In a ResourceManager a thread does this twice a second, under the scheduler's lock. */
+  @Override
+  public void afterAsks() {
+    scheduler.update();
   }
 
   @Override

@@ -3,6 +3,7 @@ package allot;
 import java.io.IOException;
 import java.util.List;
 import org.apache.hadoop.yarn.server.resourcemanager.placement.ApplicationPlacementContext;
+import org.apache.hadoop.yarn.server.resourcemanager.rmnode.RMNode;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.AbstractYarnScheduler;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.SchedulerApplicationAttempt;
 
@@ -23,6 +24,12 @@ interface SchedulerKind {
 
   /** Initialises the scheduler from the files, and starts no thread that schedules. Throws if it refuses them. */
   void load(Surroundings surroundings) throws IOException;
+
+  /** Adds a node without working out every queue's share again, as the next NodeAddedSchedulerEvent will. */
+  void addQuietly(RMNode node);
+
+  /** Called once, when every app of a timed run has asked. */
+  default void afterAsks() {}
 
   /** What the placement rules would say of an app that names this queue, if the scheduler needs to be told. */
   default ApplicationPlacementContext placementIn(String queue) {

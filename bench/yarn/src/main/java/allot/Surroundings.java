@@ -9,12 +9,16 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.metrics2.impl.MetricsSystemImpl;
 import org.apache.hadoop.metrics2.lib.DefaultMetricsSystem;
+import org.apache.hadoop.net.NodeBase;
 import org.apache.hadoop.security.NullGroupsMapping;
 import org.apache.hadoop.yarn.LocalConfigurationProvider;
+import org.apache.hadoop.yarn.api.records.NodeId;
 import org.apache.hadoop.yarn.api.records.NodeLabel;
+import org.apache.hadoop.yarn.api.records.NodeState;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.event.AsyncDispatcher;
 import org.apache.hadoop.yarn.event.Event;
@@ -24,6 +28,8 @@ import org.apache.hadoop.yarn.server.resourcemanager.ahs.RMApplicationHistoryWri
 import org.apache.hadoop.yarn.server.resourcemanager.metrics.NoOpSystemMetricPublisher;
 import org.apache.hadoop.yarn.server.resourcemanager.nodelabels.RMNodeLabelsManager;
 import org.apache.hadoop.yarn.server.resourcemanager.rmcontainer.ContainerAllocationExpirer;
+import org.apache.hadoop.yarn.server.resourcemanager.rmnode.RMNode;
+import org.apache.hadoop.yarn.server.resourcemanager.rmnode.RMNodeImpl;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.QueueMetrics;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.constraint.AllocationTagsManager;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.constraint.MemoryPlacementConstraintManager;
@@ -37,6 +43,7 @@ final class Surroundings {
   final RMContextImpl context = new RMContextImpl();
   /** What the scheduler has told the rest of the ResourceManager. */
   final List<Event<?>> events = new ArrayList<>();
+  Consumer<Event<?>> listener = events::add;
 
   private final Map<String, byte[]> files = new HashMap<>();
 
@@ -58,7 +65,7 @@ final class Surroundings {
       @Override
       @SuppressWarnings("rawtypes")
       public EventHandler<Event> getEventHandler() {
-        return events::add;
+        return event -> listener.accept(event);
       }
     });
     context.setConfigurationProvider(new LocalConfigurationProvider() {
@@ -81,6 +88,23 @@ final class Surroundings {
   /** Null if no such file was given. */
   InputStream open(String name) {
     return files.containsKey(name) ? new ByteArrayInputStream(files.get(name)) : null;
+  }
+
+  /** A running node that the ResourceManager knows, and the scheduler not yet. */
+  RMNode enrol(JsonNode spec) throws IOException {
+    String host = "node-" + spec.get("node").asInt();
+    String partition = spec.get("partition").asText();
+    NodeId id = NodeId.newInstance(host, 1);
+    if (!partition.isEmpty()) context.getNodeLabelManager().replaceLabelsOnNode(Map.of(id, Set.of(partition)));
+    var place = new NodeBase(host, spec.path("rack").asText("/default-rack"));
+    var node = new RMNodeImpl(id, context, host, 1, 2, place, Cluster.resourceOf(spec), "") {
+      @Override
+      public NodeState getState() {
+        return NodeState.RUNNING;
+      }
+    };
+    context.getRMNodes().put(id, node);
+    return node;
   }
 
   private RMNodeLabelsManager labels(JsonNode labels) throws IOException {

@@ -1,0 +1,65 @@
+import { chart } from './chart';
+import { report, targetsOf } from './report';
+import { type Column, rowOf } from './results';
+import { churn, fill } from './workloads';
+import { contenders, runYarn } from './yarn-run';
+
+const samples = (column: Column, ...rates: number[]) => rates.map((rate) => ({ column, rate }));
+const allot = [
+  ...samples('core', 90_000, 300_000, 400_000),
+  ...samples('durable', 99_999),
+  ...samples('separate', 9),
+];
+const answering = (reply: object) => () => Promise.resolve(reply as never);
+
+test("a row has medians, ranges and the faster scheduler's figure", () => {
+  const row = rowOf('fill', [...allot, ...samples('capacity', 10, 50, 20), ...samples('fair', 30)]);
+  expect(row).toMatchObject({ core: 300_000, capacity: 20, yarn: 30, spreads: { core: [90_000, 400_000] } });
+});
+
+test('without YARN there is no such column, bar or target', () => {
+  const rows = [rowOf('fill', allot)];
+  expect(report({ workloads: rows, runs: 3, flushMs: 1, machine: 'a laptop' }) + chart(rows)).not.toMatch(
+    /YARN|Scheduler/,
+  );
+  expect(targetsOf(rows).map(({ met }) => met)).toEqual([true, false]);
+});
+
+test('a ratio just short of its target is missed, and does not read as met', () => {
+  const rows = ['fill', 'b', 'c', 'd'].map((name) => rowOf(name, [...allot, ...samples('fair', 50_000)]));
+  expect(targetsOf(rows)).toContainEqual({
+    target: 'Durable: 2× YARN as the geometric mean',
+    measured: '1.9×',
+    met: false,
+  });
+});
+
+test('a stopped run of YARN is credited with every grant, shown as a bound, and not repeated', async () => {
+  const stopped = await runYarn(
+    answering({ granted: 7, elapsedMs: 40_000, stopped: true }),
+    fill(),
+    'fair',
+    40_000,
+  );
+  const text = report({
+    workloads: [rowOf('fill', [...allot, stopped])],
+    runs: 3,
+    flushMs: 1,
+    machine: 'a laptop',
+  });
+  expect(text).toContain('| under 5,000 |');
+  expect(text).toContain('| fill | over 60.0× | over 19.9× |');
+  expect(contenders([stopped, ...samples('capacity', 5001)])).toEqual(['capacity']);
+});
+
+test('stopped churn keeps its rate, and a run that ends short of its grants has none', async () => {
+  const reply = { granted: 8000, elapsedMs: 2000 };
+  expect(await runYarn(answering({ ...reply, stopped: true }), churn(), 'fair', 1)).toEqual({
+    column: 'fair',
+    rate: 4000,
+    partial: true,
+  });
+  await expect(runYarn(answering({ ...reply, stopped: false }), fill(), 'fair', 1)).rejects.toThrow(
+    'made 8000 grants',
+  );
+});
