@@ -16,6 +16,8 @@ interface Options {
 const progressMs = 15_000;
 /** A seed that takes this long is in an endless loop. */
 const hungMs = 120_000;
+/** Nearly all that a run makes dies with it, so it had best never leave the young generation. */
+const resourceLimits = { maxYoungGenerationSizeMb: 192 };
 
 function wholeUpTo(most: number): (text: string) => number {
   return (text) => {
@@ -32,7 +34,12 @@ async function replay(seed: number, trace: boolean): Promise<boolean> {
 }
 
 async function sweep({ seeds, from, jobs }: Options): Promise<boolean> {
-  const pool = new Piscina({ filename: join(__dirname, 'worker.js'), minThreads: jobs, maxThreads: jobs });
+  const pool = new Piscina({
+    filename: join(__dirname, 'worker.js'),
+    minThreads: jobs,
+    maxThreads: jobs,
+    resourceLimits,
+  });
   const [tally, failed]: [Tally, number[]] = [{}, []];
   let [next, done] = [from, 0];
   const progress = (): void => {
