@@ -20,6 +20,12 @@ function passedBy({ node, seq, claim }: Hold): Hold[] {
   return node.holds.filter((other) => other.seq > seq || (other.claim?.victims.size ?? 0) > 0);
 }
 
+function countsOf(nodes: Node[]): Map<Node, number> {
+  const counts = new Map<Node, number>();
+  for (const node of nodes) counts.set(node, (counts.get(node) ?? 0) + 1);
+  return counts;
+}
+
 /** Sees holds to their end: met once their node has the room, or given up. */
 export class HoldKeeper {
   /** Holds whose node has gained room since they were last looked at, oldest first. */
@@ -100,7 +106,12 @@ export class HoldKeeper {
       return holds.map(({ node, binding }) => ({ node, binding }));
     if (task.shape.devices.length === 0) return undefined;
     const nodes = holds.map(({ node }) => node);
-    const spots = without(claim ? holds : passed, () => spotsOn(requirements, nodes, holds.length));
+    // It goes before the holds behind it only with as many members as it held on their node.
+    const spots = claim
+      ? without(holds, () => spotsOn(requirements, nodes, holds.length))
+      : without(passed, () =>
+          [...countsOf(nodes)].flatMap(([node, count]) => spotsOn(requirements, [node], count)),
+        );
     return spots.length === holds.length ? spots : undefined;
   }
 

@@ -126,3 +126,33 @@ test('why names the drain when every node is drained', async () => {
   await stage.submit('gang', gang(2));
   expect(await stage.why('gang')).toMatch(/^no-matching-node: .*drained, first "n1"/);
 });
+
+test('a gang takes no more of a node than it held, if another holds the rest', async () => {
+  const stage = await Stage.start('holds: { after: 0 }');
+  for (const [id, licenses, gpu] of [
+    ['n1', 4, 2],
+    ['n2', 2, 1],
+    ['n3', 2, 0],
+    ['spare', 100, 0],
+  ] as const)
+    await stage.node(id, 100, { resources: { memory: 100, vcores: 100, licenses, gpu } });
+  const on = (node: string, licenses: number) => ({
+    tasks: [{ resources: { memory: 2, licenses }, nodes: [node], relaxLocality: false }],
+  });
+  await stage.submit('first', on('n1', 4));
+  await stage.submit('second', on('n2', 2));
+  await stage.submit('third', on('n3', 2));
+  // Room is held only against a smaller ask. This one never gets a node.
+  await stage.submit('small', { tasks: [task(1, 1, { attributes: { zone: ['none'] } })] });
+  await stage.submit('early', on('n1', 2));
+  await stage.submit('gang', gang(2, { resources: { memory: 2, licenses: 2, gpu: 1 } }));
+  await stage.cluster.call('app.kill', { id: 'early' });
+  await stage.submit('late', gang(2, { ...on('n1', 2).tasks[0], nodes: ['n1', 'n3'] }));
+  const holds = stage.cluster.events('hold.placed').map(({ app, node }) => `${app} ${node}`);
+  expect(holds.sort()).toEqual(['early n1', 'gang n1', 'gang n2', 'late n1', 'late n3']);
+  await stage.release('first');
+  await stage.release('third');
+  expect(await stage.running()).toMatchObject({ gang: 0, late: 2 });
+  await stage.release('second');
+  expect(stage.nodesOf('gang').sort()).toEqual(['n1', 'n2']);
+});
