@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { Command, InvalidArgumentError } from 'commander';
 import { Piscina } from 'piscina';
-import { type Outcome, type Tally, addTo, formatTally, runSeed } from '../../libs/simulator/faults';
+import { type Outcome, type Tally, addTo, formatTally, runSeed, unseenIn } from '../../libs/simulator/faults';
 
 // Runs many seeds of the fault simulator, or replays one. See docs/simulator.md.
 
@@ -13,6 +13,8 @@ interface Options {
   trace?: boolean;
 }
 
+/** So many seeds meet even the rare events, unless the workload has stopped reaching them. */
+const longRunSeeds = 100;
 const progressMs = 15_000;
 /** A seed that takes this long is in an endless loop. */
 const hungMs = 120_000;
@@ -67,7 +69,9 @@ async function sweep({ seeds, from, jobs }: Options): Promise<boolean> {
   progress();
   if (failed.length > 0)
     console.log(`Failed: ${failed.join(' ')}. Replay one: npm run sim -- --seed ${failed[0]} --trace`);
-  return failed.length === 0;
+  const unseen = seeds >= longRunSeeds ? unseenIn(tally, 'long') : [];
+  if (unseen.length > 0) console.log(`These never occurred, and so were not tested: ${unseen.join(', ')}.`);
+  return failed.length + unseen.length === 0;
 }
 
 void new Command('npm run sim --')

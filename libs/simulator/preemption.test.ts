@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import type { Amounts } from '#lib/contracts';
 import { sum, tallyOf } from '#lib/grant-arithmetic';
 import type { LoggedEvent } from './checker';
 import { type ContainerEntry, Ledger } from './checker/ledger';
@@ -15,7 +16,9 @@ const app = fc.record({
   task: fc.record({
     count: fc.integer({ min: 1, max: 6 }),
     gang: seldom(4, fc.constant(true)),
-    resources: fc.record({ memory: fc.constantFrom(1, 1, 2, 3, 5), gpu: seldom(4, fc.constantFrom(0.5, 1)) }),
+    resources: fc
+      .record({ memory: fc.constantFrom(1, 1, 2, 3, 5), gpu: seldom(4, fc.constantFrom(0.5, 1)) })
+      .map(({ memory, gpu }): Amounts => (gpu ? { memory, gpu } : { memory })),
   }),
 });
 const worlds = fc.record({
@@ -107,7 +110,7 @@ test('no victim could have been spared, and only the last takes a queue below it
   let [sets, dips] = [0, 0];
   const property = fc.asyncProperty(worlds, async (world) => {
     const { sizes, weights } = world;
-    const total = sizes.reduce((all, size) => all + size);
+    const total = sizes.reduce((all: number, size) => all + size, 0);
     const guaranteeOf = (leaf: 'a') =>
       Math.floor((total * weights[leaf]) / (weights.a + weights.b + weights.c)) * 1000;
     const log = await logOf(world, { top: { counted: 'memory' } }, 3000);

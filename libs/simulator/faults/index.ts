@@ -1,2 +1,2 @@
 export { type Outcome, runSeed } from './run';
-export { type Tally, addTo, faultKinds, formatTally, sightings } from './tally';
+export { type Tally, addTo, formatTally, unseenIn } from './tally';

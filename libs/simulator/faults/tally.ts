@@ -24,11 +24,11 @@ export const blows = [
   'node silence',
 ] as const;
 
-export const faultKinds = [...blows, 'lost message', 'late message', 'repeated message'] as const;
+const faultKinds = [...blows, 'lost message', 'late message', 'repeated message'] as const;
 export type Fault = (typeof faultKinds)[number];
 
 /** What shows that the faults had consequences, and that the checks had something to judge. */
-export const sightings = [
+const sightings = [
   'command',
   'repeated request',
   'refusal',
@@ -45,11 +45,27 @@ export const sightings = [
 ] as const;
 export type Sighting = (typeof sightings)[number];
 
+const usualEvents = `config.applied queue.created node.registered node.changed node.draining
+  app.submitted app.admitted app.updated app.ended task.added task.changed task.waiting hold.placed
+  container.granted container.stopping container.ended preemption.proposed preemption.accepted
+  room.reserved reservation.created reservation.started reservation.ended`.split(/\s+/);
+/** Many seeds go by without these. */
+const rareEvents =
+  `queue.removed history.retired node.assigned node.drained node.revived node.lost node.removed
+  hold.ended container.warned container.spared preemption.rejected preemption.withdrawn room.released
+  reservation.updated reservation.recurred`.split(/\s+/);
+
 /** How often each fault, sighting and type of event occurred. */
 export type Tally = Record<string, number>;
 
 export function addTo(sum: Tally, tally: Tally): void {
   for (const [name, count] of Object.entries(tally)) sum[name] = (sum[name] ?? 0) + count;
+}
+
+/** What a run of that length should have met, and has not. */
+export function unseenIn(tally: Tally, run: 'short' | 'long'): string[] {
+  const due = [...faultKinds, ...sightings, ...usualEvents, ...(run === 'long' ? rareEvents : [])];
+  return due.filter((name) => !tally[name]);
 }
 
 export function formatTally(tally: Tally): string {
