@@ -26,7 +26,12 @@ export class AllotProcess {
 
   constructor(args: string[], variables: Record<string, string> = {}) {
     const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('ALLOT_'));
-    const env = { ...Object.fromEntries(inherited), ALLOT_HOME: '/nonexistent/allot', ...variables };
+    const env = {
+      ...Object.fromEntries(inherited),
+      ALLOT_HOME: '/nonexistent/allot',
+      ...(args[0] === 'serve' && { ALLOT_HTTP_URL: 'http://127.0.0.1:0' }),
+      ...variables,
+    };
     this.child = spawn(process.execPath, [main, ...args], { env, stdio: ['ignore', 'pipe', 'pipe'] });
     this.child.stdout!.setEncoding('utf8').on('data', (text: string) => (this.stdout += text));
     this.child.stderr!.setEncoding('utf8').on('data', (text: string) => (this.stderr += text));

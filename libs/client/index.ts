@@ -12,7 +12,7 @@ export type {
   Success,
 } from '#lib/contracts';
 export { type ErrorCode, Refusal } from '#lib/wire';
-export type { Client, LogsOptions, Reply, WatchOptions } from './client';
+export { Client, type LogsOptions, type Reply, type WatchOptions } from './client';
 export { type ConnectOptions, connect } from './connect';
 export type { HeartbeatBody, HeartbeatOptions, Heartbeats } from './heartbeats';
 export type { CallOptions } from './request';

@@ -5,11 +5,14 @@ import { homeFolder } from './folder';
 export interface Connection {
   natsUrl: string;
   databaseUrl: string;
+  /** The gateway's. */
+  httpUrl?: string;
   /** The admin's. */
   token?: string;
 }
 
 const shortestToken = 32;
+export const defaultHttpPort = 17_480;
 
 export function connectionFile(home: string = homeFolder()): string {
   return join(home, 'connection.json');
@@ -51,6 +54,21 @@ export function findAdminToken(): string | undefined {
   return tokenFromEnvironment() ?? (process.env.ALLOT_NATS_URL ? undefined : readSaved().token);
 }
 
+export function httpUrlFromEnvironment(): URL | undefined {
+  const text = process.env.ALLOT_HTTP_URL || undefined;
+  const url = text === undefined ? undefined : URL.parse(text);
+  if (url === undefined || url?.protocol === 'http:') return url;
+  throw new Error(
+    `ALLOT_HTTP_URL must look like http://127.0.0.1:${defaultHttpPort}; TLS is left to a proxy.`,
+  );
+}
+
+/** Where a gateway listens: `ALLOT_HTTP_URL`, or the address of the home's cluster if this is the one in use. */
+export function findHttpUrl(): URL {
+  const saved = (): string | undefined => (process.env.ALLOT_NATS_URL ? undefined : readSaved().httpUrl);
+  return httpUrlFromEnvironment() ?? new URL(saved() ?? `http://127.0.0.1:${defaultHttpPort}`);
+}
+
 function requireUrl(field: keyof Connection, variable: string): string {
   const url = connectionFromEnvironment()[field] ?? readSaved()[field];
   if (url) return url;
@@ -63,10 +81,14 @@ function requireUrl(field: keyof Connection, variable: string): string {
 function readSaved(): Partial<Connection> {
   const file = connectionFile();
   try {
-    const { natsUrl, databaseUrl, token } = JSON.parse(readFileSync(file, 'utf8')) as Record<string, unknown>;
+    const { natsUrl, databaseUrl, httpUrl, token } = JSON.parse(readFileSync(file, 'utf8')) as Record<
+      string,
+      unknown
+    >;
     return {
       natsUrl: typeof natsUrl === 'string' ? natsUrl : undefined,
       databaseUrl: typeof databaseUrl === 'string' ? databaseUrl : undefined,
+      httpUrl: typeof httpUrl === 'string' ? httpUrl : undefined,
       token: typeof token === 'string' ? token : undefined,
     };
   } catch (error) {

@@ -1,8 +1,9 @@
 import { randomInt } from 'node:crypto';
 import { createServer } from 'node:net';
+import { defaultHttpPort } from '#lib/home';
 
 export const loopback = '127.0.0.1';
-export const defaultPorts = { Postgres: 17_432, NATS: 17_422 } as const;
+export const defaultPorts = { Postgres: 17_432, NATS: 17_422, HTTP: defaultHttpPort } as const;
 
 // Below the range that systems hand to outgoing connections, which could take a port while its server restarts.
 const freeRange = [20_000, 32_000] as const;

@@ -1,6 +1,12 @@
 import { rmSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { type Connection, connectionFile, connectionFromEnvironment, tokenFromEnvironment } from '#lib/home';
+import {
+  type Connection,
+  connectionFile,
+  connectionFromEnvironment,
+  httpUrlFromEnvironment,
+  tokenFromEnvironment,
+} from '#lib/home';
 import { Refusal } from '#lib/wire';
 import { CredentialFollower } from './credential-follower';
 import { ensureNats, ensurePostgres } from './ensure-servers';
@@ -8,6 +14,7 @@ import { lockHome } from './home-lock';
 import { type ListenFlags, listenerOf } from './listener';
 import { startNats } from './nats-server';
 import { adminTokenOf } from './passwords';
+import { choosePort, loopback } from './ports';
 import { dataVersion } from './postgres-data';
 import { startPostgres } from './postgres-server';
 import { writePrivateFile } from './private-file';
@@ -63,7 +70,10 @@ export async function startStack(given: StackOptions): Promise<Stack> {
     const ended = await supervisor.record.endLeftovers();
     if (ended.length > 0) say(`Ended what an earlier run left behind: ${ended.join(', ')}.`);
     const token = tokenFromEnvironment() ?? adminTokenOf(home);
-    const connection = { ...(await startServers(supervisor, options)), token };
+    const servers = await startServers(supervisor, options);
+    const httpUrl =
+      httpUrlFromEnvironment()?.origin ?? `http://${loopback}:${await choosePort('HTTP', options.freePorts)}`;
+    const connection = { ...servers, httpUrl, token };
     if (connectionFromEnvironment().natsUrl === undefined) {
       const { record } = supervisor;
       const reload = (): void => record.signal('nats', 'SIGHUP');
@@ -105,6 +115,7 @@ function startChildren(supervisor: Supervisor, connection: Connection, options: 
     ALLOT_HOME: options.home,
     ALLOT_NATS_URL: connection.natsUrl,
     ALLOT_DATABASE_URL: connection.databaseUrl,
+    ALLOT_HTTP_URL: connection.httpUrl,
     ALLOT_TOKEN: connection.token,
   };
   for (const { name, args } of options.children) {

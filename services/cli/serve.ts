@@ -1,7 +1,7 @@
 import type { Type } from '@nestjs/common';
 import { pino } from 'pino';
-import { requireDatabaseUrl, requireNatsUrl } from '#lib/home';
-import { hostServices } from '#lib/service-host';
+import { findHttpUrl, requireDatabaseUrl, requireNatsUrl } from '#lib/home';
+import { type Host, hostServices } from '#lib/service-host';
 import { type ServiceName, serviceNames } from '#lib/wire';
 import { AuditModule } from '../audit/audit.module';
 import { NodeRegistryModule } from '../node-registry/node-registry.module';
@@ -22,11 +22,22 @@ const modules: Record<ServiceName, Type> = {
 const stopMs = 3000;
 
 export async function serve(names: string[]): Promise<void> {
-  const services = serviceNames.filter((name) => names.includes('all') || names.includes(name));
-  const servers = { natsUrl: requireNatsUrl(), databaseUrl: requireDatabaseUrl() };
+  const isNamed = (name: string): boolean => names.includes('all') || names.includes(name);
+  const services = serviceNames.filter(isNamed);
+  const [natsUrl, httpUrl] = [requireNatsUrl(), findHttpUrl()];
   const logger = pino({ name: names.join('+') });
-  const host = await hostServices(new Map(services.map((name) => [name, modules[name]])), servers, logger);
-  await untilStopped(stopSignal());
+  const running: Host[] = [];
+  if (services.length > 0) {
+    const servers = { natsUrl, databaseUrl: requireDatabaseUrl() };
+    running.push(await hostServices(new Map(services.map((name) => [name, modules[name]])), servers, logger));
+  }
+  // The services answer from here on, so a signal must stop them in order.
+  const stopping = stopSignal();
+  if (isNamed('gateway')) {
+    const { startGateway } = await import('../gateway/start-gateway.js');
+    running.push(await startGateway({ natsUrl, httpUrl }, logger));
+  }
+  await untilStopped(stopping);
   setTimeout(() => process.exit(0), stopMs).unref();
-  await host.stop();
+  await Promise.all(running.map((host) => host.stop()));
 }

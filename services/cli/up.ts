@@ -62,7 +62,7 @@ async function configure(
 }
 
 async function getReady(
-  { natsUrl }: Connection,
+  { natsUrl, httpUrl }: Connection,
   files: ConfigurationFile[] | undefined,
   node: string | undefined,
   signal: AbortSignal,
@@ -72,6 +72,7 @@ async function getReady(
     await Promise.all(
       Object.entries(probes).map(([call, body]) => untilAnswered(nats, call, body, 500, signal)),
     );
+    while (!(await fetch(`${httpUrl}/api/me`).catch(() => false))) await sleep(50, undefined, { signal });
     if (files) await configure(nats, files, signal);
     // The node's state would not do: after a crash it is still `running` from the last time.
     while (node && !(await agentAnswers(nats, node))) await sleep(50, undefined, { signal });
@@ -87,7 +88,7 @@ export async function up(options: UpOptions): Promise<void> {
   const main = join(__dirname, 'main.js');
   const children: ChildSpec[] = options.serversOnly
     ? []
-    : serviceNames.map((name) => ({ name, args: [main, 'serve', name] }));
+    : [...serviceNames, 'gateway'].map((name) => ({ name, args: [main, 'serve', name] }));
   const node = options.agent && !options.serversOnly ? defaultNodeId() : undefined;
   if (node) {
     jobAccountOf(options.jobUser);
@@ -108,6 +109,9 @@ export async function up(options: UpOptions): Promise<void> {
       signal,
     });
     say(`Allot is up. Its addresses are in ${connectionFile(home)}. Ctrl-C stops it.`);
+    const { httpUrl, token } = stack.connection;
+    if (!options.serversOnly)
+      say(`The console, signed in as admin: ${httpUrl}/#token=${encodeURIComponent(token!)}`);
     if (options.welcome && node) await welcome(stack.connection, signal);
     await untilStopped(signal);
     await stack.stop();

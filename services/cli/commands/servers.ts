@@ -22,7 +22,7 @@ export function addServerCommands(program: Command): void {
   program
     .command('serve')
     .description('run services against existing servers')
-    .addArgument(program.createArgument('<service...>').choices(['all', ...serviceNames]))
+    .addArgument(program.createArgument('<service...>').choices(['all', ...serviceNames, 'gateway']))
     .addHelpText('after', examples('allot serve all', 'allot serve scheduler preemption'))
     .action(async (names: string[]) => (await import('../serve.js')).serve(names));
 }

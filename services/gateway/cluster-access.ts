@@ -1,0 +1,31 @@
+import type { NatsConnection } from 'nats';
+import { Client } from '#lib/client';
+import { hashOfToken } from '#lib/home';
+import { Refusal } from '#lib/wire';
+
+/** Long enough to outlast a takeover, and shorter than a browser's patience. */
+const deadlineMs = 6000;
+
+/** The gateway's side of NATS. It has the admin's credential, and speaks as whoever a request's token belongs to. */
+export class ClusterAccess {
+  constructor(readonly nats: NatsConnection) {}
+
+  /** Never close it: the connection is shared. */
+  as(user: string): Client {
+    return new Client(this.nats, user, deadlineMs);
+  }
+
+  /** Asked anew for each request, so that a revoked token stops at once. Undefined if it is nobody's. */
+  async callerOf(token: string): Promise<Client | undefined> {
+    try {
+      const { kind, name } = await this.as('admin').call('credential.identify', {
+        tokenHash: hashOfToken(token),
+      });
+      // A node's name is not a user's, even where the two are spelt alike.
+      return kind === 'node' ? undefined : this.as(name);
+    } catch (error) {
+      if (error instanceof Refusal && error.code === 'not-found') return undefined;
+      throw error;
+    }
+  }
+}

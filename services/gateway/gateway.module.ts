@@ -1,0 +1,17 @@
+import { type DynamicModule, Module } from '@nestjs/common';
+import { APP_GUARD } from '@nestjs/core';
+import { CallsController } from './calls.controller';
+import { ClusterAccess } from './cluster-access';
+import { TokenGuard } from './token.guard';
+
+@Module({ controllers: [CallsController], providers: [{ provide: APP_GUARD, useClass: TokenGuard }] })
+export class GatewayModule {
+  static over(cluster: ClusterAccess): DynamicModule {
+    return {
+      module: GatewayModule,
+      global: true,
+      providers: [{ provide: ClusterAccess, useValue: cluster }],
+      exports: [ClusterAccess],
+    };
+  }
+}

@@ -1,0 +1,49 @@
+import {
+  type CanActivate,
+  type ExecutionContext,
+  Inject,
+  Injectable,
+  SetMetadata,
+  UnauthorizedException,
+  createParamDecorator,
+} from '@nestjs/common';
+import { Reflector } from '@nestjs/core';
+import type { Request, Response } from 'express';
+import type { Client } from '#lib/client';
+import { ClusterAccess } from './cluster-access';
+
+const openKey = 'allot:open';
+const callers = new WeakMap<Request, Client>();
+
+/** Marks a route that needs no token. */
+export const Open = (): MethodDecorator & ClassDecorator => SetMetadata(openKey, true);
+
+/** Gives a handler the client that speaks as the token's user. */
+export const Caller = createParamDecorator((_: unknown, context: ExecutionContext): Client | undefined =>
+  callers.get(context.switchToHttp().getRequest<Request>()),
+);
+
+/** Only a header counts, never a cookie: a browser does not add it to another site's requests. */
+@Injectable()
+export class TokenGuard implements CanActivate {
+  constructor(
+    @Inject(ClusterAccess) private readonly cluster: ClusterAccess,
+    @Inject(Reflector) private readonly reflector: Reflector,
+  ) {}
+
+  async canActivate(context: ExecutionContext): Promise<boolean> {
+    if (this.reflector.getAllAndOverride<boolean>(openKey, [context.getHandler(), context.getClass()]))
+      return true;
+    const http = context.switchToHttp();
+    const request = http.getRequest<Request>();
+    const token = /^Bearer +(\S+) *$/i.exec(request.headers.authorization ?? '')?.[1];
+    const caller = token && (await this.cluster.callerOf(token));
+    if (caller) return Boolean(callers.set(request, caller));
+    http.getResponse<Response>().setHeader('WWW-Authenticate', 'Bearer');
+    throw new UnauthorizedException(
+      token
+        ? 'This token is not that of a user or an auditor; it may have been revoked.'
+        : 'Send the header "Authorization: Bearer TOKEN". "allot user add" gives a token.',
+    );
+  }
+}
