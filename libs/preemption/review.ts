@@ -96,10 +96,10 @@ export class Scrutiny {
       return 'gone';
     const deadlineMs = deadlineOf(outlook, ask, event.reason);
     for (const node of new Set(nodes)) projection.letEnd(node, deadlineMs);
-    // One that has ended since the proposal is one less to take.
+    // One that has ended since the proposal, or begun to stop, is one less to take.
     const live = event.victims
       .flatMap((id) => findContainer(state, id) ?? [])
-      .filter((one) => one.node && !projection.isGone(one));
+      .filter((one) => one.state === 'running' && !projection.isGone(one));
     const offered = asVictims(live);
     if (offered.flat().some(isWarned)) return 'gone';
 

@@ -22,7 +22,8 @@ export function asVictims(containers: Iterable<Container>): Victim[] {
     const key = task.record.gang ? task : container;
     if (!victims.has(key)) victims.set(key, task.record.gang ? runningOf(task) : [container]);
   }
-  return [...victims.values()];
+  // Of a gang that is stopping there is nothing to take.
+  return [...victims.values()].filter(({ length }) => length > 0);
 }
 
 /** Masters last, then the lowest priority, then the fewest containers; then borrowers, and the youngest. */

@@ -158,6 +158,24 @@ test.each<[string, string, Partial<PreemptionProposed>]>([
   expect(warnedIn(stage)).toEqual([]);
 });
 
+test('a proposal is answered though its victim, a gang, has begun to stop on another node', async () => {
+  const stage = await Stage.start(halves());
+  const { cluster } = stage;
+  for (const id of ['n1', 'n2']) await stage.node(id, 2, { agent: true });
+  await stage.submit('hog', { queue: 'a', tasks: [task(2, 2, { gang: true, command: ['work'] })] });
+  await stage.submit('owed', { queue: 'b', tasks: [task(1)] });
+  await cluster.call('app.kill', { id: 'hog' });
+  const victims = cluster.events('container.granted').map(({ seq }) => `c-1-${seq}`);
+  const proposal = { cause: 1, app: 'owed', task: 'task', nodes: ['n1'], victims, reason: 'guarantee' };
+  const written = cluster.serving('preemption').replica.write('preemption', (transaction) => {
+    transaction.emit({ type: 'preemption.proposed', ...proposal } as PreemptionProposed);
+    return () => {};
+  });
+  await Promise.all([written, cluster.settle()]);
+  expect(cluster.events('preemption.accepted')).toHaveLength(1);
+  expect(warnedIn(stage)).toEqual([]);
+});
+
 describe('faults of other schedulers', () => {
   test('a victim does not win its room back', async () => {
     const stage = await Stage.start(
