@@ -101,9 +101,11 @@ export function fewestOn(projection: Projection, ask: Ask, ground: Ground, node:
     (container) => !projection.isGone(container) && ground.yields(container),
   );
   const ranked = asVictims(yielding)
-    .map((victim) => ({ victim, rank: rankOf(projection, [victim]) }))
-    .map(({ victim, rank }) => ({ victim, master: rank[0]!, priority: rank[1]!, order: rank.slice(3) }))
-    .sort((a, b) => (precedes(a.order, b.order) ? -1 : 1));
+    .map((victim) => {
+      const rank = rankOf(projection, [victim]);
+      return { victim, master: rank[0]!, priority: rank[1]!, rank };
+    })
+    .sort((a, b) => (precedes(a.rank, b.rank, 3) ? -1 : 1));
   const { shape, counted } = ask.requirements;
   const search = new Search(projection, ground, () => projection.roomOf(node).fits(shape, counted));
   const priorities = [...new Set(ranked.map(({ priority }) => priority))].sort((a, b) => a - b);

@@ -1,11 +1,11 @@
 import { type Container, Heap, type HeapItem, type Hold, type Node } from '#lib/cluster';
-import { type Rank, type Spot, isLargeEnough, precedes } from '#lib/placement';
+import { type Rank, type Spot, precedes } from '#lib/placement';
 import { unitsAt } from '#lib/resources';
 import type { Ask } from './ask';
 import { fewestOn } from './fewest';
 import type { Ground } from './grounds/ground';
-import { LeastRanks } from './least-rank';
 import type { Cap, Projection } from './projection';
+import type { Survey, Surveys } from './surveys';
 import { type Victim, asVictims, inOrder, isJustified, needed, rankOf, remove, restore } from './victims';
 
 export interface Plan {
@@ -31,11 +31,15 @@ function givesWay({ claim, task, account: { leaf }, shape, counted }: Hold, ask:
 export class Finder {
   private readonly options = new Map<Node, Option>();
   private readonly best = new Heap<Option>((a, b) => precedes(a.rank, b.rank));
-  private touchesSeen: number | undefined;
+  private survey: Survey | undefined;
+  /** How many of the survey's nodes, and of the projection's touches, it has looked at. */
+  private surveyed = 0;
+  private touchesSeen = 0;
   private readonly underCaps = new Map<object, Victim[]>();
 
   constructor(
     private readonly projection: Projection,
+    private readonly surveys: Surveys,
     private readonly deadlineMs: number,
   ) {}
 
@@ -96,31 +100,29 @@ export class Finder {
 
   private next(ask: Ask, ground: Ground): Option | undefined {
     const { touched } = this.projection;
-    const changed =
-      this.touchesSeen === undefined ? ask.leaf.partition.nodes : new Set(touched.slice(this.touchesSeen));
-    this.touchesSeen = touched.length;
-    const least = new LeastRanks(this.projection, ask, ground);
-    for (const node of changed) this.estimate(node, ask, least);
-    // A rank is only a bound, or what was taken elsewhere may have used up a queue's excess.
-    for (let first = this.best.first; first; first = this.best.first) {
-      this.consider(first.node, ask, ground);
-      if (this.best.first === first) return first;
+    if (!this.survey) {
+      this.survey = this.surveys.for(ask, ground, this.deadlineMs);
+      this.touchesSeen = this.survey.touches;
     }
-    return undefined;
-  }
-
-  private estimate(node: Node, ask: Ask, least: LeastRanks): void {
-    const { projection } = this;
-    if (!ask.isThere(node) || !isLargeEnough(ask.requirements, node)) return;
-    projection.letEnd(node, this.deadlineMs);
-    this.rank(node, projection.spotOn(ask, node) ? rankOf(projection, []) : least.on(node), []);
+    const least = this.surveys.leastRanksFor(ask, ground, this.deadlineMs);
+    for (const node of new Set(touched.slice(this.touchesSeen))) this.rank(node, least.on(node), []);
+    this.touchesSeen = touched.length;
+    // A rank is only a bound, or what was taken elsewhere may have used up a queue's excess.
+    for (let considered: Option | undefined; ;) {
+      const [{ first }, bound] = [this.best, this.survey.bounds[this.surveyed]];
+      if (bound && (!first || precedes(bound.rank, first.rank))) {
+        this.surveyed++;
+        if (!this.options.has(bound.node)) this.rank(bound.node, least.on(bound.node), []);
+      } else if (first === considered || !first) return first;
+      else this.consider((considered = first).node, ask, ground);
+    }
   }
 
   private consider(node: Node, ask: Ask, ground: Ground): void {
     const { projection } = this;
     const free = node.holds.every((hold) => givesWay(hold, ask)) ? [] : undefined;
     const victims = projection.spotOn(ask, node) ? free : fewestOn(projection, ask, ground, node);
-    this.rank(node, victims && rankOf(projection, victims), victims ?? []);
+    this.rank(node, victims && [...rankOf(projection, victims), node.seq], victims ?? []);
   }
 
   private rank(node: Node, rank: Rank | undefined, victims: Victim[]): void {
@@ -128,7 +130,7 @@ export class Finder {
     this.options.set(node, option);
     if (!rank) return this.best.remove(option);
     option.victims = victims;
-    option.rank = [...rank, node.seq];
+    option.rank = rank;
     this.best.put(option);
   }
 }

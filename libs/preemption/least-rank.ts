@@ -1,66 +1,110 @@
-import type { Container, Node, Task } from '#lib/cluster';
-import { type Rank, precedes } from '#lib/placement';
-import { unitsAt } from '#lib/resources';
+import type { Node } from '#lib/cluster';
+import { type Rank, isLargeEnough, precedes } from '#lib/placement';
+import { type ReadonlyVector, unitsAt } from '#lib/resources';
 import type { Ask } from './ask';
+import type { Census, Lot } from './census';
 import type { Ground } from './grounds/ground';
 import type { Projection } from './projection';
-import { rankOf } from './victims';
+import { rankOf, rankOfOne } from './victims';
 
-/** What the containers of one task share, as victims. */
-interface Lot {
-  /** The container that stands for them, and its rank. */
-  sample: Container;
-  rank: Rank | undefined;
+/** A lot that yields. */
+interface Offer {
+  rank: Rank;
+  vector: ReadonlyVector;
 }
 
 /**
- * Gives a rank that no set of victims on a node can beat, from one pass over its containers. Searching every
- * node in full takes about ten times as long, and with this only the few most promising are.
+ * Gives a rank that no set of victims on a node can beat, from one pass over its lots. Searching every
+ * node in full takes far longer, and with this only the few most promising are.
  */
 export class LeastRanks {
-  private readonly lots = new Map<Task, Lot>();
+  /** By the lot's place; null if it does not yield. */
+  private readonly offers: (Offer | null | undefined)[];
 
   constructor(
     private readonly projection: Projection,
+    private readonly census: Census,
     private readonly ask: Ask,
     private readonly ground: Ground,
-  ) {}
-
-  /** For a node where the ask does not fit. Undefined if too little there yields. */
-  on(node: Node): Rank | undefined {
-    const { counted } = this.ask.requirements;
-    const largest = counted.map(() => 0);
-    const yielding: { rank: Rank; seq: number }[] = [];
-    let [master, priority] = [1, Infinity];
-    for (const container of node.containers) {
-      const rank = this.projection.isGone(container) ? undefined : this.rankLike(container);
-      if (!rank) continue;
-      yielding.push({ rank, seq: container.seq });
-      [master, priority] = [Math.min(master, rank[0]!), Math.min(priority, rank[1]!)];
-      for (let kind = 0; kind < largest.length; kind++)
-        largest[kind] = Math.max(largest[kind]!, unitsAt(container.shape.vector, kind));
-    }
-    const room = this.projection.roomOf(node);
-    const count = Math.max(
-      ...counted.map((units, kind) =>
-        units > Math.max(0, room.free(kind)) ? Math.ceil((units - room.free(kind)) / largest[kind]!) : 1,
-      ),
-    );
-    if (count > yielding.length) return undefined;
-    // A set of that many goes by its last in order, which at best is this one.
-    const last = yielding.sort((a, b) =>
-      a.rank === b.rank ? b.seq - a.seq : precedes(a.rank, b.rank, 3) ? -1 : 1,
-    )[count - 1]!;
-    return [master, priority, count, ...last.rank.slice(3, -1), -last.seq];
+    private readonly deadlineMs: number,
+  ) {
+    this.offers = new Array<undefined>(census.lots.length);
   }
 
-  private rankLike(container: Container): Rank | undefined {
-    const lot = this.lots.get(container.task);
-    // Of a task's containers that are alike, age alone can protect one and not another.
-    const alike = lot?.sample.shape === container.shape && lot.sample.account === container.account;
-    if (alike && (lot.rank || container.startedAtMs >= lot.sample.startedAtMs)) return lot.rank;
-    const rank = this.ground.yields(container) ? rankOf(this.projection, [[container]]) : undefined;
-    this.lots.set(container.task, { sample: container, rank });
+  /** Ends in the node's own tie-break. Undefined if the ask cannot run there, or too little there yields. */
+  on(node: Node): Rank | undefined {
+    const { projection, ask } = this;
+    const tenants = this.census.tenants.get(node);
+    if (!tenants || !ask.isThere(node) || !isLargeEnough(ask.requirements, node)) return undefined;
+    if (tenants.firstLeavesAtMs <= this.deadlineMs) projection.letEnd(node, this.deadlineMs);
+    const rank = projection.spotOn(ask, node) ? rankOf(projection, []) : this.ofVictims(node, tenants.lots);
+    rank?.push(node.seq);
     return rank;
   }
+
+  /** Whether the bounds that an earlier one gave, for the same kind of ask, hold for this one too. */
+  isBoundedBy(earlier: LeastRanks): boolean {
+    return this.census.lots.every((lot) => {
+      const [now, then] = [this.offerOf(lot), earlier.offers[lot.place]];
+      return !now || (!!then && !precedes(now.rank, then.rank));
+    });
+  }
+
+  /** Asks the ground about every lot now, and not when a node first needs it. */
+  askAll(): void {
+    for (const lot of this.census.lots) this.offerOf(lot);
+  }
+
+  private ofVictims(node: Node, lots: Lot[]): Rank | undefined {
+    const { projection } = this;
+    const { counted } = this.ask.requirements;
+    const containers = [...node.containers];
+    const anyGone = projection.mayHaveGoneFrom(node);
+    const largest = counted.map(() => 0);
+    // The youngest first, as among those of one lot the order wants.
+    const yielding: number[] = [];
+    let master = 1;
+    let priority = Infinity;
+    for (let place = lots.length - 1; place >= 0; place--) {
+      const offer = this.offerOf(lots[place]!);
+      if (!offer || (anyGone && projection.isGone(containers[place]!))) continue;
+      yielding.push(place);
+      master = Math.min(master, offer.rank[0]!);
+      priority = Math.min(priority, offer.rank[1]!);
+      for (let kind = 0; kind < largest.length; kind++)
+        largest[kind] = Math.max(largest[kind]!, unitsAt(offer.vector, kind));
+    }
+    const room = projection.roomOf(node);
+    let count = 1;
+    for (const [kind, units] of counted.entries()) {
+      const free = room.free(kind);
+      if (units > Math.max(0, free)) count = Math.max(count, Math.ceil((units - free) / largest[kind]!));
+    }
+    if (count > yielding.length) return undefined;
+    // A set of that many goes by its last in order, which at best is this one.
+    const rankAt = (place: number): Rank => this.offers[lots[place]!.place]!.rank;
+    const last = nthOf(yielding, count, (a, b) => precedes(rankAt(a), rankAt(b), 3));
+    return [master, priority, count, ...rankAt(last).slice(3), -containers[last]!.seq];
+  }
+
+  private offerOf({ place, oldest }: Lot): Offer | null {
+    const known = this.offers[place];
+    if (known !== undefined) return known;
+    // Without the container's own tie-break.
+    return (this.offers[place] = this.ground.yields(oldest)
+      ? { rank: rankOfOne(this.projection, oldest).slice(0, -1), vector: oldest.shape.vector }
+      : null);
+  }
+}
+
+/** The last of the first `count` in a stable order. Since `count` is small, this is faster than sorting them all. */
+function nthOf<Item>(items: Item[], count: number, isBefore: (a: Item, b: Item) => boolean): Item {
+  const first: Item[] = [];
+  for (const item of items) {
+    let place = first.length;
+    for (; place > 0 && isBefore(item, first[place - 1]!); place--)
+      if (place < count) first[place] = first[place - 1]!;
+    if (place < count) first[place] = item;
+  }
+  return first[count - 1]!;
 }

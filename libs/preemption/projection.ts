@@ -26,6 +26,7 @@ export class Projection {
   readonly touched: Node[] = [];
   private readonly rooms = new Map<Node, Room>();
   private readonly gone = new Set<Container>();
+  private readonly leftNodes = new Set<Node>();
   private readonly changes = new Map<object, Vector>();
   private readonly masterChanges = new Map<Account, Vector>();
   private readonly leaving = new Map<Account, Vector>();
@@ -57,6 +58,11 @@ export class Projection {
     return this.gone.has(container);
   }
 
+  /** False if all of a node's containers are there. */
+  mayHaveGoneFrom(node: Node): boolean {
+    return this.leftNodes.has(node);
+  }
+
   roomOf(node: Node): Room {
     let room = this.rooms.get(node);
     if (room) return room;
@@ -76,6 +82,7 @@ export class Projection {
   remove(container: Container): void {
     if (this.gone.has(container)) return;
     this.gone.add(container);
+    this.leftNodes.add(container.node!);
     this.charge(container, -1);
   }
 

@@ -18,6 +18,7 @@ import { type Ground, Outlook } from './grounds/ground';
 import { Pace } from './pace';
 import type { Patience } from './patience';
 import { Projection } from './projection';
+import { Surveys } from './surveys';
 import { carryOut, justificationOf } from './victims';
 
 /** One leaf's tasks that may be starved, in its order. */
@@ -66,21 +67,28 @@ export class Round {
   private readonly outlook: Outlook;
   private readonly pace: Pace;
   private readonly finders = new Map<string, Finder>();
-  /** Searches that have found nothing. No later plan of the round gives anyone more to take. */
-  private readonly fruitless = new Set<string>();
+  private readonly surveys: Surveys;
   private planned = 0;
 
+  /** `fruitless` has the searches that have found nothing. No later plan gives anyone more to take. */
   constructor(
     private readonly state: Cluster,
     private readonly nowMs: number,
     private readonly patience: Patience,
+    private readonly fruitless = new Set<string>(),
   ) {
     this.outlook = new Outlook(Projection.ofClaims(state), nowMs);
     this.pace = new Pace(this.outlook);
+    this.surveys = new Surveys(this.outlook.projection);
   }
 
   /** Reservations first, then one ask at a time for the leaf that is furthest below its guarantee. */
   *proposals(): Generator<PreemptionProposed> {
+    for (const step of this.steps()) if (step) yield step;
+  }
+
+  /** The proposals, and undefined after each search in vain: the points at which a round may be left. */
+  *steps(): Generator<PreemptionProposed | undefined> {
     const turns = turnsIn(this.state, this.nowMs);
     this.patience.update(
       this.outlook,
@@ -94,8 +102,9 @@ export class Round {
     );
     for (const turn of turns) line.put(this.weighed(turn));
     for (let turn = line.first; turn; turn = line.first) {
+      const inVain = this.fruitless.size;
       const proposal = this.nextFor(turn);
-      if (proposal) yield proposal;
+      if (proposal || this.fruitless.size > inVain) yield proposal;
       if (turn.place < turn.tasks.length) line.put(this.weighed(turn));
       else line.remove(turn);
     }
@@ -180,12 +189,11 @@ export class Round {
 
   private search(ask: Ask, ground: Ground, deadlineMs: number): Plan | undefined {
     const { leaf } = ask;
-    const key = [leaf.partition.name, leaf.queue.path, ground.reason, ground.key, deadlineMs, ask.key].join(
-      ' ',
-    );
+    const key = [leaf.partition.name, leaf.queue.path, ground.reason, ground.key, ask.key].join(' ');
     const attempt = `${key} ${ask.copies} ${ask.task?.app.user}`;
     if (this.fruitless.has(attempt)) return undefined;
-    if (!this.finders.has(key)) this.finders.set(key, new Finder(this.outlook.projection, deadlineMs));
+    if (!this.finders.has(key))
+      this.finders.set(key, new Finder(this.outlook.projection, this.surveys, deadlineMs));
     const plan = this.finders.get(key)!.find(ask, ground);
     if (!plan) this.fruitless.add(attempt);
     return plan;

@@ -26,20 +26,24 @@ export function asVictims(containers: Iterable<Container>): Victim[] {
   return [...victims.values()].filter(({ length }) => length > 0);
 }
 
+export function rankOfOne(projection: Projection, { task, account, seq }: Container): Rank {
+  const { app, ordinal } = task;
+  const byUse = app.queue!.settings.order === 'fifo' ? 0 : -projection.usedBy(app)[memoryKind]!;
+  const atHome = Number(account!.leaf === task.account!.leaf);
+  return [Number(task === app.master), app.priority, 1, atHome, byUse, -app.seq, -ordinal, -seq];
+}
+
 /** Masters last, then the lowest priority, then the fewest containers; then borrowers, and the youngest. */
 export function rankOf(projection: Projection, victims: Victim[]): Rank {
   let worst: Rank = [0, -Infinity, 0, -Infinity, 0, 0, 0, 0];
-  for (const { task, account, seq } of victims.map(([first]) => first!)) {
-    const { app, ordinal } = task;
-    const byUse = app.queue!.settings.order === 'fifo' ? 0 : -projection.usedBy(app)[memoryKind]!;
-    const order = [Number(account!.leaf === task.account!.leaf), byUse, -app.seq, -ordinal, -seq];
-    const last = precedes(worst.slice(3), order) ? order : worst.slice(3);
-    worst = [Math.max(worst[0]!, Number(task === app.master)), Math.max(worst[1]!, app.priority), 0, ...last];
+  for (const victim of victims) {
+    const [before, rank] = [worst, rankOfOne(projection, victim[0]!)];
+    if (precedes(before, rank, 3)) worst = rank;
+    worst[0] = Math.max(before[0]!, rank[0]!);
+    worst[1] = Math.max(before[1]!, rank[1]!);
+    worst[2] = before[2]! + victim.length;
   }
-  return worst.with(
-    2,
-    victims.reduce((count, { length }) => count + length, 0),
-  );
+  return worst;
 }
 
 export function inOrder(projection: Projection, victims: Victim[]): Victim[] {

@@ -8,3 +8,4 @@ export * from './snapshots';
 export * from './success';
 export * from './preempting';
 export * from './find-app';
+export * from './rounds';

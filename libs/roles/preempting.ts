@@ -1,14 +1,9 @@
 import type { Cluster } from '#lib/cluster';
 import type { PreemptionProposed } from '#lib/contracts';
-import { Patience, Round, mayHaveWork } from '#lib/preemption';
+import { mayHaveWork } from '#lib/preemption';
 import type { Replica } from '#lib/replica';
+import { type Planned, Rounds } from './rounds';
 
-const mostProposalsAtOnce = 2000;
-/**
- * A round goes on for this long after its first find, or as long again as that took, since the next must make
- * the same first search. The next begins as soon as this one is answered.
- */
-const roundMs = 50;
 const soonMs = 20;
 const clockCheckMs = 60_000;
 /** After a long round the planner rests, so that in a process shared with the scheduler it takes a small part. */
@@ -16,9 +11,7 @@ const restPerWork = 4;
 
 /** The preemption service: it plans between commits, without the log's lock, and only ever proposes. */
 export class Preempting {
-  private patience = new Patience();
-  /** The tasks that `observeOnly` has logged, so that one wait is logged once. */
-  private observed = new Set<string>();
+  private rounds = this.freshRounds();
 
   /** The database's clock is read with the log's lock, which a planner with nothing to propose never takes. */
   private committedAtMs = -Infinity;
@@ -42,7 +35,7 @@ export class Preempting {
               .then(next),
         );
     };
-    this.patience = new Patience();
+    this.rounds = this.freshRounds();
     next(this.intervalMs);
     return () => {
       stopped = true;
@@ -60,11 +53,12 @@ export class Preempting {
     // The scheduler's deadlines of the same moment go first, or it would be offered what it is about to do.
     await new Promise<void>((resume) => replica.ports.clock.after(0, resume));
     if (replica.uncommittedState.proposals.size > 0) return soonMs;
-    if (!this.patience.anyWaiting && !mayHaveWork(replica.uncommittedState)) return this.intervalMs;
+    if (!this.rounds.patience.anyWaiting && !mayHaveWork(replica.uncommittedState)) return this.intervalMs;
     if (replica.ports.clock.now() - this.committedAtMs > clockCheckMs) await this.commit([]);
     const { proposals, cut, tookMs } = await replica.read((state) => this.plan(state));
     if (proposals.length > 0) await this.commit(proposals);
-    return cut ? soonMs : Math.max(this.intervalMs, tookMs * restPerWork);
+    if (cut && proposals.length > 0) return soonMs;
+    return Math.max(cut ? soonMs : this.intervalMs, tookMs * restPerWork);
   }
 
   private commit(proposals: PreemptionProposed[]): Promise<void> {
@@ -75,30 +69,16 @@ export class Preempting {
     });
   }
 
-  private plan(state: Cluster): { proposals: PreemptionProposed[]; cut: boolean; tookMs: number } {
-    const { clock, logger } = this.replica.ports;
-    const startMs = clock.now();
-    const { observeOnly } = state.config.preemption;
-    const [before, proposals] = [this.observed, new Array<PreemptionProposed>()];
-    let cut = false;
-    let untilMs: number | undefined;
-    this.observed = new Set();
+  private freshRounds(): Rounds {
+    return new Rounds(() => this.replica.ports.clock.now());
+  }
+
+  private plan(state: Cluster): Planned {
     try {
-      for (const proposal of state.proposals.size > 0
-        ? []
-        : new Round(state, this.replica.nowMs, this.patience).proposals()) {
-        const watched = observeOnly && proposal.app !== undefined;
-        if (watched) this.observed.add(`${proposal.app} ${proposal.task}`);
-        if (!watched) proposals.push(proposal);
-        else if (!before.has(`${proposal.app} ${proposal.task}`))
-          proposals.push({ ...proposal, observed: true });
-        untilMs ??= clock.now() + Math.max(roundMs, clock.now() - startMs);
-        cut = proposals.length >= mostProposalsAtOnce || (!watched && clock.now() > untilMs);
-        if (cut) break;
-      }
+      if (state.proposals.size === 0) return this.rounds.plan(state, this.replica.nowMs);
     } catch (error) {
-      logger.error({ err: error }, 'A round of preemption failed');
+      this.replica.ports.logger.error({ err: error }, 'A round of preemption failed');
     }
-    return { proposals, cut: cut && !observeOnly, tookMs: clock.now() - startMs };
+    return { proposals: [], cut: false, tookMs: 0 };
   }
 }

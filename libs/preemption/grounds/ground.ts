@@ -27,6 +27,7 @@ export interface Ground {
 export class Outlook {
   readonly state: Cluster;
   private readonly ideals = new Map<string, Map<Account, Assignment>>();
+  private readonly kinds = new Map<ReadonlyVector, number[]>();
   private readonly appShares = new Map<App, ReadonlyVector>();
 
   constructor(
@@ -49,10 +50,14 @@ export class Outlook {
   }
 
   /** The counted kinds that a container or an ask has some of. */
-  kindsOf(vector: ReadonlyVector): number[] {
-    return vector
-      .slice(0, this.state.measure.widthOf(vector))
-      .flatMap((units, kind) => (units > 0 ? kind : []));
+  kindsOf(vector: ReadonlyVector): readonly number[] {
+    let kinds = this.kinds.get(vector);
+    if (kinds) return kinds;
+    kinds = [...vector.keys()].filter(
+      (kind) => kind < this.state.measure.widthOf(vector) && vector[kind]! > 0,
+    );
+    this.kinds.set(vector, kinds);
+    return kinds;
   }
 
   /** Whether a leaf would still be within its guarantee with the whole ask. */
