@@ -19,6 +19,7 @@ import { Pace } from './pace';
 import type { Patience } from './patience';
 import { Projection } from './projection';
 import { Surveys } from './surveys';
+import { Vacancies } from './vacancies';
 import { carryOut, justificationOf } from './victims';
 
 /** One leaf's tasks that may be starved, in its order. */
@@ -68,6 +69,7 @@ export class Round {
   private readonly pace: Pace;
   private readonly finders = new Map<string, Finder>();
   private readonly surveys: Surveys;
+  private readonly vacancies: Vacancies;
   private planned = 0;
 
   /** `fruitless` has the searches that have found nothing. No later plan gives anyone more to take. */
@@ -80,6 +82,7 @@ export class Round {
     this.outlook = new Outlook(Projection.ofClaims(state), nowMs);
     this.pace = new Pace(this.outlook);
     this.surveys = new Surveys(this.outlook.projection);
+    this.vacancies = new Vacancies(this.outlook.projection);
   }
 
   /** Reservations first, then one ask at a time for the leaf that is furthest below its guarantee. */
@@ -142,7 +145,7 @@ export class Round {
     }
     const task = turn.tasks[turn.place]!;
     const ask = askOfTask(this.state, task, this.nowMs);
-    for (const reason of turn.left < ask.copies ? [] : reasonsForTasks) {
+    for (const reason of turn.left < ask.copies || this.vacancies.has(ask) ? [] : reasonsForTasks) {
       const proposal = this.patience.isOver(reason, task, turn.leaf, this.nowMs)
         ? this.propose(ask, reason)
         : undefined;
@@ -174,6 +177,7 @@ export class Round {
 
     const justification = justificationOf(projection, ground, victims);
     carryOut(projection, ask, spots, victims);
+    this.vacancies.forget();
     this.planned++;
     const { task, reservation } = ask;
     return {
