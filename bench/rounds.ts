@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { availableParallelism, cpus } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import { nodeFlags } from '#lib/local-stack';
 import { serviceNames } from '#lib/wire';
 import { runDurable } from './durable';
 import { show } from './figures';
@@ -30,7 +31,7 @@ interface Entry {
 
 async function runCoreAlone(key: WorkloadKey): Promise<number> {
   const script = join(__dirname, 'core-main.js');
-  const { stdout } = await promisify(execFile)(process.execPath, ['--expose-gc', script, key]);
+  const { stdout } = await promisify(execFile)(process.execPath, [...nodeFlags, '--expose-gc', script, key]);
   return Number(stdout);
 }
 

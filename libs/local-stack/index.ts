@@ -1,7 +1,7 @@
 export { readCredentialFiles, writeCredentialFiles } from './credential-files';
 export { type Account, lookUpAccount, mayAccess } from './account';
 export { ensureServers } from './ensure-servers';
-export { type ChildSpec, type Stack, type StackOptions, startStack } from './stack';
+export { type ChildSpec, type Stack, type StackOptions, nodeFlags, startStack } from './stack';
 export { lockFolder } from './home-lock';
 export type { ListenFlags } from './listener';
 export { databaseOwner, isRoot } from './postgres-account';
