@@ -43,6 +43,7 @@ test('up --config serves that configuration, here on servers that it is given', 
     expect(await up(['--no-agent', '--config', file(twoQueues)], rig.variables)).toEqual({
       natsUrl,
       databaseUrl,
+      httpUrl: expect.any(String),
       token: expect.any(String),
     });
     expect((await rig.call('queue.list')).queues).toMatchObject([

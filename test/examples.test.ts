@@ -41,5 +41,5 @@ test('the master grows and shrinks on a node that only publishes heartbeats', as
 test('the package gives the client to require, and loads no zod for it', async () => {
   const script = `console.log(Object.keys(require('allot-scheduler')).sort().join(),
     Object.keys(require.cache).some((path) => path.includes('/zod/')))`;
-  expect(await node('-e', script)).toBe('Refusal,connect false');
+  expect(await node('-e', script)).toBe('Client,Refusal,connect false');
 });

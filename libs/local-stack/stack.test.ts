@@ -87,6 +87,7 @@ test('a stack is private, refuses a second one in its home, and stops children b
   expect(JSON.parse(readFileSync(file, 'utf8'))).toEqual({
     natsUrl,
     databaseUrl,
+    httpUrl: expect.stringMatching(/^http:\/\/127\.0\.0\.1:\d+$/),
     token: expect.stringMatching(/^[0-9a-f]{48}$/),
   });
   for (const secret of [

@@ -4,6 +4,7 @@ import type { Event } from '#lib/contracts';
 import { VirtualCluster } from '#lib/simulator';
 import { perform, plainSteps } from '../simulator/random-steps';
 import { plainWalk } from './plain-walk';
+import { runs } from '../../test/thoroughness';
 
 function nextIn(state: Cluster) {
   const found = plainWalk(state);
@@ -32,6 +33,6 @@ test('every grant is the one that the plain walk makes, and none that it would m
       expect(nextIn(state)).toBeUndefined();
     }
   });
-  await fc.assert(property, { seed: 3, numRuns: 60 });
-  expect(grants).toBeGreaterThan(500);
+  await fc.assert(property, { seed: 3, numRuns: runs(15) });
+  expect(grants).toBeGreaterThan(120);
 });

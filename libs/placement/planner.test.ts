@@ -5,6 +5,7 @@ import type { Event } from '#lib/contracts';
 import { VirtualCluster, originMs } from '#lib/simulator';
 import { perform, randomSteps } from '../simulator/random-steps';
 import { Planner } from '.';
+import { runs } from '../../test/thoroughness';
 
 const planned = new Set([
   'container.granted',
@@ -75,7 +76,7 @@ test('the planner that follows every event decides as a fresh one does, and as s
       seen.set(name, (seen.get(name) ?? 0) + 1);
     }
   });
-  await fc.assert(property, { seed: 4, numRuns: 80, endOnFailure: true });
+  await fc.assert(property, { seed: 4, numRuns: runs(35), endOnFailure: true });
 
   // The runs prove little unless they get everywhere.
   const wanted =

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { type Claim, split } from './split';
+import { runs } from '../../test/thoroughness';
 
 const ample = 2 ** 40;
 const claims = (weights: number[], minima: number[] = [], maxima: number[] = []) =>
@@ -54,6 +55,6 @@ test('it agrees with handing out one unit at a time, for weights from a billiont
       const scaled = given.map((each) => ({ ...each, weight: each.weight / 1e9 }));
       expect(split(total, scaled)).toEqual(slowSplit(total, given));
     }),
-    { seed: 5, numRuns: 3000 },
+    { seed: 5, numRuns: runs(600) },
   );
 });

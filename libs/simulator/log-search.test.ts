@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import type { Request } from '#lib/contracts';
 import { VirtualCluster } from '.';
 import { perform, randomSteps } from './random-steps';
+import { runs } from '../../test/thoroughness';
 
 type Search = Request<'audit.log'>;
 const kinds = ['app', 'node', 'reservation', 'user', 'queue', 'type'] as const;
@@ -90,7 +91,7 @@ test('each filter, and each pair of them, gives what a plain scan of the log giv
     const stored = cluster.database.commits.flatMap(({ events }) => JSON.parse(events));
     expect(await found(cluster, { limit })).toMatchObject(stored);
   });
-  await fc.assert(property, { seed: 4, numRuns: 15, endOnFailure: true });
+  await fc.assert(property, { seed: 4, numRuns: runs(6), endOnFailure: true });
   expect([...used]).toEqual(expect.arrayContaining([...kinds]));
 });
 

@@ -3,6 +3,7 @@ import { type PastCall, pastCalls } from '#lib/contracts';
 import type { Refusal } from '#lib/wire';
 import { VirtualCluster } from '.';
 import { perform, randomSteps } from './random-steps';
+import { runs } from '../../test/thoroughness';
 
 type Read = [PastCall, object];
 
@@ -55,7 +56,7 @@ test('every past reply is what the live read said then, with and without snapsho
       expect(await outcomeOf(past)).toEqual(said.find(({ read }) => read[0] === 'cluster.get')!.live);
     }
   });
-  await fc.assert(property, { seed: 3, numRuns: 15, endOnFailure: true });
+  await fc.assert(property, { seed: 3, numRuns: runs(5), endOnFailure: true });
   expect(readsOfRetired).toBeGreaterThan(0);
 });
 

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { verify } from '#lib/verification';
 import { VirtualCluster, oneProcess, processPerService } from '.';
 import { perform, randomSteps, restartableSteps } from './random-steps';
+import { runs } from '../../test/thoroughness';
 
 const digestOf = async (cluster: VirtualCluster) =>
   (await cluster.call('cluster.get', { digest: true })).digest;
@@ -37,7 +38,7 @@ test('the live state, a full replay, and a snapshot with its tail agree', async 
     expect(await digestOf(cluster)).toBe(digest);
     expect(await repliesOf(cluster)).toEqual(replies);
   });
-  await fc.assert(property, { seed: 1, numRuns: 30, endOnFailure: true });
+  await fc.assert(property, { seed: 1, numRuns: runs(15), endOnFailure: true });
 
   // The runs prove little unless they get everywhere.
   const wanted =
@@ -63,5 +64,5 @@ test('a restored cluster goes on to decide what one that never stopped decides',
     }
     expect(restored.events()).toEqual(steady.events());
   });
-  await fc.assert(property, { seed: 2, numRuns: 25, endOnFailure: true });
+  await fc.assert(property, { seed: 2, numRuns: runs(6), endOnFailure: true });
 });

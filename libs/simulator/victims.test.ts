@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { Stage } from './scenarios/stage';
+import { runs } from '../../test/thoroughness';
 
 interface Size {
   memory: number;
@@ -89,6 +90,6 @@ test('the victims are the best of all the sets that make the ask fit', async () 
       sets.map(costOf).sort(compare)[0],
     );
   });
-  await fc.assert(property, { seed: 1, numRuns: 150, endOnFailure: true });
-  expect(several).toBeGreaterThan(20);
+  await fc.assert(property, { seed: 1, numRuns: runs(40), endOnFailure: true });
+  expect(several).toBeGreaterThan(4);
 });

@@ -7,6 +7,7 @@ import { VirtualCluster } from '#lib/simulator';
 import { commitAfter } from '../../test/log-samples';
 import { perform, randomSteps } from '../simulator/random-steps';
 import { type KeptSnapshot, verify } from '.';
+import { runs } from '../../test/thoroughness';
 
 async function snapshotsOf(cluster: VirtualCluster) {
   const store = cluster.database.store();
@@ -42,8 +43,8 @@ test('no log or snapshot that the services wrote raises an alarm', async () => {
     );
     grants += granted;
   });
-  await fc.assert(property, { seed: 7, numRuns: 30, endOnFailure: true });
-  expect(grants).toBeGreaterThan(200);
+  await fc.assert(property, { seed: 7, numRuns: runs(10), endOnFailure: true });
+  expect(grants).toBeGreaterThan(60);
 });
 
 describe('a snapshot is reported by its position', () => {

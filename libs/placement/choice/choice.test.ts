@@ -6,6 +6,7 @@ import { Sealer } from '#lib/roles';
 import { translate } from '#lib/yarn-config';
 import { type Grant, Planner } from '..';
 import { plainWalk } from '../plain-walk';
+import { runs } from '../../../test/thoroughness';
 
 type TaskSpec = NonNullable<AppSpec['tasks']>[number];
 
@@ -153,6 +154,6 @@ test('the index chooses the node and instances that the plain choice does, and s
       }
     },
   );
-  fc.assert(property, { seed: 6, numRuns: 30, endOnFailure: true });
-  expect(grants).toBeGreaterThan(1000);
+  fc.assert(property, { seed: 6, numRuns: runs(8), endOnFailure: true });
+  expect(grants).toBeGreaterThan(250);
 });

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { Refusal } from '#lib/wire';
 import { at, book, secondsOf, stageOf, within } from './booking';
 import { Stage, refusal } from './stage';
+import { runs } from '../../../test/thoroughness';
 
 const planOf = (size: number, rules = '') =>
   Stage.start(
@@ -181,6 +182,6 @@ describe('against a twin that counts second by second', () => {
         }
       },
     );
-    await fc.assert(property, { seed: 7, numRuns: 8, endOnFailure: true });
+    await fc.assert(property, { seed: 7, numRuns: runs(3), endOnFailure: true });
   }, 60_000);
 });

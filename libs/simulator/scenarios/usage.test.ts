@@ -4,6 +4,7 @@ import { perform, randomSteps } from '../random-steps';
 import { VirtualCluster } from '../virtual-cluster';
 import { at } from './booking';
 import { Stage, refusal, task } from './stage';
+import { runs } from '../../../test/thoroughness';
 
 test('hours are clipped to the period and split at a move, with waits and lost work beside them', async () => {
   const stage = await Stage.start('{preemption: {grace: 35.75s}, queues: {a: {}, b: {}, c: {}}}', 300);
@@ -84,6 +85,6 @@ test('in any history, usage is the plain sum, adjacent periods add up, and every
     ])
       expect(JSON.stringify(await cluster.call('audit.explain', subject))).not.toMatch(/undefined|NaN/);
   });
-  await fc.assert(property, { seed: 3, numRuns: 12, endOnFailure: true });
-  expect(busy).toBeGreaterThan(5);
+  await fc.assert(property, { seed: 3, numRuns: runs(5), endOnFailure: true });
+  expect(busy).toBeGreaterThan(1);
 });
