@@ -27,6 +27,10 @@ export class History {
     return this.indexer.catchUp(mostEvents);
   }
 
+  followIndex(): Promise<void> {
+    return this.indexer.followIndex();
+  }
+
   /** The last position of a moment: a time means the last commit at or before it. */
   async seqOf(moment: Moment, field = 'at'): Promise<number> {
     const { seq } = this.present;

@@ -59,10 +59,23 @@ export class Indexer {
   /** Indexes all that was committed before the call, or about `mostEvents` of it. False if there is more. */
   async catchUp(mostEvents = Infinity): Promise<boolean> {
     for (let done = 0; done < mostEvents; done += runEvents) {
-      if (!(await this.isInStep())) await this.follower.load((await this.usableHead()).seq);
+      if (!(await this.isInStep())) await this.moveTo(await this.usableHead());
       if (await this.indexRun()) return true;
     }
     return false;
+  }
+
+  /** For a standby: comes up to where the index ends, and writes nothing. */
+  async followIndex(): Promise<void> {
+    const head = await this.ports.catalog.indexHead();
+    if (head && (await isOnChain(this.ports.store, head))) await this.moveTo(head);
+  }
+
+  private async moveTo({ seq }: Position): Promise<void> {
+    const { follower } = this;
+    const { sound, position } = follower;
+    const isBefore = sound && position.seq <= seq && (await isOnChain(this.ports.store, position));
+    await (isBefore ? follower.catchUp(seq) : follower.load(seq));
   }
 
   /** Another copy of the service may have moved the index, or an operator emptied it. */

@@ -72,6 +72,23 @@ describe('the index', () => {
     expect(await seqsOf(new History(ports()), 'n1')).toEqual([1]);
   });
 
+  test('is followed by a standby, which adds nothing to it and takes over without loading again', async () => {
+    const info = jest.fn();
+    const [serving, standby] = [
+      new History(ports()),
+      new History({ ...ports(), logger: { ...logger, info } }),
+    ];
+    for (const node of ['n1', 'n2', 'n3']) {
+      await serving.catchUp();
+      addNode(node);
+      await standby.followIndex();
+    }
+    expect([standby.present.seq, (await database.catalog().indexHead())!.seq]).toEqual([2, 2]);
+    await serving.catchUp();
+    expect(await seqsOf(standby, 'n3')).toEqual([3]);
+    expect(info.mock.calls.map(([, message]) => message)).toEqual(['Loaded the state']);
+  });
+
   test('gets each event once from a deposed copy and its successor', async () => {
     const copies = [new History(ports()), new History(ports())];
     for (const node of ['n1', 'n2', 'n3']) {

@@ -5,12 +5,14 @@ import type { Question } from './history.worker';
 import { LastingThread } from './lasting-thread';
 
 const indexEveryMs = 5000;
+const followEveryMs = 250;
 const eventsAtOnce = 100_000;
 
 /** Asks the history in a thread of its own, so that no question ever holds up a commit loop in this process. */
 @Injectable()
 export class Historian implements OnModuleDestroy {
   private readonly thread: LastingThread;
+  private stopFollowing: (() => void) | undefined;
 
   constructor(@Inject(Runtime) private readonly runtime: Runtime) {
     const pool = workerFor(join(__dirname, 'history.worker.js'), 10 * indexEveryMs, {
@@ -19,6 +21,7 @@ export class Historian implements OnModuleDestroy {
     this.thread = new LastingThread(pool, runtime.ports.logger);
     runtime.seating.whileSeated('audit', () => this.keepIndexing());
     runtime.warmUps.add('audit', () => this.thread.run('open', undefined));
+    this.followLater();
   }
 
   async ask(question: Question): Promise<object> {
@@ -26,7 +29,20 @@ export class Historian implements OnModuleDestroy {
   }
 
   onModuleDestroy(): Promise<void> {
+    this.stopFollowing?.();
+    this.stopFollowing = undefined;
     return this.thread.stop();
+  }
+
+  /** A standby keeps its state level with the index, so that its first answer waits for no snapshot. */
+  private followLater(): void {
+    const { ports, seating } = this.runtime;
+    const round = async (): Promise<void> => {
+      // The commit loop reports an outage, and a state that could not be followed is loaded anew.
+      if (!seating.has('audit')) await this.thread.run('follow', undefined).catch(() => {});
+      if (this.stopFollowing) this.followLater();
+    };
+    this.stopFollowing = ports.clock.after(followEveryMs, () => void round());
   }
 
   /** A question indexes what is left by itself. This keeps that little. */

@@ -45,6 +45,10 @@ export async function open(): Promise<void> {
   await history();
 }
 
+export async function follow(): Promise<void> {
+  await (await history()).followIndex();
+}
+
 /** False if there is more to index. */
 export async function index(mostEvents: number): Promise<boolean> {
   return (await history()).catchUp(mostEvents);
