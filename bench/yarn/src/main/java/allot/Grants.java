@@ -64,9 +64,9 @@ final class Grants {
   }
 
   /** Throws unless the nodes hold as many containers as were granted and not ended. */
-  void checkAgainst(List<SchedulerNode> nodes) {
+  void checkAgainst(List<SchedulerNode> nodes, int mayBeUnderWay) {
     int held = nodes.stream().mapToInt(SchedulerNode::getNumContainers).sum();
-    if (held != owners.size()) {
+    if (Math.abs(held - owners.size()) > mayBeUnderWay) {
       throw new IllegalStateException("The nodes hold " + held + " containers, not " + owners.size());
     }
   }

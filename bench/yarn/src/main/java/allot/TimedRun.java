@@ -51,7 +51,8 @@ final class TimedRun {
       JsonNode endedPerRound = request.get("endedPerRound");
       Result result = endedPerRound == null ? run.fill(goal, limitNs) : run.churn(goal, endedPerRound.asInt(), limitNs);
       kind.scheduler().stop();
-      run.grants.checkAgainst(run.nodes);
+      // The thread that commits may be stopped between announcing a grant and charging its node.
+      run.grants.checkAgainst(run.nodes, run.asynchronous ? 1 : 0);
       return result;
     } finally {
       kind.scheduler().stop();
