@@ -73,6 +73,7 @@ export class Registry {
       return reply;
     } catch (error) {
       if (error instanceof Refusal && error.code !== 'unavailable') this.turnDown(id, error);
+      else if (this.known.get(id) === known) this.known.delete(id);
       throw error;
     }
   }
@@ -95,6 +96,8 @@ export class Registry {
   }
 
   private stillHolds(state: Cluster, id: string, { changed, configVersion }: Known): boolean {
+    // One that is being written speaks for its repeats. Queued behind it, those of 20,000 nodes never drained.
+    if (changed === undefined) return true;
     return configVersion === state.configVersion && changed === state.nodes.get(id)?.changed;
   }
 

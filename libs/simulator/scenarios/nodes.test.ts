@@ -93,3 +93,21 @@ test('a refused heartbeat shows in node.list until a good one comes', async () =
   await cluster.heartbeat('n2', { resources: size });
   expect((await cluster.call('node.list')).refused).toEqual([]);
 });
+
+describe('a heartbeat that is being written', () => {
+  const bytes = Buffer.from(JSON.stringify({ resources: size }));
+  const registry = () => cluster.serving('node-registry').roles.registry;
+
+  test('stands for its repeats, and for no other', async () => {
+    const written = registry().heartbeat('n2', bytes);
+    expect(registry().skipsHeartbeat('n2', bytes)).toBe(true);
+    expect(registry().skipsHeartbeat('n2', Buffer.from('{"resources":{"vcores":1}}'))).toBe(false);
+    await Promise.all([written, cluster.settle()]);
+  });
+
+  test('does so no longer once it has failed', async () => {
+    jest.spyOn(cluster.serving('node-registry').replica, 'write').mockRejectedValueOnce(new Error('no log'));
+    await expect(registry().heartbeat('n2', bytes)).rejects.toThrow('no log');
+    expect(registry().skipsHeartbeat('n2', bytes)).toBe(false);
+  });
+});
