@@ -5,8 +5,8 @@ import { capacityFiles, fairFiles } from './yarn-files';
 
 export type YarnMode = CapacityMode | 'fair';
 
-/** The collector with the most throughput, and a heap that never has to grow. */
-export const jvmTuning = ['-XX:+UseParallelGC', '-Xms4g', '-Xmx4g'];
+/** The collector with the most throughput, and a heap that never has to grow. With 4 GB, half of YARN's CPU time went to collecting. */
+export const jvmTuning = ['-XX:+UseParallelGC', '-Xms12g', '-Xmx12g'];
 
 export function timeYarn(
   yarn: Yarn,

@@ -53,6 +53,7 @@ final class TimedRun {
       kind.scheduler().stop();
       // The thread that commits may be stopped between announcing a grant and charging its node.
       run.grants.checkAgainst(run.nodes, run.asynchronous ? 1 : 0);
+      run.awaitSchedulingThreads();
       return result;
     } finally {
       kind.scheduler().stop();
@@ -86,6 +87,16 @@ final class TimedRun {
       var app = new App(surroundings.context, submission, spec.get("user").asText(), master);
       surroundings.context.getRMApps().put(app.getApplicationId(), app);
       apps.add(new Asking(app, Cluster.askOf(spec, 1, spec.get("count").asInt())));
+    }
+  }
+
+  /** A stopped thread still ends its pass over the nodes, which can take minutes from whatever is timed next. */
+  private void awaitSchedulingThreads() {
+    for (SchedulerNode node : nodes) scheduler.getNodeTracker().removeNode(node.getNodeID());
+    long endNs = System.nanoTime() + TimeUnit.MINUTES.toNanos(1);
+    while (Thread.getAllStackTraces().keySet().stream().anyMatch(one -> one.getName().startsWith("AsyncCapacity"))) {
+      if (System.nanoTime() > endNs) throw new IllegalStateException("A scheduling thread runs on after its stop.");
+      LockSupport.parkNanos(10 * POLL_NS);
     }
   }
 
