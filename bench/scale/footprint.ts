@@ -13,7 +13,8 @@ import type { Readings } from './usage-probe';
 
 type Probe = <Name extends keyof Readings>(name: Name) => Promise<Readings[Name]>;
 
-const [restMs, watchMs] = [3000, 6000];
+/** The rest outlasts the first snapshot and the first indexing of the log. */
+const [restMs, watchMs] = [12_000, 6000];
 
 /** `allot serve all`, with a probe in it. */
 async function probed(use: (nats: NatsConnection, probe: Probe) => Promise<Figure[]>): Promise<Figure[]> {
