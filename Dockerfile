@@ -1,12 +1,15 @@
 FROM node:22-bookworm-slim AS build
 WORKDIR /opt/allot
 COPY package.json package-lock.json .npmrc ./
-RUN npm ci --include=dev --no-audit --no-fund
+# The `prepare` script is not here yet.
+RUN npm ci --ignore-scripts --include=dev --no-audit --no-fund
 COPY . .
 RUN npm run build && npm prune --omit=dev --no-audit --no-fund
 
 FROM node:22-bookworm-slim
 ENV NODE_ENV=production
+# The same as `allot up` gives its services.
+ENV NODE_OPTIONS=--max-semi-space-size=64
 WORKDIR /opt/allot
 COPY --from=build /opt/allot/package.json /opt/allot/LICENSE ./
 COPY --from=build /opt/allot/node_modules node_modules

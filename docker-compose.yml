@@ -1,10 +1,10 @@
-# Each service in a container of its own. docs/running.md shows how to make the two passwords.
+# Each service in a container of its own. docs/running.md shows how to make the two passwords and the token.
 
 x-service: &service
   build: .
   init: true
   restart: unless-stopped
-  environment:
+  environment: &servers
     ALLOT_DATABASE_URL: postgres://allot:${ALLOT_POSTGRES_PASSWORD:?see docs/running.md}@postgres:5432/allot
     ALLOT_NATS_URL: &nats-url nats://admin:${ALLOT_NATS_PASSWORD:?see docs/running.md}@nats:4222
   depends_on:
@@ -59,6 +59,10 @@ services:
   queue-config:
     <<: *service
     command: [serve, queue-config]
+    # This is the service that knows whose a token is.
+    environment:
+      <<: *servers
+      ALLOT_TOKEN: ${ALLOT_TOKEN:?see docs/running.md}
 
   scheduler:
     <<: *service
@@ -71,6 +75,14 @@ services:
   audit:
     <<: *service
     command: [serve, audit]
+
+  gateway:
+    <<: *service
+    command: [serve, gateway]
+    environment:
+      ALLOT_NATS_URL: *nats-url
+      ALLOT_HTTP_URL: http://0.0.0.0:17480
+    ports: ['127.0.0.1:17480:17480']
 
   # Commands run inside this container, so they can use only what its image holds.
   agent:

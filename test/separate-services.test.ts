@@ -1,18 +1,41 @@
 import 'reflect-metadata';
 import { ClientProxyFactory, Transport } from '@nestjs/microservices';
 import { firstValueFrom } from 'rxjs';
-import { serviceNames, subjects } from '#lib/wire';
+import { subjects } from '#lib/wire';
 import { until } from './allot-process';
-import { ServiceRig } from './service-rig';
+import { departures } from './api-document';
+import { secrets } from './compose-file';
+import { ComposeRig } from './compose-rig';
+import type { ServiceRig } from './service-rig';
 
+const compose = new ComposeRig();
 let rig: ServiceRig;
 beforeAll(async () => {
-  rig = await ServiceRig.start(...serviceNames);
+  await compose.start();
+  ({ rig } = compose);
 });
-afterAll(() => rig.stop());
+afterAll(() => compose.stop());
 
 /** Each test keeps to a partition of its own, so that none takes another's room. */
 const task = (partition: string, more: object = {}) => ({ partition, resources: { memory: 1024 }, ...more });
+
+test("a command sent to the gateway with the admin's token runs on the agent", async () => {
+  const submit = (token: string) =>
+    fetch(`${compose.httpUrl}/api/app.submit`, {
+      method: 'POST',
+      headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
+      body: JSON.stringify({ id: 'hello', tasks: [{ command: ['echo', 'hello'] }] }),
+    });
+  expect((await submit('another')).status).toBe(401);
+  expect((await submit(secrets.ALLOT_TOKEN!)).status).toBe(200);
+  const { id, ...container } = await until(
+    async () => (await rig.call('container.list', { app: 'hello', state: 'ended' })).containers[0],
+  );
+  expect(container).toMatchObject({ user: 'admin', node: 'compose', exitCode: 0 });
+  expect((await rig.call('container.logs', { id })).output).toEqual([
+    { stream: 'stdout', data: btoa('hello\n') },
+  ]);
+});
 
 test('a request sees what the one before it wrote through another process', async () => {
   for (let round = 1; round <= 20; round++) {
@@ -59,6 +82,7 @@ test('the events subjects carry what the SQL view shows', async () => {
   );
   expect(published()).toEqual(rows);
   expect(new Set(rows.map(({ writer }) => writer)).size).toBe(3);
+  expect(heard.flatMap(({ body }) => departures('events', 'events', body))).toEqual([]);
 });
 
 test('a woken agent gets the command, env and data, which the log never holds', async () => {
@@ -155,4 +179,29 @@ test('names that JavaScript objects also have are ordinary names', async () => {
   await rig.call('app.submit', { id: 'constructor', tasks }, '__proto__');
   const container = { user: '__proto__', node: '__proto__', resources: { toString: 1 } };
   expect(await rig.containersOf('constructor')).toMatchObject([container, container]);
+});
+
+test('replies are as the AsyncAPI document says', async () => {
+  const id = 'documented';
+  await rig.heartbeat(id, { partition: id });
+  for (const [call, body] of Object.entries({
+    'app.submit': { id, tasks: [task(id, { count: 9 })] },
+    'cluster.get': { settled: true, digest: true },
+    'app.allocate': { id },
+    'app.get': { id },
+    'app.why': { id },
+    'app.watch': {},
+    'container.list': {},
+    'queue.list': {},
+    'node.list': {},
+    'config.history': {},
+    'audit.log': {},
+    'audit.explain': { app: id },
+    'audit.usage': {},
+  })) {
+    const reply = await rig.insist(call, body);
+    expect([call, ...departures('inbox', `${call}.reply`, reply)]).toEqual([call]);
+  }
+  expect(departures('inbox', 'report.reply', await rig.report(id))).toEqual([]);
+  expect(departures('inbox', 'refusal', await rig.insist('app.get', { id: 'none' }))).toEqual([]);
 });
