@@ -1,0 +1,42 @@
+import type { NodeState, NodeView } from '#lib/contracts';
+import { resourceShape } from './resource-shape';
+
+export const yarnNodeStates = [
+  'NEW',
+  'RUNNING',
+  'UNHEALTHY',
+  'DECOMMISSIONING',
+  'DECOMMISSIONED',
+  'LOST',
+  'REBOOTED',
+  'SHUTDOWN',
+] as const;
+
+export const nodeStates: Record<NodeState, (typeof yarnNodeStates)[number]> = {
+  running: 'RUNNING',
+  unhealthy: 'UNHEALTHY',
+  draining: 'DECOMMISSIONING',
+  drained: 'DECOMMISSIONED',
+  lost: 'LOST',
+};
+
+export function nodeShape(node: NodeView): object {
+  const [used, free] = [resourceShape(node.used), resourceShape(node.free, Math.floor)];
+  return {
+    id: node.id,
+    rack: node.rack ?? '/default-rack',
+    state: nodeStates[node.state],
+    nodeHostName: (node.address ?? node.id).replace(/^([^:]+):\d+$/, '$1'),
+    nodeHTTPAddress: '',
+    healthReport: '',
+    numContainers: node.containers,
+    usedMemoryMB: used.memory,
+    availMemoryMB: free.memory,
+    usedVirtualCores: used.vCores,
+    availableVirtualCores: free.vCores,
+    nodeLabels: node.partition === '' ? [] : [node.partition],
+    usedResource: used,
+    availableResource: free,
+    totalResource: resourceShape(node.total),
+  };
+}

@@ -1,0 +1,6 @@
+queues:
+  default: { capacity: 25% }
+  ml:
+    capacity: 75%
+    queues:
+      train: { reservable: true }
