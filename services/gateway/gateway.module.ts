@@ -3,8 +3,13 @@ import { APP_GUARD } from '@nestjs/core';
 import { CallsController } from './calls.controller';
 import { ClusterAccess } from './cluster-access';
 import { TokenGuard } from './token.guard';
+import { YarnModule } from './yarn/yarn.module';
 
-@Module({ controllers: [CallsController], providers: [{ provide: APP_GUARD, useClass: TokenGuard }] })
+@Module({
+  imports: [YarnModule],
+  controllers: [CallsController],
+  providers: [{ provide: APP_GUARD, useClass: TokenGuard }],
+})
 export class GatewayModule {
   static over(cluster: ClusterAccess): DynamicModule {
     return {
