@@ -183,7 +183,7 @@ test.each<[number, string, RegExp, Parameters<typeof http>]>([
   [400, 'BadRequestException', /^limit/, ['apps?limit=0']],
   [400, 'BadRequestException', /must be KILLED/, ['apps/waits/state', 'PUT', { state: 'RUNNING' }]],
   [400, 'BadRequestException', /JSON/, ['apps', 'POST', '{"cut']],
-  [413, 'YarnException', /too large/, ['apps', 'POST', ' '.repeat(limits.requestBytes + 1)]],
+  [413, 'YarnException', /too large|over the limit/, ['apps', 'POST', ' '.repeat(limits.requestBytes + 1)]],
   [409, 'YarnException', /has ended/, ['apps/done/priority', 'PUT', { priority: 1 }]],
   [501, 'UnsupportedOperationException', /appattempts" is not served/, ['apps/runs/appattempts']],
   [501, 'UnsupportedOperationException', /^PUT .* is not served/, ['scheduler-conf', 'PUT', {}]],

@@ -8,7 +8,9 @@ import { createInterface } from 'node:readline';
 
 const here = import.meta.dirname;
 const main = join(here, '../../dist/services/cli/main.js');
-const python = join(here, '.venv/bin/python');
+// Git and every checker pass over this folder already.
+const venv = join(here, '../../node_modules/.cache/interop-venv');
+const python = join(venv, 'bin/python');
 // No variable may lead to another cluster.
 const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('ALLOT_')));
 
@@ -42,7 +44,7 @@ async function withCluster(work) {
 }
 
 try {
-  await run('python3', '-m', 'venv', '.venv');
+  await run('python3', '-m', 'venv', venv);
   await run(
     python,
     '-m',
