@@ -9,6 +9,7 @@ import { addBackupCommands } from './commands/backup';
 import { addClusterCommands } from './commands/cluster';
 import { addConfigCommands } from './commands/config';
 import { addCredentialCommands } from './commands/credentials';
+import { addDemoCommand } from './commands/demo';
 import { addReservationCommands } from './commands/reservations';
 import { addServerCommands } from './commands/servers';
 import { addWhatifCommands } from './commands/whatif';
@@ -21,7 +22,7 @@ const groups = {
   'Reservations:': [addReservationCommands],
   'The cluster:': [addClusterCommands, addConfigCommands, addAuditCommands, addWhatifCommands],
   'Access:': [addCredentialCommands],
-  'Servers:': [addServerCommands, addAgentCommand, addBackupCommands],
+  'Servers:': [addServerCommands, addDemoCommand, addAgentCommand, addBackupCommands],
 };
 
 function version(): string {
