@@ -146,6 +146,11 @@ export interface Clock {
   breathe(): Promise<void>;
 }
 
+export interface Meter {
+  /** Called before the lock is asked for. What it gives is called only if events were then committed. */
+  startCommit(): () => void;
+}
+
 /** The part of pino's interface that the loop and the services use. */
 export interface Logger {
   info(facts: object, message: string): void;

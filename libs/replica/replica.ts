@@ -1,9 +1,9 @@
-import type { Cluster } from '#lib/cluster';
+import type { Cluster, Watcher } from '#lib/cluster';
 import type { CommitMessage } from '#lib/contracts';
 import { Refusal, type Writer, limits } from '#lib/wire';
 import type { Duty, DutyMaker } from './duty';
 import { Follower } from './follower';
-import type { Bus, Clock, Log, Logger, Store } from './ports';
+import type { Bus, Clock, Log, Logger, Meter, Store } from './ports';
 import { type ReadOptions, Reads } from './reads';
 import type { Seating } from './seating';
 import type { Archived } from './transaction';
@@ -15,6 +15,7 @@ export interface Ports {
   bus: Bus;
   clock: Clock;
   logger: Logger;
+  meter?: Meter;
 }
 
 /** A message may be lost, so after this much quiet the log itself is asked. */
@@ -33,6 +34,7 @@ export class Replica {
   private readonly writes: Writes;
   private readonly makers = new Map<Writer, DutyMaker>();
   private readonly duties = new Map<Writer, Duty>();
+  private readonly onlookers = new Map<Writer, Watcher>();
   private dutiesOf: Cluster | undefined;
   private heard: CommitMessage[] = [];
   private pollAtMs = 0;
@@ -63,6 +65,16 @@ export class Replica {
     return lost && state.epoch <= lost.epoch ? lost.seq : undefined;
   }
 
+  /** The end of the last commit that it has made or folded. */
+  get seq(): number {
+    return this.follower.position.seq;
+  }
+
+  /** Its last try to read or write the log failed. */
+  get cutOff(): boolean {
+    return this.failing;
+  }
+
   /** Resolves once the state is loaded. */
   async start(): Promise<void> {
     await this.follower.load();
@@ -78,6 +90,11 @@ export class Replica {
 
   assign(writer: Writer, maker: DutyMaker): void {
     this.makers.set(writer, maker);
+  }
+
+  /** Tells a watcher of what happens while this process does a writer's duty, and never of a replay. */
+  lookOn(writer: Writer, watcher: Watcher): void {
+    this.onlookers.set(writer, watcher);
   }
 
   /** Settles only once the decision, or what it rests on, is committed. */
@@ -164,6 +181,7 @@ export class Replica {
       else if (!this.duties.has(writer)) this.duties.set(writer, maker(state));
     }
     state.watchers = [...this.duties.values()].flatMap(({ watchers }) => watchers);
+    for (const [writer, watcher] of this.onlookers) if (this.duties.has(writer)) state.watchers.push(watcher);
     for (const duty of this.duties.values()) duty.betweenCommits();
   }
 

@@ -5,7 +5,7 @@ import { announce } from './announce';
 import { endOf } from './chain';
 import type { Duty } from './duty';
 import type { Follower } from './follower';
-import type { Batch, Bus, Clock, LockedTail, Log, Logger } from './ports';
+import type { Batch, Bus, Clock, LockedTail, Log, Logger, Meter } from './ports';
 import { Deposed, type Seating } from './seating';
 import { Transaction, lookUpArchived } from './transaction';
 
@@ -43,7 +43,7 @@ export class Writes {
   constructor(
     private readonly follower: Follower,
     private readonly seating: Seating,
-    private readonly ports: { log: Log; bus: Bus; clock: Clock; logger: Logger },
+    private readonly ports: { log: Log; bus: Bus; clock: Clock; logger: Logger; meter?: Meter },
   ) {}
 
   get size(): number {
@@ -64,6 +64,7 @@ export class Writes {
   async commit(duties: ReadonlyMap<Writer, Duty>): Promise<void> {
     const { follower, ports } = this;
     const held = this.seating.held();
+    const committed = ports.meter?.startCommit();
     const locked = await ports.log.lock(follower.position);
     this.offsetMs = locked.nowMs - ports.clock.now();
     let transaction: Transaction | undefined;
@@ -75,7 +76,7 @@ export class Writes {
       await ports.log.unlock();
       throw error;
     }
-    if (transaction) return this.finish(transaction);
+    if (transaction) return this.finish(transaction, committed);
     await ports.log.unlock();
     if (follower.sound) await follower.catchUp();
   }
@@ -142,13 +143,16 @@ export class Writes {
     return true;
   }
 
-  private async finish(transaction: Transaction): Promise<void> {
+  private async finish(transaction: Transaction, committed: (() => void) | undefined): Promise<void> {
     const { follower, ports } = this;
     const from = follower.position;
     const batch = transaction.seal(from);
     const last = batch.commits.at(-1);
-    if (last) await this.append(batch);
-    if (last) follower.position = endOf(last);
+    if (last) {
+      await this.append(batch);
+      follower.position = endOf(last);
+      committed?.();
+    }
     follower.sound = true;
     // A copy that froze with the lock has decided on an old state, and with nothing to commit only this shows it.
     if (!last && !(await ports.log.unlock())) throw new Error("The log's lock was lost before the replies");

@@ -8,6 +8,8 @@ import { Runtime, type Servers } from './runtime';
 import { Transport } from './transport';
 
 export interface Host {
+  /** Why it is not ready; empty if it is. */
+  problems(): Promise<string[]>;
   stop(): Promise<void>;
 }
 
@@ -36,6 +38,7 @@ export async function hostServices(
     await app.listen();
     runtime.standBy(services);
     return {
+      problems: () => runtime.problems(),
       async stop(): Promise<void> {
         await runtime.close();
         await app.close();

@@ -1,10 +1,12 @@
-import { NatsBus, connectNats, watchfulPingMs } from '#lib/bus';
+import { hostname } from 'node:os';
+import { NatsBus, connectNats, natsProblems, watchfulPingMs } from '#lib/bus';
 import { PostgresLog, PostgresSeats, PostgresStore, migrate } from '#lib/event-log';
+import { type ProcessFigures, ProcessMeter, WorkTally } from '#lib/figures';
 import { type Logger, type Ports, Replica, Seating } from '#lib/replica';
 import { RefusedHeartbeats } from '#lib/roles';
-import type { ServiceName } from '#lib/wire';
+import { type ServiceName, subjects } from '#lib/wire';
 import { claimSeats } from './claim-seats';
-import { Link } from './link';
+import { Link, isInbox } from './link';
 import { StandIn } from './stand-in';
 import { systemClock } from './system-clock';
 import { WarmUps } from './warm-ups';
@@ -26,7 +28,7 @@ export class Runtime {
 
   private constructor(
     readonly servers: Servers,
-    readonly ports: Ports & { log: PostgresLog; store: PostgresStore; bus: NatsBus },
+    readonly ports: Ports & { log: PostgresLog; store: PostgresStore; bus: NatsBus; meter: ProcessMeter },
   ) {
     this.seats = new PostgresSeats(servers.databaseUrl, ports.logger);
     this.seating = new Seating(this.seats, ports.logger);
@@ -46,7 +48,7 @@ export class Runtime {
       throw error;
     });
     const log = new PostgresLog(servers.databaseUrl, logger);
-    return new Runtime(servers, { log, store, bus, clock: systemClock, logger });
+    return new Runtime(servers, { log, store, bus, clock: systemClock, logger, meter: new ProcessMeter() });
   }
 
   async startReplica(): Promise<Replica> {
@@ -61,8 +63,15 @@ export class Runtime {
     const { bus, logger } = this.ports;
     for (const service of services)
       void new StandIn(service, bus.connection, link, seating, () => seats.cutOff).run();
+    this.tellFigures(services);
     this.stopClaiming = claimSeats(services, { seating, nats: bus.connection, logger });
     void this.warmUps.start().then(() => logger.info({ services }, 'Ready to serve'));
+  }
+
+  /** Why this process could not serve now, if it could not. Having no seat is no reason. */
+  async problems(): Promise<string[]> {
+    const postgres = this.isCutOff ? ['The log in Postgres cannot be reached.'] : [];
+    return [...postgres, ...(await natsProblems(this.ports.bus.connection))];
   }
 
   /** Answers what it has taken, hands the seats on, and disconnects. */
@@ -78,5 +87,27 @@ export class Runtime {
       new Promise((done) => setTimeout(done, 1000).unref()),
     ]);
     await bus.connection.close();
+  }
+
+  /** A standby answers too: its lag says how soon it could take over. */
+  private tellFigures(services: readonly ServiceName[]): void {
+    const { seating, link, replica } = this;
+    const tally = replica && services.includes('scheduler') ? new WorkTally(replica) : undefined;
+    const figures = async (): Promise<ProcessFigures> => ({
+      process: `${hostname()}:${process.pid}`,
+      services,
+      seats: [...seating.held().keys()],
+      seq: replica?.seq,
+      ready: !this.isCutOff,
+      metrics: await this.ports.meter.read(),
+      work: seating.has('scheduler') ? await tally?.read() : undefined,
+    });
+    link.subscribe(subjects.figures, (message) => {
+      if (isInbox(message.reply)) link.answer(message, figures());
+    });
+  }
+
+  private get isCutOff(): boolean {
+    return this.seats.cutOff || this.replica?.cutOff === true;
   }
 }

@@ -5,7 +5,7 @@ import { type UserLimits, calls, decodeBody, parseName, readBody } from '#lib/co
 import {
   Refusal,
   type ServiceName,
-  limits,
+  bodyLimitOf,
   quote,
   serverOf,
   subjectPrefixes,
@@ -27,10 +27,6 @@ const callSubjects: Partial<Record<ServiceName, string[]>> = {
 /** These free room or mend the cluster, so they are the last calls to be shed. */
 const urgentCall =
   /^(app\.kill|app\.finish|reservation\.delete|config\.apply|node\.(update|remove)|credential\..*)$/;
-
-/** JSON escapes can double the text of a configuration's files. */
-const bodyLimitOf = (call: string): number =>
-  call === 'config.apply' ? 2 * limits.configurationBytes : limits.requestBytes;
 
 /**
  * Carries plain JSON between NATS and Nest's handlers. Nest's own NATS transport subscribes whether or not

@@ -1,3 +1,4 @@
+export * from './body-limit';
 export * from './credentials';
 export * from './limits';
 export * from './refusal';

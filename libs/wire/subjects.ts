@@ -24,6 +24,8 @@ export const subjects = {
   heartbeatVerdict: 'allot.v1.internal.heartbeat-verdict',
   /** From queue-config to `allot up`, which answers once its NATS server has the credentials. */
   credentialsChanged: 'allot.v1.internal.credentials-changed',
+  /** Every process that hosts services answers with its `ProcessFigures`. */
+  figures: 'allot.v1.internal.figures',
   /** Where a node answers a request on `subject`. Its credential may publish there, and in no one's inbox. */
   answer: (subject: string, nonce: string): string => `_INBOX.answer.${nonce}.${subject}`,
 };

@@ -4,6 +4,7 @@ import { findHttpUrl, requireDatabaseUrl, requireNatsUrl } from '#lib/home';
 import { type Host, hostServices } from '#lib/service-host';
 import { type ServiceName, serviceNames } from '#lib/wire';
 import { AuditModule } from '../audit/audit.module';
+import { serveHealth } from '../gateway/health';
 import { NodeRegistryModule } from '../node-registry/node-registry.module';
 import { PreemptionModule } from '../preemption/preemption.module';
 import { QueueConfigModule } from '../queue-config/queue-config.module';
@@ -21,23 +22,41 @@ const modules: Record<ServiceName, Type> = {
 /** Nothing is lost by leaving at once, so a stop never waits long for servers that have gone. */
 const stopMs = 3000;
 
-export async function serve(names: string[]): Promise<void> {
+export interface ServeOptions {
+  health?: URL;
+}
+
+export async function serve(names: string[], { health }: ServeOptions): Promise<void> {
   const isNamed = (name: string): boolean => names.includes('all') || names.includes(name);
   const services = serviceNames.filter(isNamed);
   const [natsUrl, httpUrl] = [requireNatsUrl(), findHttpUrl()];
   const logger = pino({ name: names.join('+') });
   const running: Host[] = [];
-  if (services.length > 0) {
-    const servers = { natsUrl, databaseUrl: requireDatabaseUrl() };
-    running.push(await hostServices(new Map(services.map((name) => [name, modules[name]])), servers, logger));
+  let phase: 'starting' | 'stopping' | undefined = 'starting';
+  const readiness = async (): Promise<string[]> =>
+    phase
+      ? [`It is ${phase}.`]
+      : [...new Set((await Promise.all(running.map((host) => host.problems()))).flat())];
+  // First, so that a process which replays a long log is not taken for dead.
+  const stopHealth = health && serveHealth(health, readiness, logger);
+  try {
+    if (services.length > 0) {
+      const servers = { natsUrl, databaseUrl: requireDatabaseUrl() };
+      running.push(
+        await hostServices(new Map(services.map((name) => [name, modules[name]])), servers, logger),
+      );
+    }
+    // The services answer from here on, so a signal must stop them in order.
+    const stopping = stopSignal();
+    if (isNamed('gateway')) {
+      const { startGateway } = await import('../gateway/start-gateway.js');
+      running.push(await startGateway({ natsUrl, httpUrl, readiness }, logger));
+    }
+    phase = undefined;
+    await untilStopped(stopping);
+  } finally {
+    phase ??= 'stopping';
+    setTimeout(() => process.exit(phase === 'starting' ? 1 : 0), stopMs).unref();
+    await Promise.all([...running.map((host) => host.stop()), stopHealth?.()]);
   }
-  // The services answer from here on, so a signal must stop them in order.
-  const stopping = stopSignal();
-  if (isNamed('gateway')) {
-    const { startGateway } = await import('../gateway/start-gateway.js');
-    running.push(await startGateway({ natsUrl, httpUrl }, logger));
-  }
-  await untilStopped(stopping);
-  setTimeout(() => process.exit(0), stopMs).unref();
-  await Promise.all(running.map((host) => host.stop()));
 }

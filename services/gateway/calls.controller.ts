@@ -1,8 +1,13 @@
-import { Body, Controller, Get, HttpCode, Param, Post } from '@nestjs/common';
+import { Body, Controller, Get, HttpCode, Param, Post, Res } from '@nestjs/common';
+import type { Response } from 'express';
 import type { Client } from '#lib/client';
 import { type CallName, calls } from '#lib/contracts';
 import { Refusal, quote } from '#lib/wire';
 import { Caller } from './token.guard';
+
+/** These may replay a long log, or translate thousands of queues. */
+const slowCall = /^(audit\..*|config\.apply)$/;
+const slowDeadlineMs = 30_000;
 
 /** Every call of the NATS interface, over HTTP. The console uses nothing else. */
 @Controller('api')
@@ -18,12 +23,17 @@ export class CallsController {
     @Caller() caller: Client,
     @Param('call') call: string,
     @Body() body: object | undefined,
+    @Res({ passthrough: true }) response: Response,
   ): Promise<object> {
     // The name becomes part of a subject, where more segments would name another user.
     if (!Object.hasOwn(calls, call))
       throw new Refusal('not-found', `This version has no call ${quote(call)}.`);
-    if (body === undefined || Array.isArray(body))
+    if (body === undefined)
       throw new Refusal('invalid', 'Send a JSON object, with the header "Content-Type: application/json".');
-    return caller.call(call as CallName, body);
+    // A call would else be repeated after its caller has gone.
+    const gone = new AbortController();
+    response.once('close', () => gone.abort(new Refusal('unavailable', 'The caller has gone.')));
+    const deadlineMs = slowCall.test(call) ? slowDeadlineMs : undefined;
+    return caller.call(call as CallName, body, { signal: gone.signal, deadlineMs });
   }
 }

@@ -2,6 +2,7 @@ import type { NatsConnection } from 'nats';
 import { Client } from '#lib/client';
 import { hashOfToken } from '#lib/home';
 import { Refusal } from '#lib/wire';
+import { AuditorClient } from './auditor-client';
 
 /** Long enough to outlast a takeover, and shorter than a browser's patience. */
 const deadlineMs = 6000;
@@ -21,6 +22,7 @@ export class ClusterAccess {
       const { kind, name } = await this.as('admin').call('credential.identify', {
         tokenHash: hashOfToken(token),
       });
+      if (kind === 'auditor') return new AuditorClient(this.nats, name, deadlineMs);
       // A node's name is not a user's, even where the two are spelt alike.
       return kind === 'node' ? undefined : this.as(name);
     } catch (error) {

@@ -1,38 +1,25 @@
 import 'reflect-metadata';
-import { once } from 'node:events';
-import type { Server } from 'node:http';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { NestFactory } from '@nestjs/core';
 import type { NestExpressApplication } from '@nestjs/platform-express';
+import type { NextFunction, Request, Response } from 'express';
 import helmet from 'helmet';
-import { connectNats } from '#lib/bus';
+import { connectNats, natsProblems } from '#lib/bus';
 import type { Logger } from '#lib/replica';
-import { limits } from '#lib/wire';
+import type { Host } from '#lib/service-host';
+import { BodyReader } from './body-reader';
 import { ClusterAccess } from './cluster-access';
 import { FailureFilter } from './failures';
 import { GatewayModule } from './gateway.module';
+import { type Readiness, healthRoutes } from './health';
+import { listenWhenFree } from './listen';
 
 const consoleFolder = join(__dirname, '../../console');
-const retryMs = 500;
-
-/** A copy whose port is taken stands by for it, as the other services do for their seats. */
-async function listenWhenFree(server: Server, url: URL, logger: Logger, signal: AbortSignal): Promise<void> {
-  for (let tries = 0; ; tries++) {
-    try {
-      await once(server.listen(Number(url.port || 80), url.hostname.replace(/^\[|\]$/g, '')), 'listening');
-      return logger.info({ address: server.address() }, 'Serving HTTP');
-    } catch (error) {
-      if (tries === 0) logger.warn({ reason: (error as Error).message }, 'Cannot serve HTTP yet');
-    }
-    await sleep(retryMs, undefined, { signal });
-  }
-}
 
 export async function startGateway(
-  { natsUrl, httpUrl }: { natsUrl: string; httpUrl: URL },
+  { natsUrl, httpUrl, readiness }: { natsUrl: string; httpUrl: URL; readiness: Readiness },
   logger: Logger,
-): Promise<{ stop(): Promise<void> }> {
+): Promise<Host> {
   const nats = await connectNats(natsUrl, { ignoreAuthErrorAbort: true });
   const app = await NestFactory.create<NestExpressApplication>(GatewayModule.over(new ClusterAccess(nats)), {
     logger: false,
@@ -47,16 +34,22 @@ export async function startGateway(
     'style-src': ["'self'", "'unsafe-inline'"],
   };
   app.use(helmet({ strictTransportSecurity: false, contentSecurityPolicy: { directives } }));
+  app.use(healthRoutes(readiness));
   app.useStaticAssets(consoleFolder);
-  app.useBodyParser('json', { limit: limits.requestBytes });
+  // What follows depends on the token, so no cache may keep it.
+  app.use((_: Request, response: Response, next: NextFunction) => {
+    response.setHeader('Cache-Control', 'no-store');
+    next();
+  });
+  app.disable('etag');
+  app.useGlobalInterceptors(new BodyReader());
   app.useGlobalFilters(new FailureFilter(logger));
   await app.init();
-  const stopping = new AbortController();
-  const listening = listenWhenFree(app.getHttpServer(), httpUrl, logger, stopping.signal).catch(() => {});
+  const stopTrying = listenWhenFree(app.getHttpServer(), httpUrl, 'HTTP', logger);
   return {
+    problems: () => natsProblems(nats),
     async stop(): Promise<void> {
-      stopping.abort();
-      await listening;
+      await stopTrying();
       await app.close();
       await nats.close();
     },

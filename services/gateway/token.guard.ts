@@ -3,20 +3,14 @@ import {
   type ExecutionContext,
   Inject,
   Injectable,
-  SetMetadata,
   UnauthorizedException,
   createParamDecorator,
 } from '@nestjs/common';
-import { Reflector } from '@nestjs/core';
 import type { Request, Response } from 'express';
 import type { Client } from '#lib/client';
 import { ClusterAccess } from './cluster-access';
 
-const openKey = 'allot:open';
 const callers = new WeakMap<Request, Client>();
-
-/** Marks a route that needs no token. */
-export const Open = (): MethodDecorator & ClassDecorator => SetMetadata(openKey, true);
 
 /** Gives a handler the client that speaks as the token's user. */
 export const Caller = createParamDecorator((_: unknown, context: ExecutionContext): Client | undefined =>
@@ -26,14 +20,9 @@ export const Caller = createParamDecorator((_: unknown, context: ExecutionContex
 /** Only a header counts, never a cookie: a browser does not add it to another site's requests. */
 @Injectable()
 export class TokenGuard implements CanActivate {
-  constructor(
-    @Inject(ClusterAccess) private readonly cluster: ClusterAccess,
-    @Inject(Reflector) private readonly reflector: Reflector,
-  ) {}
+  constructor(@Inject(ClusterAccess) private readonly cluster: ClusterAccess) {}
 
   async canActivate(context: ExecutionContext): Promise<boolean> {
-    if (this.reflector.getAllAndOverride<boolean>(openKey, [context.getHandler(), context.getClass()]))
-      return true;
     const http = context.switchToHttp();
     const request = http.getRequest<Request>();
     const token = /^Bearer +(\S+) *$/i.exec(request.headers.authorization ?? '')?.[1];

@@ -1,7 +1,14 @@
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { serviceNames } from '#lib/wire';
+import type { ServeOptions } from '../serve';
 import type { UpOptions } from '../up';
 import { examples } from './arguments';
+
+function httpAddress(text: string): URL {
+  const url = /^[^/@?#]+:\d+$/.test(text) && URL.parse(`http://${text}`);
+  if (url) return url;
+  throw new InvalidArgumentError('It must be HOST:PORT, such as 127.0.0.1:8081.');
+}
 
 export function addServerCommands(program: Command): void {
   program
@@ -23,6 +30,12 @@ export function addServerCommands(program: Command): void {
     .command('serve')
     .description('run services against existing servers')
     .addArgument(program.createArgument('<service...>').choices(['all', ...serviceNames, 'gateway']))
-    .addHelpText('after', examples('allot serve all', 'allot serve scheduler preemption'))
-    .action(async (names: string[]) => (await import('../serve.js')).serve(names));
+    .option('--health <host:port>', 'answer /healthz and /readyz at this address', httpAddress)
+    .addHelpText(
+      'after',
+      examples('allot serve all', 'allot serve scheduler preemption --health 0.0.0.0:8081'),
+    )
+    .action(async (names: string[], options: ServeOptions) =>
+      (await import('../serve.js')).serve(names, options),
+    );
 }

@@ -1,0 +1,3 @@
+export * from './process-meter';
+export type * from './shapes';
+export * from './work-tally';

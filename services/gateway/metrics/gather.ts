@@ -1,0 +1,40 @@
+import { type NatsConnection, createInbox } from 'nats';
+import type { ProcessFigures } from '#lib/figures';
+import { type Failure, serviceNames, subjects } from '#lib/wire';
+
+/** Nobody knows how many standbys there are, so they get this long. */
+const standbysMs = 250;
+/** A holder is waited for longer: it may be busy, and its absence raises an alarm. */
+const holdersMs = 2000;
+
+/** The figures of every process that answers in time. */
+export function gatherFigures(nats: NatsConnection): Promise<ProcessFigures[]> {
+  return new Promise((resolve) => {
+    const answers: ProcessFigures[] = [];
+    let waitsForStandbys = true;
+    const end = (): void => {
+      clearTimeout(last);
+      subscription.unsubscribe();
+      resolve(answers);
+    };
+    const endIfWhole = (): void => {
+      const held = new Set(answers.flatMap(({ seats }) => seats));
+      if (!waitsForStandbys && held.size === serviceNames.length) end();
+    };
+    const reply = createInbox();
+    const subscription = nats.subscribe(reply, {
+      callback: (error, message) => {
+        // The server says with an empty message that nobody listens.
+        const answer = error || message.data.length === 0 ? {} : message.json<ProcessFigures | Failure>();
+        if ('process' in answer) answers.push(answer as ProcessFigures);
+        endIfWhole();
+      },
+    });
+    nats.publish(subjects.figures, '{}', { reply });
+    const last = setTimeout(end, holdersMs);
+    setTimeout(() => {
+      waitsForStandbys = false;
+      endIfWhole();
+    }, standbysMs);
+  });
+}

@@ -1,0 +1,41 @@
+import type { MetricFamily, ProcessFigures } from '#lib/figures';
+import { type ServiceName, serviceNames } from '#lib/wire';
+import { type Sample, family } from './family';
+
+const labelsOf = ({ process, services }: ProcessFigures): Record<string, string> => ({
+  process,
+  services: services.join(),
+});
+
+function ownMetrics(figures: ProcessFigures): MetricFamily[] {
+  return figures.metrics.map((metric) => ({
+    ...metric,
+    values: metric.values.map((value) => ({ ...value, labels: { ...value.labels, ...labelsOf(figures) } })),
+  }));
+}
+
+/** `headSeq` was read before the processes were asked, so events that came meanwhile count as no lag. */
+export function processMetrics(processes: ProcessFigures[], headSeq: number): MetricFamily[] {
+  const copies = (counts: (figures: ProcessFigures, service: ServiceName) => boolean): Sample[] =>
+    serviceNames.map((service) => [{ service }, processes.filter((one) => counts(one, service)).length]);
+  const lags = processes.flatMap((one): Sample[] =>
+    one.seq === undefined ? [] : [[labelsOf(one), Math.max(0, headSeq - one.seq)]],
+  );
+  return [
+    family(
+      'allot_service_seats',
+      'Copies that answered and have the seat: 1, or 0 when nobody serves.',
+      copies(({ seats }, service) => seats.includes(service)),
+    ),
+    family(
+      'allot_service_standbys',
+      'Copies that answered and could take the seat.',
+      copies(
+        ({ seats, services, ready }, service) =>
+          ready && services.includes(service) && !seats.includes(service),
+      ),
+    ),
+    family('allot_follower_lag_events', 'Committed events that the process has not folded yet.', lags),
+    ...processes.flatMap(ownMetrics),
+  ];
+}
