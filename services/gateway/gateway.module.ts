@@ -2,12 +2,13 @@ import { type DynamicModule, Module } from '@nestjs/common';
 import { APP_GUARD } from '@nestjs/core';
 import { CallsController } from './calls.controller';
 import { ClusterAccess } from './cluster-access';
+import { MetricsController } from './metrics/metrics.controller';
 import { TokenGuard } from './token.guard';
 import { YarnModule } from './yarn/yarn.module';
 
 @Module({
   imports: [YarnModule],
-  controllers: [CallsController],
+  controllers: [CallsController, MetricsController],
   providers: [{ provide: APP_GUARD, useClass: TokenGuard }],
 })
 export class GatewayModule {
