@@ -17,8 +17,8 @@ function standingOf({ queue, used, entitled }: Standing): string {
   return `${teamOf(queue)} is owed ${entitled?.gpu ?? 0} GPUs and has ${used.gpu ?? 0}`;
 }
 
-function useOf({ path, used, guaranteed }: QueueView): string {
-  const [gpus, own] = [used.gpu ?? 0, guaranteed.gpu ?? 0];
+function useOf({ path, guaranteed }: QueueView, gpus: number): string {
+  const own = guaranteed.gpu ?? 0;
   const standing = gpus > own ? `its own ${own}, and it BORROWS ${gpus - own}` : `it is guaranteed ${own}`;
   return `${teamOf(path)} uses ${counted(gpus, 'GPU')}: ${standing}`;
 }
@@ -26,6 +26,8 @@ function useOf({ path, used, guaranteed }: QueueView): string {
 /** Says what the log says of the demo's queues. It is told nothing of the script. */
 export class Narrator {
   private readonly apps = new Map<string, AppSubmitted>();
+  /** As of the events that it has told, since the cluster may be further on. */
+  private readonly gpusByQueue = new Map<string, number>();
   private firstAtMs: number | undefined;
 
   constructor(
@@ -46,11 +48,20 @@ export class Narrator {
       this.afterSeq = event.seq;
     }
     for (const group of groups.values()) {
+      this.count(group[0]!, group.length);
       const sentence = await this.sentenceOf(group[0]!, group.length);
       if (!sentence) continue;
       const atMs = Date.parse(group[0]!.at);
       this.say(`${clock(atMs - (this.firstAtMs ??= atMs))}  ${sentence}.`);
     }
+  }
+
+  private count(event: LoggedEvent, times: number): void {
+    if (event.type !== 'container.granted' && event.type !== 'container.ended') return;
+    const app = this.apps.get(event.app);
+    if (!app) return;
+    const gpus = times * (app.tasks[0]?.resources.gpu ?? 0) * (event.type === 'container.ended' ? -1 : 1);
+    this.gpusByQueue.set(app.queue, (this.gpusByQueue.get(app.queue) ?? 0) + gpus);
   }
 
   private async sentenceOf(event: LoggedEvent, times: number): Promise<string | undefined> {
@@ -67,7 +78,7 @@ export class Narrator {
       case 'container.granted': {
         const pages = await pagesOf(this.cluster, 'queue.list', {});
         const queue = pages.flatMap(({ queues }) => queues).find(({ path }) => path === app?.queue);
-        return queue && `Started ${containers}. Now ${useOf(queue)}`;
+        return queue && `Started ${containers}. Now ${useOf(queue, this.gpusByQueue.get(queue.path) ?? 0)}`;
       }
       case 'preemption.accepted':
         return event.reason === 'reservation'
