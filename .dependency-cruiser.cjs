@@ -46,6 +46,12 @@ const rules = [
     to: { path: '^services/', pathNot: '^services/$1/' },
   },
   {
+    name: 'console-takes-only-types',
+    comment: 'The libraries are written for Node, and the console runs in a browser.',
+    from: { path: '^services/console/' },
+    to: { path: '^libs/', dependencyTypesNot: ['type-only'] },
+  },
+  {
     name: 'checker-is-independent',
     comment: 'A checker that shared code with the scheduler would share its faults.',
     from: { path: '^libs/simulator/checker', pathNot: tests },

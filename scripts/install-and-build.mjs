@@ -1,20 +1,42 @@
-import { spawnSync } from 'node:child_process';
-import { chmodSync, existsSync, readFileSync } from 'node:fs';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { chmodSync, existsSync, readFileSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 
 const root = join(import.meta.dirname, '..');
 
-export function installAndBuild(manifest) {
+const tsc = 'node_modules/typescript/bin/tsc';
+
+export async function installAndBuild(manifest) {
   if (!matchesLock()) {
     console.error('Installing the npm dependencies...');
     // The build and the tests need the dev dependencies, which NODE_ENV=production would leave out.
     // An inherited `npm --silent` would hide why an installation fails.
-    run('The installation', 'npm', ['ci', '--include=dev', '--loglevel=warn', '--no-audit', '--no-fund']);
+    await run('The installation', 'npm', ['ci', '--include=dev', '--loglevel=warn', '--no-audit', '--no-fund']);
   }
   const bin = join(root, manifest.bin.allot);
   if (!existsSync(bin)) console.error('Building...');
-  run('The build', process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.build.json']);
+  const builds = [run('The build', process.execPath, [tsc, '-p', 'tsconfig.build.json']), buildConsole()];
+  // Neither is left running when the other fails.
+  await Promise.allSettled(builds);
+  await Promise.all(builds);
   chmodSync(bin, 0o755);
+}
+
+/** The types are checked first, so a console that is up to date has passed the check. */
+async function buildConsole() {
+  const built = statSync(join(root, 'dist/console/index.html'), { throwIfNoEntry: false });
+  const sources = ['services/console', 'libs/contracts', 'libs/wire', 'package-lock.json', 'tsconfig.json'];
+  if (built && sources.every((source) => changedAtMs(join(root, source)) < built.mtimeMs)) return;
+  await run("The console's type check", process.execPath, [tsc, '-p', 'services/console']);
+  await run("The console's build", process.execPath, ['node_modules/vite/bin/vite.js', 'build', 'services/console']);
+}
+
+/** A folder's own time tells of a file that was deleted. */
+function changedAtMs(path) {
+  const stats = statSync(path);
+  const inside = stats.isDirectory() ? readdirSync(path) : [];
+  return Math.max(stats.mtimeMs, ...inside.map((name) => changedAtMs(join(path, name))));
 }
 
 /** npm lists what it installed in node_modules/.package-lock.json, and writes that last. */
@@ -33,8 +55,9 @@ function packagesIn(lockFile) {
   return JSON.parse(readFileSync(lockFile, 'utf8')).packages;
 }
 
-function run(what, command, args) {
+async function run(what, command, args) {
   // Standard output is kept for what runs after the set-up.
-  const { status, error } = spawnSync(command, args, { cwd: root, stdio: ['ignore', 2, 2] });
+  const child = spawn(command, args, { cwd: root, stdio: ['ignore', 2, 2] });
+  const [status, error] = await once(child, 'close').catch((cause) => [null, cause]);
   if (status !== 0) throw new Error(`${what} failed: ${error?.message ?? 'see the output above'}.`);
 }

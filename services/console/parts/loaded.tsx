@@ -1,0 +1,59 @@
+import type { ReactNode } from 'react';
+import type { ErrorCode } from '#lib/wire';
+import { adjust } from '../data/address';
+import { Refused, mayPass } from '../data/api';
+import { type Loading, useAt } from '../data/reads';
+
+const titles: Record<ErrorCode, string> = {
+  forbidden: 'You may not see this',
+  'not-found': 'Not found',
+  invalid: 'This cannot be asked',
+  conflict: 'Nothing to show',
+  unavailable: 'The cluster does not answer',
+};
+
+export function Empty({ title, children }: { title: string; children?: ReactNode }): ReactNode {
+  return (
+    <div className="notice">
+      <strong>{title}</strong>
+      {children && <p>{children}</p>}
+    </div>
+  );
+}
+
+function Problem({ error, retry }: { error: Error; retry: () => unknown }): ReactNode {
+  const past = useAt() !== undefined;
+  return (
+    <div className="notice" role="alert">
+      <strong>{error instanceof Refused ? titles[error.code] : 'Something went wrong'}</strong>
+      <p>{error.message}</p>
+      {mayPass(error) ? (
+        <button onClick={() => retry()}>Try again</button>
+      ) : (
+        past && <button onClick={() => adjust({ at: undefined })}>Return to the present</button>
+      )}
+    </div>
+  );
+}
+
+/** Shows an answer, or why there is none. During an outage the last answer stays, marked as old. */
+export function Loaded<Data>(props: { from: Loading<Data>; children: (data: Data) => ReactNode }): ReactNode {
+  const { data, error, isPlaceholderData, refetch } = props.from;
+  if (error && (data === undefined || !mayPass(error))) return <Problem error={error} retry={refetch} />;
+  if (data === undefined)
+    return (
+      <div className="notice waiting" role="status">
+        Loading…
+      </div>
+    );
+  return (
+    <div className="loaded" aria-busy={isPlaceholderData}>
+      {error && (
+        <p className="banner" role="alert">
+          This may be out of date. {error.message}
+        </p>
+      )}
+      {props.children(data)}
+    </div>
+  );
+}

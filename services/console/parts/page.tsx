@@ -1,0 +1,61 @@
+import { type ReactNode, useEffect, useRef } from 'react';
+import { Link } from './link';
+
+interface PageProps {
+  title: string;
+  summary?: ReactNode;
+  controls?: ReactNode;
+  panel?: ReactNode;
+  children: ReactNode;
+}
+
+export function Page({ title, summary, controls, panel, children }: PageProps): ReactNode {
+  useEffect(() => void (document.title = `${title} · Allot`), [title]);
+  return (
+    <>
+      <section className="page">
+        <header>
+          <h1>{title}</h1>
+          <span className="muted summary">{summary}</span>
+          {controls}
+        </header>
+        {children}
+      </section>
+      {panel}
+    </>
+  );
+}
+
+/** The details of what is open. It takes the focus, and gives it back. */
+export function Panel(props: { kind: string; title: string; children: ReactNode }): ReactNode {
+  const { kind, title, children } = props;
+  const panel = useRef<HTMLElement>(null);
+  useEffect(() => {
+    const before = document.activeElement as HTMLElement | null;
+    panel.current?.focus();
+    return () => before?.focus();
+  }, []);
+  return (
+    <aside className="panel" ref={panel} tabIndex={-1} aria-label={`${kind} ${title}`}>
+      <header>
+        <div>
+          <span className="muted">{kind}</span>
+          <h2>{title}</h2>
+        </div>
+        <Link params={{ id: undefined }} className="button" aria-label="Close" title="Close (Esc)">
+          ✕
+        </Link>
+      </header>
+      {children}
+    </aside>
+  );
+}
+
+export function Section({ title, children }: { title: string; children: ReactNode }): ReactNode {
+  return (
+    <section className="section" aria-label={title}>
+      <h3>{title}</h3>
+      {children}
+    </section>
+  );
+}

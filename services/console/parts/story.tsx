@@ -1,0 +1,58 @@
+import { useQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import type { Chapter, Request } from '#lib/contracts';
+import { call } from '../data/api';
+import { useLogStart, useMoment } from '../data/moment';
+import { pacing, refreshMs } from '../data/reads';
+import { time } from './figures';
+import { Link } from './link';
+import { Loaded } from './loaded';
+import { Section } from './page';
+
+function Told({ chapter }: { chapter: Chapter }): ReactNode {
+  const { forbidden } = useLogStart();
+  return (
+    <>
+      <h4>{chapter.title}</h4>
+      <ol className="story">
+        {chapter.sentences.map(({ seq, at, text }, place) => (
+          <li key={place}>
+            {forbidden ? (
+              <time>{time(at)}</time>
+            ) : (
+              <Link params={{ at: seq }} title="Go to this moment">
+                <time>{time(at)}</time>
+              </Link>
+            )}
+            <span>{text}</span>
+          </li>
+        ))}
+      </ol>
+    </>
+  );
+}
+
+/** At a past moment, the story stops there. */
+export function Story({ of }: { of: Request<'audit.explain'> }): ReactNode {
+  const { at, seq = 0 } = useMoment();
+  const story = useQuery({
+    queryKey: ['story', of],
+    queryFn: ({ signal }) => call('audit.explain', of, signal),
+    ...pacing(at, 2 * refreshMs),
+    staleTime: 0,
+  });
+  const cut = (chapters: Chapter[]): Chapter[] =>
+    chapters
+      .map(({ title, sentences }) => ({
+        title,
+        sentences: sentences.filter((sentence) => at === undefined || sentence.seq <= seq),
+      }))
+      .filter(({ sentences }) => sentences.length > 0);
+  return (
+    <Section title="Story">
+      <Loaded from={story}>
+        {({ chapters }) => cut(chapters).map((chapter, place) => <Told key={place} chapter={chapter} />)}
+      </Loaded>
+    </Section>
+  );
+}

@@ -1,0 +1,13 @@
+const themeKey = 'allot.theme';
+
+/** Until one is chosen, the system's holds. */
+export function restoreTheme(): void {
+  document.documentElement.dataset.theme = localStorage.getItem(themeKey) ?? 'system';
+}
+
+export function switchTheme(): void {
+  const chosen = localStorage.getItem(themeKey);
+  const dark = chosen ? chosen === 'dark' : matchMedia('(prefers-color-scheme: dark)').matches;
+  localStorage.setItem(themeKey, dark ? 'light' : 'dark');
+  restoreTheme();
+}

@@ -1,0 +1,36 @@
+import type { ReactNode } from 'react';
+import { refreshMs, useRead } from '../../data/reads';
+import { useLingered } from '../../parts/lingered';
+import { Loaded } from '../../parts/loaded';
+import { Section } from '../../parts/page';
+
+/** The first reason, for a row of the list. */
+export function FirstReason({ id }: { id: string }): ReactNode {
+  const { data, error } = useRead('app.why', { id }, { enabled: useLingered(), everyMs: 3 * refreshMs });
+  const reason = data?.reasons[0];
+  if (!reason) return <span className="muted">{error?.message}</span>;
+  return (
+    <span title={reason.message}>
+      <span className="tag">{reason.code}</span> <span className="muted">{reason.message}</span>
+    </span>
+  );
+}
+
+export function Reasons({ id }: { id: string }): ReactNode {
+  const why = useRead('app.why', { id });
+  return (
+    <Section title="Why it waits">
+      <Loaded from={why}>
+        {({ reasons }) =>
+          reasons.map(({ code, task, message }) => (
+            <p className="banner" key={task}>
+              <strong>{code}</strong> <span className="muted">for {task}</span>
+              <br />
+              {message}
+            </p>
+          ))
+        }
+      </Loaded>
+    </Section>
+  );
+}

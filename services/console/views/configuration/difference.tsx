@@ -1,0 +1,34 @@
+import { type Change, diffLines } from 'diff';
+import { type ReactNode, useMemo } from 'react';
+import { counted } from '../../parts/figures';
+
+const contextLines = 3;
+const patienceMs = 1000;
+
+function Stretch({ change: { value, added, removed } }: { change: Change }): ReactNode {
+  const lines = value.replace(/\n$/, '').split('\n');
+  const marked = (sign: string, some: string[]): string => some.map((line) => `${sign} ${line}\n`).join('');
+  if (added) return <ins>{marked('+', lines)}</ins>;
+  if (removed) return <del>{marked('-', lines)}</del>;
+  const hidden = lines.length - 2 * contextLines;
+  if (hidden < 2) return <span>{marked(' ', lines)}</span>;
+  return (
+    <>
+      <span>{marked(' ', lines.slice(0, contextLines))}</span>
+      <em>{counted(hidden, 'unchanged line')}</em>
+      <span>{marked(' ', lines.slice(-contextLines))}</span>
+    </>
+  );
+}
+
+export function Difference({ before, after }: { before: string; after: string }): ReactNode {
+  const changes = useMemo(() => diffLines(before, after, { timeout: patienceMs }), [before, after]);
+  if (!changes) return <p className="muted">The two versions differ too much to compare line by line.</p>;
+  return (
+    <pre className="code">
+      {changes.map((change, place) => (
+        <Stretch key={place} change={change} />
+      ))}
+    </pre>
+  );
+}

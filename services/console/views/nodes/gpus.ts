@@ -1,0 +1,24 @@
+import type { ContainerView, NodeView } from '#lib/contracts';
+import { amountOf } from '../../parts/figures';
+
+export interface Gpu {
+  index: number;
+  /** Empty if it is free. */
+  tenants: { container: ContainerView; share: number; memory: number }[];
+}
+
+/** A node tells only how many GPUs it has, so the free ones are taken to have the lowest numbers that are left. */
+export function gpusOf(node: Pick<NodeView, 'total'>, containers: ContainerView[]): Gpu[] {
+  const gpus = new Map<number, Gpu>();
+  const gpuAt = (index: number): Gpu => gpus.get(index) ?? gpus.set(index, { index, tenants: [] }).get(index)!;
+  for (const container of containers) {
+    const bound = Object.keys(container.resources).flatMap((key) => /^gpu\[(\d+)\]/.exec(key)?.[1] ?? []);
+    for (const index of new Set(bound)) {
+      const share = amountOf(container.resources, `gpu[${index}]`);
+      const memory = amountOf(container.resources, `gpu[${index}].memory`);
+      gpuAt(Number(index)).tenants.push({ container, share, memory });
+    }
+  }
+  for (let index = 0; gpus.size < amountOf(node.total, 'gpu'); index++) gpuAt(index);
+  return [...gpus.values()].sort((a, b) => a.index - b.index);
+}

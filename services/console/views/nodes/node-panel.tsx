@@ -1,0 +1,89 @@
+import type { ReactNode } from 'react';
+import type { ContainerView, NodeView } from '#lib/contracts';
+import { Facts, State, Table } from '../../parts/details';
+import { amounts, inline, number, quantity, time } from '../../parts/figures';
+import { Link, Open } from '../../parts/link';
+import { Loaded } from '../../parts/loaded';
+import { Section } from '../../parts/page';
+import { GpuCell } from './gpu-strip';
+import { gpusOf } from './gpus';
+import { useContainersOn } from './node-containers';
+
+function Tenants({ node, containers }: { node: NodeView; containers: ContainerView[] }): ReactNode {
+  const gpus = gpusOf(node, containers);
+  return (
+    <>
+      {gpus.length > 0 && (
+        <Section title="GPUs">
+          <Table
+            head={['', 'GPU', 'Used by']}
+            rows={gpus.map((gpu) => [
+              <GpuCell gpu={gpu} />,
+              gpu.tenants.length > 0 ? gpu.index : <span className="muted">free</span>,
+              gpu.tenants.map(({ container, share, memory }) => (
+                <div key={container.id}>
+                  <Open view="apps" id={container.app} />{' '}
+                  <span className="muted">
+                    {container.user} · share {number(share)}
+                    {memory > 0 && ` · ${quantity('memory', memory)}`}
+                  </span>
+                </div>
+              )),
+            ])}
+          />
+        </Section>
+      )}
+      <Section title="Containers">
+        <Table
+          head={['App', 'State', 'Resources']}
+          rows={containers.map(({ app, state, preemptAt, resources }) => [
+            <Open view="apps" id={app} />,
+            <State state={preemptAt ? 'warned' : state} />,
+            amounts(resources),
+          ])}
+        />
+        {containers.length < node.containers && <p className="muted">Of {number(node.containers)} in all.</p>}
+      </Section>
+    </>
+  );
+}
+
+export function NodeDetails({ node }: { node: NodeView }): ReactNode {
+  const containers = useContainersOn(node);
+  return (
+    <>
+      <Facts
+        facts={{
+          State: <State state={node.state} />,
+          'Drain ends': node.drainUntil && time(node.drainUntil),
+          Partition: node.partition,
+          Rack: node.rack,
+          Address: node.address,
+          Attributes: Object.keys(node.attributes).length > 0 ? inline(node.attributes) : undefined,
+          'Runs commands': node.agent ? 'yes' : 'no',
+          Total: amounts(node.total),
+          Used: amounts(node.used),
+          Free: amounts(node.free),
+          Log: (
+            <Link view="events" params={{ node: node.id }}>
+              Its events
+            </Link>
+          ),
+        }}
+      />
+      <Loaded from={containers}>{(found) => <Tenants node={node} containers={found} />}</Loaded>
+      {node.holds.length > 0 && (
+        <Section title="Held room">
+          <Table
+            head={['For', 'Resources', 'Since']}
+            rows={node.holds.map(({ app, reservation, resources, since }) => [
+              app ? <Open view="apps" id={app} /> : <Open view="reservations" id={reservation!} />,
+              amounts(resources),
+              time(since),
+            ])}
+          />
+        </Section>
+      )}
+    </>
+  );
+}

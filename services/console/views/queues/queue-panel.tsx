@@ -1,0 +1,54 @@
+import type { ReactNode } from 'react';
+import type { QueueFigures, QueueView } from '#lib/contracts';
+import { Facts, State, Table } from '../../parts/details';
+import { amountOf, amounts, counted, inline, quantity, resourceName, resourcesOf } from '../../parts/figures';
+import { Link } from '../../parts/link';
+import { Section } from '../../parts/page';
+import { Story } from '../../parts/story';
+
+const columns = ['guaranteed', 'max', 'fairShare', 'used', 'pending', 'held'] as const;
+
+export function QueueDetails({ queue, figures }: { queue: QueueView; figures: QueueFigures }): ReactNode {
+  const settings = Object.entries(queue.settings).map(([key, value]) => [key, inline(value)] as const);
+  return (
+    <>
+      <Facts
+        facts={{
+          State: <State state={queue.state} />,
+          Apps: (
+            <Link view="apps" params={{ queue: queue.path }}>
+              {counted(queue.apps, 'app')}
+            </Link>
+          ),
+        }}
+      />
+      <Section title="Resources">
+        <Table
+          head={['Resource', 'Guarantee', 'Maximum', 'Fair share', 'Used', 'Waiting', 'Held']}
+          rows={resourcesOf(figures.max, figures.used, figures.pending).map((key) => [
+            resourceName(key),
+            ...columns.map((column) => quantity(key, amountOf(figures[column], key))),
+          ])}
+        />
+      </Section>
+      {figures.users && (
+        <Section title="Users">
+          <Table
+            head={['User', 'Used', 'Waiting']}
+            rows={Object.entries(figures.users).map(([user, { used, pending }]) => [
+              <Link view="apps" params={{ queue: queue.path, user }}>
+                {user}
+              </Link>,
+              amounts(used),
+              amounts(pending),
+            ])}
+          />
+        </Section>
+      )}
+      <Section title="Settings in force">
+        <Facts facts={Object.fromEntries(settings.filter(([, text]) => text !== '{}'))} />
+      </Section>
+      <Story of={{ queue: queue.path }} />
+    </>
+  );
+}

@@ -1,0 +1,32 @@
+import type { ReactNode } from 'react';
+import type { QueueFigures } from '#lib/contracts';
+import { Meter } from '../../parts/details';
+import { amountOf, quantity, resourceName, resourcesOf } from '../../parts/figures';
+
+const mostTiles = 4;
+
+/** The root's maximum is all that its partition has. */
+export function Totals({ root }: { root: QueueFigures }): ReactNode {
+  return (
+    <div className="tiles">
+      {resourcesOf(root.max)
+        .slice(0, mostTiles)
+        .map((key) => {
+          const [used, total, pending] = [amountOf(root.used, key), root.max[key]!, amountOf(root.pending, key)];
+          return (
+            <div className="card" key={key}>
+              <div className="muted spread">
+                <span>{resourceName(key)}</span>
+                <span>{Math.round((100 * used) / total)}%</span>
+              </div>
+              <div>
+                <strong>{quantity(key, used)}</strong> <span className="muted">of {quantity(key, total)}</span>
+              </div>
+              <Meter used={used} total={total} />
+              <span className="muted">{pending > 0 ? `${quantity(key, pending)} waiting` : 'Nothing waiting'}</span>
+            </div>
+          );
+        })}
+    </div>
+  );
+}

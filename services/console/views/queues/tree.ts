@@ -1,0 +1,23 @@
+import type { QueueFigures, QueueView } from '#lib/contracts';
+
+export interface Branch {
+  queue: QueueView;
+  /** In the chosen partition. */
+  figures: QueueFigures;
+  depth: number;
+}
+
+export function figuresIn(queue: QueueView, partition: string): QueueFigures {
+  return (partition && queue.partitions[partition]) || queue;
+}
+
+/** Each queue under its parent, without those inside a folded one. */
+export function branchesOf(queues: QueueView[], partition: string, folded: ReadonlySet<string>): Branch[] {
+  const children = Map.groupBy(queues, ({ path }) => path.slice(0, Math.max(0, path.lastIndexOf('.'))));
+  const under = (parent: string, depth: number): Branch[] =>
+    (children.get(parent) ?? []).flatMap((queue) => [
+      { queue, figures: figuresIn(queue, partition), depth },
+      ...(folded.has(queue.path) ? [] : under(queue.path, depth + 1)),
+    ]);
+  return under('', 0);
+}
