@@ -12,7 +12,13 @@ export async function installAndBuild(manifest) {
     console.error('Installing the npm dependencies...');
     // The build and the tests need the dev dependencies, which NODE_ENV=production would leave out.
     // An inherited `npm --silent` would hide why an installation fails.
-    await run('The installation', 'npm', ['ci', '--include=dev', '--loglevel=warn', '--no-audit', '--no-fund']);
+    await run('The installation', 'npm', [
+      'ci',
+      '--include=dev',
+      '--loglevel=warn',
+      '--no-audit',
+      '--no-fund',
+    ]);
   }
   const bin = join(root, manifest.bin.allot);
   if (!existsSync(bin)) console.error('Building...');
@@ -29,7 +35,11 @@ async function buildConsole() {
   const sources = ['services/console', 'libs/contracts', 'libs/wire', 'package-lock.json', 'tsconfig.json'];
   if (built && sources.every((source) => changedAtMs(join(root, source)) < built.mtimeMs)) return;
   await run("The console's type check", process.execPath, [tsc, '-p', 'services/console']);
-  await run("The console's build", process.execPath, ['node_modules/vite/bin/vite.js', 'build', 'services/console']);
+  await run("The console's build", process.execPath, [
+    'node_modules/vite/bin/vite.js',
+    'build',
+    'services/console',
+  ]);
 }
 
 /** A folder's own time tells of a file that was deleted. */

@@ -13,7 +13,8 @@ export interface Moment {
 export function useMoment(): Moment {
   const at = useAt();
   const { data, dataUpdatedAt, isPlaceholderData } = useRead('cluster.get', {});
-  const timeMs = at === undefined ? dataUpdatedAt : Date.parse(typeof at === 'string' ? at : (data?.at ?? ''));
+  const timeMs =
+    at === undefined ? dataUpdatedAt : Date.parse(typeof at === 'string' ? at : (data?.at ?? ''));
   return { at, seq: isPlaceholderData ? undefined : data?.seq, nowMs: timeMs || Date.now() };
 }
 

@@ -24,7 +24,11 @@ export function pacing(
   };
 }
 
-export const keyOf = (at: At, ...rest: unknown[]): unknown[] => [at === undefined ? 'live' : 'past', at, ...rest];
+export const keyOf = (at: At, ...rest: unknown[]): unknown[] => [
+  at === undefined ? 'live' : 'past',
+  at,
+  ...rest,
+];
 
 /** A read as of the address's moment. The last answer stays on show until the next has come. */
 export function useRead<Call extends PastCall>(
@@ -69,7 +73,8 @@ export function useList<Call extends ListCall, Item>(
   const query = useInfiniteQuery({
     queryKey: keyOf(at, 'pages', name, body),
     initialPageParam: { at, cursor: undefined as string | undefined },
-    queryFn: ({ pageParam, signal }) => read(pageParam.at, name, { ...body, cursor: pageParam.cursor }, signal),
+    queryFn: ({ pageParam, signal }) =>
+      read(pageParam.at, name, { ...body, cursor: pageParam.cursor }, signal),
     getNextPageParam: (page: Reading<Call>) => {
       const { next, seq } = page as { next?: string; seq: number };
       return next === undefined ? undefined : { at: at === undefined ? undefined : seq, cursor: next };

@@ -13,7 +13,12 @@ interface ChoiceProps {
 
 export function Choice({ label, param, value, options }: ChoiceProps): ReactNode {
   return (
-    <select aria-label={label} title={label} value={value} onChange={({ target }) => adjust({ [param]: target.value })}>
+    <select
+      aria-label={label}
+      title={label}
+      value={value}
+      onChange={({ target }) => adjust({ [param]: target.value })}
+    >
       {options.map(([option, text]) => (
         <option key={option} value={option}>
           {text}

@@ -7,6 +7,8 @@ export interface Column<Row> {
   /** The least width in pixels, and its part of what is left over. */
   width: [least: number, share?: number];
   numeric?: boolean;
+  /** Gives way while a row is open beside the table. */
+  minor?: boolean;
   cell: (row: Row) => ReactNode;
 }
 
@@ -28,8 +30,9 @@ const headPx = 36;
 const pageRows = 10;
 
 /** A table that draws only the rows in sight. It is one stop for Tab; the arrow keys move within it. */
-export function Grid<Row>({ label, columns, rows, idOf, empty, more, onKey }: Props<Row>): ReactNode {
+export function Grid<Row>({ label, columns: all, rows, idOf, empty, more, onKey }: Props<Row>): ReactNode {
   const [scroller, name, open] = [useRef<HTMLDivElement>(null), useId(), useAddress().params.id];
+  const columns = all.filter(({ minor }) => !minor || open === undefined);
   const [wanted, setCursor] = useState(0);
   const cursor = Math.min(wanted, rows.length - 1);
   const virtual = useVirtualizer({
@@ -65,7 +68,9 @@ export function Grid<Row>({ label, columns, rows, idOf, empty, more, onKey }: Pr
   }
 
   const layout = {
-    gridTemplateColumns: columns.map(({ width: [least, share = 0] }) => `minmax(${least}px, ${share}fr)`).join(' '),
+    gridTemplateColumns: columns
+      .map(({ width: [least, share = 0] }) => `minmax(${least}px, ${share}fr)`)
+      .join(' '),
     minWidth: columns.reduce((sum, { width }) => sum + width[0], 0),
   };
   return (
@@ -80,8 +85,8 @@ export function Grid<Row>({ label, columns, rows, idOf, empty, more, onKey }: Pr
       onKeyDown={press}
     >
       <div role="row" aria-rowindex={1} className="head" style={{ ...layout, height: headPx }}>
-        {columns.map(({ title, numeric }) => (
-          <div role="columnheader" key={title} className={numeric ? 'numeric' : undefined}>
+        {columns.map(({ title, numeric }, place) => (
+          <div role="columnheader" key={place} className={numeric ? 'numeric' : undefined}>
             {title}
           </div>
         ))}
@@ -103,8 +108,8 @@ export function Grid<Row>({ label, columns, rows, idOf, empty, more, onKey }: Pr
                 go(undefined, { id });
               }}
             >
-              {columns.map(({ title, numeric, cell }) => (
-                <div role="gridcell" key={title} className={numeric ? 'numeric' : undefined}>
+              {columns.map(({ numeric, cell }, place) => (
+                <div role="gridcell" key={place} className={numeric ? 'numeric' : undefined}>
                   {cell(rows[index]!)}
                 </div>
               ))}

@@ -17,7 +17,7 @@ export function Page({ title, summary, controls, panel, children }: PageProps): 
         <header>
           <h1>{title}</h1>
           <span className="muted summary">{summary}</span>
-          {controls}
+          <div className="controls">{controls}</div>
         </header>
         {children}
       </section>

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import type { Chapter, Request } from '#lib/contracts';
 import { call } from '../data/api';
 import { useLogStart, useMoment } from '../data/moment';
-import { pacing, refreshMs } from '../data/reads';
+import { refreshMs } from '../data/reads';
 import { time } from './figures';
 import { Link } from './link';
 import { Loaded } from './loaded';
@@ -38,8 +38,8 @@ export function Story({ of }: { of: Request<'audit.explain'> }): ReactNode {
   const story = useQuery({
     queryKey: ['story', of],
     queryFn: ({ signal }) => call('audit.explain', of, signal),
-    ...pacing(at, 2 * refreshMs),
-    staleTime: 0,
+    // A story that reaches the moment has no more to say of it.
+    refetchInterval: ({ state }) => (at === undefined || (state.data?.seq ?? 0) < seq) && 2 * refreshMs,
   });
   const cut = (chapters: Chapter[]): Chapter[] =>
     chapters

@@ -26,7 +26,12 @@ export function Sidebar({ token }: { token: string }): ReactNode {
       <Brand />
       <nav aria-label="Views">
         {views.map(({ name, title, icon }, place) => (
-          <Link key={name} view={name} aria-current={name === view && 'page'} aria-keyshortcuts={`${place + 1}`}>
+          <Link
+            key={name}
+            view={name}
+            aria-current={name === view && 'page'}
+            aria-keyshortcuts={`${place + 1}`}
+          >
             <svg viewBox="0 0 16 16" aria-hidden>
               <path d={icon} />
             </svg>

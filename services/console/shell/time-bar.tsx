@@ -7,7 +7,13 @@ import { duration, number, portion, time } from '../parts/figures';
 
 const steps = 500;
 const restMs = 120;
-const reaches = { 'Whole log': Infinity, '7 days': 604_800_000, '24 hours': 86_400_000, '1 hour': 3_600_000, '10 minutes': 600_000 };
+const reaches = {
+  'Whole log': Infinity,
+  '7 days': 604_800_000,
+  '24 hours': 86_400_000,
+  '1 hour': 3_600_000,
+  '10 minutes': 600_000,
+};
 
 /** As a field of type datetime-local takes it. */
 function localTime(ms: number): string {
@@ -48,7 +54,9 @@ export function TimeBar(): ReactNode {
   const [shownMs, endMs] = [draftMs ?? nowMs, Date.now()];
   const fromMs = Math.max(startMs ?? endMs, endMs - reachMs);
   const spanMs = Math.max(1, endMs - fromMs);
-  const place = live ? steps : Math.max(0, Math.min(steps - 1, Math.round((steps * (shownMs - fromMs)) / spanMs)));
+  const place = live
+    ? steps
+    : Math.max(0, Math.min(steps - 1, Math.round((steps * (shownMs - fromMs)) / spanMs)));
   const position = seq === undefined || draftMs !== undefined ? '' : `position ${number(seq)}`;
   return (
     <section className="time-bar" aria-label="Time">
@@ -77,7 +85,10 @@ export function TimeBar(): ReactNode {
       </div>
       {!forbidden && (
         <>
-          <select aria-label="Reach of the slider" onChange={({ target }) => setReachMs(Number(target.value))}>
+          <select
+            aria-label="Reach of the slider"
+            onChange={({ target }) => setReachMs(Number(target.value))}
+          >
             {Object.entries(reaches).map(([label, ms]) => (
               <option key={label} value={ms}>
                 {label}

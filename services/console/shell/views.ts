@@ -19,7 +19,12 @@ interface View {
 
 export const views: View[] = [
   { name: 'queues', title: 'Queues', icon: 'M2 3h8M4 3v10h3M4 8h3M10 8h4M10 13h4', Content: Queues },
-  { name: 'nodes', title: 'Nodes', icon: 'M2 2.5h12v4H2zM2 9.5h12v4H2zM4.5 4.5h.1M4.5 11.5h.1', Content: Nodes },
+  {
+    name: 'nodes',
+    title: 'Nodes',
+    icon: 'M2 2.5h12v4H2zM2 9.5h12v4H2zM4.5 4.5h.1M4.5 11.5h.1',
+    Content: Nodes,
+  },
   { name: 'apps', title: 'Apps', icon: 'M2 2.5h12v11H2zM5 6l2 2-2 2M9 10h2', Content: Apps },
   {
     name: 'reservations',
@@ -34,5 +39,10 @@ export const views: View[] = [
     Content: Configuration,
   },
   { name: 'usage', title: 'Usage', icon: 'M2 14h12M4 11V8M8 11V3M12 11V6', Content: Usage },
-  { name: 'events', title: 'Events', icon: 'M6 4h8M6 8h8M6 12h8M2.5 4h.1M2.5 8h.1M2.5 12h.1', Content: Events },
+  {
+    name: 'events',
+    title: 'Events',
+    icon: 'M6 4h8M6 8h8M6 12h8M2.5 4h.1M2.5 8h.1M2.5 12h.1',
+    Content: Events,
+  },
 ];

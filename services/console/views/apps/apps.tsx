@@ -27,18 +27,22 @@ function columnsAt(nowMs: number): Column<AppView>[] {
       ),
     },
     { title: 'State', width: [112], cell: ({ state }) => <State state={state} /> },
-    { title: 'Queue', width: [140, 1], cell: ({ queue }) => shortQueue(queue) },
-    { title: 'User', width: [90, 1], cell: ({ user }) => user },
+    { title: 'Queue', minor: true, width: [140, 1], cell: ({ queue }) => shortQueue(queue) },
+    { title: 'User', minor: true, width: [90, 1], cell: ({ user }) => user },
     { title: 'Running', width: [76], numeric: true, cell: ({ running }) => number(running) },
     { title: 'Waiting', width: [76], numeric: true, cell: ({ pending }) => number(pending) },
     {
       title: 'Age',
+      minor: true,
       width: [60],
       numeric: true,
-      cell: ({ submittedAt }) => <span title={time(submittedAt)}>{duration(nowMs - Date.parse(submittedAt))}</span>,
+      cell: ({ submittedAt }) => (
+        <span title={time(submittedAt)}>{duration(nowMs - Date.parse(submittedAt))}</span>
+      ),
     },
     {
       title: 'Why it waits, or what it uses',
+      minor: true,
       width: [260, 5],
       cell: ({ id, pending, used, message }) =>
         pending > 0 ? <FirstReason id={id} /> : <span className="muted">{message ?? amounts(used)}</span>,
@@ -54,11 +58,19 @@ export function Apps(): ReactNode {
   return (
     <Page
       title="Apps"
-      summary={list.data && `${list.more ? 'The first ' : ''}${counted(list.data.length, 'app')}, oldest first`}
+      summary={
+        list.data && `${list.more ? 'The first ' : ''}${counted(list.data.length, 'app')}, oldest first`
+      }
       controls={
         <>
           <form action={(form) => go(undefined, { id: (form.get('id') as string).trim() })}>
-            <input type="search" name="id" aria-label="Open by id" placeholder="Open by id" autoComplete="off" />
+            <input
+              type="search"
+              name="id"
+              aria-label="Open by id"
+              placeholder="Open by id"
+              autoComplete="off"
+            />
           </form>
           <Filter label="Queue" param="queue" />
           <Filter label="User" param="user" />
@@ -86,8 +98,8 @@ export function Apps(): ReactNode {
                 <Empty title="No app matches" />
               ) : (
                 <Empty title="No apps">
-                  Run one with <code>allot run -- echo hello</code>. One that has moved to the archive still opens
-                  by its id.
+                  Run one with <code>allot run -- echo hello</code>. One that has moved to the archive still
+                  opens by its id.
                 </Empty>
               )
             }

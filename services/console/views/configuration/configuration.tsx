@@ -17,10 +17,13 @@ const columns: Column<VersionView>[] = [
   { title: 'Comment', width: [160, 3], cell: ({ comment }) => comment },
   {
     title: 'Changed',
+    minor: true,
     width: [140, 4],
     cell: ({ changes }) => {
       const keys = changes.slice(0, mostKeysShown).map(({ key }) => shortQueue(key));
-      return <span className="muted">{[...keys, ...(changes.length > keys.length ? ['…'] : [])].join(', ')}</span>;
+      return (
+        <span className="muted">{[...keys, ...(changes.length > keys.length ? ['…'] : [])].join(', ')}</span>
+      );
     },
   },
 ];

@@ -23,7 +23,9 @@ export function VersionDetails({ applied }: { applied: VersionView }): ReactNode
       <Section title="Changes">
         <Table
           head={['Setting', 'From', 'To']}
-          rows={changes.slice(0, mostChangesShown).map(({ key, from, to }) => [key, inline(from), inline(to)])}
+          rows={changes
+            .slice(0, mostChangesShown)
+            .map(({ key, from, to }) => [key, inline(from), inline(to)])}
         />
         {unlisted > 0 && <p className="muted">And {number(unlisted)} more.</p>}
       </Section>

@@ -40,7 +40,9 @@ export function EventPanel({ id }: { id: string }): ReactNode {
   return (
     <Panel kind="Event" title={id}>
       <Loaded from={found}>
-        {({ events: [event] }) => (event ? <EventDetails event={event} /> : <Empty title="There is no such event" />)}
+        {({ events: [event] }) =>
+          event ? <EventDetails event={event} /> : <Empty title="There is no such event" />
+        }
       </Loaded>
     </Panel>
   );

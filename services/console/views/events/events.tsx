@@ -19,7 +19,9 @@ const unlisted = new Set(['seq', 'at', 'type', 'writer', 'fingerprint', 'passwor
 /** Undefined for a value that is too bulky for a line. */
 function brief(name: string, value: unknown): string | undefined {
   if (name === 'tasks')
-    return (value as TaskRecord[]).map(({ count, resources }) => `${count} × ${amounts(resources)}`).join('; ');
+    return (value as TaskRecord[])
+      .map(({ count, resources }) => `${count} × ${amounts(resources)}`)
+      .join('; ');
   if (name === 'description') return amounts((value as { capacity: Amounts }).capacity);
   if (name === 'devices') return inline(value);
   return typeof value === 'object' ? undefined : inline(value);

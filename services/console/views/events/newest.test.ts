@@ -14,7 +14,7 @@ test('stepping back finds every match once, newest first, however small a page i
         return { events: within.slice(0, pageSize), next: within.length > pageSize ? 'more' : undefined };
       };
       const found: number[] = [];
-      for (let last = 2e7; last > 0; ) {
+      for (let last = 2e7; last > 0;) {
         const { events, rest } = await newestUpTo(last, search);
         found.push(...events);
         last = rest;

@@ -8,8 +8,10 @@ import { useContainersOn } from './node-containers';
 
 /** Filled by each tenant's share, in the colour of its user. One that takes only memory gets a sliver. */
 export function GpuCell({ gpu: { index, tenants } }: { gpu: Gpu }): ReactNode {
-  const parts = tenants.map(({ container, share }) => `${number(share)} for ${container.app} of ${container.user}`);
-  const label = tenants.length > 0 ? `GPU ${index}: ${parts.join(', ')}` : 'Free GPU';
+  const parts = tenants.map(
+    ({ container, share }) => `${number(share)} for ${container.app} of ${container.user}`,
+  );
+  const label = tenants.length > 0 ? `GPU ${index}: ${parts.join(', ')}` : 'Idle GPU';
   return (
     <span className="gpu" role="img" aria-label={label} title={label}>
       {tenants.map(({ container, share }) => (

@@ -3,14 +3,15 @@ import { amountOf } from '../../parts/figures';
 
 export interface Gpu {
   index: number;
-  /** Empty if it is free. */
+  /** Empty if it is idle. */
   tenants: { container: ContainerView; share: number; memory: number }[];
 }
 
-/** A node tells only how many GPUs it has, so the free ones are taken to have the lowest numbers that are left. */
+/** A node tells only how many GPUs it has, so the idle ones are taken to have the lowest numbers that are left. */
 export function gpusOf(node: Pick<NodeView, 'total'>, containers: ContainerView[]): Gpu[] {
   const gpus = new Map<number, Gpu>();
-  const gpuAt = (index: number): Gpu => gpus.get(index) ?? gpus.set(index, { index, tenants: [] }).get(index)!;
+  const gpuAt = (index: number): Gpu =>
+    gpus.get(index) ?? gpus.set(index, { index, tenants: [] }).get(index)!;
   for (const container of containers) {
     const bound = Object.keys(container.resources).flatMap((key) => /^gpu\[(\d+)\]/.exec(key)?.[1] ?? []);
     for (const index of new Set(bound)) {

@@ -19,7 +19,7 @@ function Tenants({ node, containers }: { node: NodeView; containers: ContainerVi
             head={['', 'GPU', 'Used by']}
             rows={gpus.map((gpu) => [
               <GpuCell gpu={gpu} />,
-              gpu.tenants.length > 0 ? gpu.index : <span className="muted">free</span>,
+              gpu.tenants.length > 0 ? gpu.index : <span className="muted">idle</span>,
               gpu.tenants.map(({ container, share, memory }) => (
                 <div key={container.id}>
                   <Open view="apps" id={container.app} />{' '}

@@ -19,10 +19,12 @@ const labelsOf = ({ partition, rack, attributes }: NodeView): string =>
 
 const meterColumn = (key: string): Column<NodeView> => ({
   title: resourceName(key),
-  width: [150, 1],
+  width: [160, 1],
+  minor: true,
   cell: ({ used, total }) => (
     <div className="metered">
-      {quantity(key, amountOf(used, key))} <span className="muted">/ {quantity(key, amountOf(total, key))}</span>
+      {quantity(key, amountOf(used, key))}{' '}
+      <span className="muted">/ {quantity(key, amountOf(total, key))}</span>
       <Meter used={amountOf(used, key)} total={amountOf(total, key)} />
     </div>
   ),
@@ -35,14 +37,21 @@ const columns: Column<NodeView>[] = [
   meterColumn('vcores'),
   meterColumn('memory'),
   { title: 'Containers', width: [96], numeric: true, cell: ({ containers }) => number(containers) },
-  { title: 'Labels', width: [130, 1], cell: (node) => <span className="muted">{labelsOf(node)}</span> },
+  {
+    title: 'Labels',
+    minor: true,
+    width: [130, 1],
+    cell: (node) => <span className="muted">{labelsOf(node)}</span>,
+  },
 ];
 
 /** Whose colour is whose, while there are few enough to tell apart. */
 function GpuUsers(): ReactNode {
   const queues = useRead('queue.list', {}, { everyMs: 10_000 }).data?.queues ?? [];
   const figures = queues.flatMap((queue) => [queue, ...Object.values(queue.partitions)]);
-  const holders = figures.flatMap(({ users = {} }) => Object.entries(users).filter(([, { used }]) => used.gpu));
+  const holders = figures.flatMap(({ users = {} }) =>
+    Object.entries(users).filter(([, { used }]) => used.gpu),
+  );
   const users = [...new Set(holders.map(([user]) => user))].sort();
   if (users.length === 0 || users.length > seriesColors) return null;
   return <Legend entries={users.map((user) => [user, colorOfUser(user)])} />;

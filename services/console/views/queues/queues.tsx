@@ -37,6 +37,7 @@ function figureColumns(resource: string, total: number): Column<Branch>[] {
   const figure = (title: string, key: 'guaranteed' | 'max' | 'used' | 'pending'): Column<Branch> => ({
     title,
     width: [94],
+    minor: key === 'guaranteed' || key === 'max',
     numeric: true,
     cell: ({ figures }) => {
       const amount = amountOf(figures[key], resource);
@@ -53,7 +54,7 @@ function figureColumns(resource: string, total: number): Column<Branch>[] {
     figure('Waiting', 'pending'),
     figure('Guarantee', 'guaranteed'),
     figure('Maximum', 'max'),
-    { title: 'Apps', width: [72], numeric: true, cell: ({ queue }) => number(queue.apps) },
+    { title: 'Apps', minor: true, width: [72], numeric: true, cell: ({ queue }) => number(queue.apps) },
   ];
 }
 
@@ -77,7 +78,11 @@ export function Queues(): ReactNode {
     title: 'Queue',
     width: [170, 1],
     cell: (branch) => (
-      <Name branch={branch} folded={folded.has(branch.queue.path)} fold={(shut) => fold(branch.queue.path, shut)} />
+      <Name
+        branch={branch}
+        folded={folded.has(branch.queue.path)}
+        fold={(shut) => fold(branch.queue.path, shut)}
+      />
     ),
   };
   return (

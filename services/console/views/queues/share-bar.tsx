@@ -6,7 +6,8 @@ import { amountOf, portion, quantity } from '../../parts/figures';
 /** One resource of one queue, on the scale of the whole partition. */
 export function ShareBar(props: { figures: QueueFigures; resource: string; total: number }): ReactNode {
   const { figures, resource, total } = props;
-  const of = (figure: 'used' | 'guaranteed' | 'max' | 'pending'): number => amountOf(figures[figure], resource);
+  const of = (figure: 'used' | 'guaranteed' | 'max' | 'pending'): number =>
+    amountOf(figures[figure], resource);
   const [used, guaranteed] = [of('used'), of('guaranteed')];
   const borrowed = Math.max(0, used - guaranteed);
   const label = `Uses ${quantity(resource, used)}, of which ${quantity(resource, borrowed)} borrowed`;

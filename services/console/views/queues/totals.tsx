@@ -12,18 +12,25 @@ export function Totals({ root }: { root: QueueFigures }): ReactNode {
       {resourcesOf(root.max)
         .slice(0, mostTiles)
         .map((key) => {
-          const [used, total, pending] = [amountOf(root.used, key), root.max[key]!, amountOf(root.pending, key)];
+          const [used, total, pending] = [
+            amountOf(root.used, key),
+            root.max[key]!,
+            amountOf(root.pending, key),
+          ];
           return (
             <div className="card" key={key}>
               <div className="muted spread">
                 <span>{resourceName(key)}</span>
-                <span>{Math.round((100 * used) / total)}%</span>
+                <span>{Math.floor((100 * used) / total)}%</span>
               </div>
               <div>
-                <strong>{quantity(key, used)}</strong> <span className="muted">of {quantity(key, total)}</span>
+                <strong>{quantity(key, used)}</strong>{' '}
+                <span className="muted">of {quantity(key, total)}</span>
               </div>
               <Meter used={used} total={total} />
-              <span className="muted">{pending > 0 ? `${quantity(key, pending)} waiting` : 'Nothing waiting'}</span>
+              <span className="muted">
+                {pending > 0 ? `${quantity(key, pending)} waiting` : 'Nothing waiting'}
+              </span>
             </div>
           );
         })}

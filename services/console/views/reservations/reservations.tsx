@@ -33,7 +33,10 @@ function timelineColumn(reservations: ReservationView[], nowMs: number): Column<
           <i
             key={place}
             title={`${time(start)} to ${time(end)}: ${amounts(resources)}`}
-            style={{ left: part(Date.parse(start) - fromMs), width: part(Date.parse(end) - Date.parse(start)) }}
+            style={{
+              left: part(Date.parse(start) - fromMs),
+              width: part(Date.parse(end) - Date.parse(start)),
+            }}
           />
         ))}
         <b style={{ left: part(nowMs - fromMs) }} title="This moment" />
@@ -46,9 +49,14 @@ function columnsAt(nowMs: number): Column<ReservationView>[] {
   return [
     { title: 'Reservation', width: [140, 1], cell: ({ id }) => <span className="name">{id}</span> },
     { title: 'State', width: [104], cell: ({ state }) => <State state={state} /> },
-    { title: 'Queue', width: [130, 1], cell: ({ queue }) => shortQueue(queue) },
-    { title: 'First slot', width: [230, 1], cell: ({ slots }) => amounts(slots[0]?.resources ?? {}) },
-    { title: 'When', width: [116], cell: (reservation) => whenOf(reservation, nowMs) },
+    { title: 'Queue', minor: true, width: [160, 1], cell: ({ queue }) => shortQueue(queue) },
+    {
+      title: 'First slot',
+      minor: true,
+      width: [230, 1],
+      cell: ({ slots }) => amounts(slots[0]?.resources ?? {}),
+    },
+    { title: 'When', minor: true, width: [116], cell: (reservation) => whenOf(reservation, nowMs) },
   ];
 }
 

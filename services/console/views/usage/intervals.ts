@@ -52,7 +52,8 @@ export function useIntervals(by: Grouping, { spanMs, stepMs }: Period): UseQuery
   return useQuery({
     queryKey: keyOf(at, 'usage', by, spanMs),
     queryFn: async ({ client, signal }) => {
-      const endMs = at === undefined ? Date.now() : Date.parse((await read(at, 'cluster.get', {}, signal)).at!);
+      const endMs =
+        at === undefined ? Date.now() : Date.parse((await read(at, 'cluster.get', {}, signal)).at!);
       const intervals: Interval[] = [];
       const firstMs = Math.floor(Math.max(endMs - spanMs, startMs) / stepMs) * stepMs;
       for (let fromMs = firstMs; fromMs < endMs; fromMs += stepMs) {

@@ -44,7 +44,14 @@ export function StackedChart({ title, height, intervals, series, valueOf, whole 
           formatter={(value) => number(Number(value))}
         />
         {series.map(({ label, color }, place) => (
-          <Bar key={place} dataKey={String(place)} name={label} fill={color} stackId="all" isAnimationActive={false} />
+          <Bar
+            key={place}
+            dataKey={String(place)}
+            name={label}
+            fill={color}
+            stackId="all"
+            isAnimationActive={false}
+          />
         ))}
       </BarChart>
     </figure>

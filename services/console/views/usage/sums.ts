@@ -19,7 +19,8 @@ export function sumsOf(intervals: Interval[], resource: string): Sum[] {
     ({ name }) => name,
   );
   const sums = [...byName].map(([name, rows]): Sum => {
-    const total = (of: (row: (typeof rows)[number]) => number): number => rows.reduce((sum, row) => sum + of(row), 0);
+    const total = (of: (row: (typeof rows)[number]) => number): number =>
+      rows.reduce((sum, row) => sum + of(row), 0);
     return {
       name,
       hours: total(({ hours }) => amountOf(hours, resource)),

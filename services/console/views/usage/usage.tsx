@@ -4,7 +4,15 @@ import { useLogStart, useMoment } from '../../data/moment';
 import { seriesColor, seriesColors } from '../../parts/colors';
 import { Choice } from '../../parts/controls';
 import { Legend, Table } from '../../parts/details';
-import { amountOf, duration, isMemory, number, resourceName, resourcesOf, shortQueue } from '../../parts/figures';
+import {
+  amountOf,
+  duration,
+  isMemory,
+  number,
+  resourceName,
+  resourcesOf,
+  shortQueue,
+} from '../../parts/figures';
 import { Empty, Loaded } from '../../parts/loaded';
 import { Page } from '../../parts/page';
 import { type Grouping, type Interval, type Period, periods, useIntervals } from './intervals';
@@ -27,7 +35,15 @@ function seriesOf(sums: Sum[], labelOf: (name: string) => string): Series[] {
   return sums.length > named.length ? [...series, others] : series;
 }
 
-function Report({ intervals, resource, by }: { intervals: Interval[]; resource: string; by: Grouping }): ReactNode {
+function Report({
+  intervals,
+  resource,
+  by,
+}: {
+  intervals: Interval[];
+  resource: string;
+  by: Grouping;
+}): ReactNode {
   const sums = sumsOf(intervals, resource);
   if (sums.length === 0)
     return (
@@ -46,7 +62,9 @@ function Report({ intervals, resource, by }: { intervals: Interval[]; resource: 
         height={250}
         intervals={intervals}
         series={series}
-        valueOf={({ hours }, { fromMs, toMs }) => (amountOf(hours, resource) * hourMs) / size / (toMs - fromMs)}
+        valueOf={({ hours }, { fromMs, toMs }) =>
+          (amountOf(hours, resource) * hourMs) / size / (toMs - fromMs)
+        }
       />
       {sums.some(({ preempted }) => preempted > 0) && (
         <StackedChart
@@ -60,7 +78,15 @@ function Report({ intervals, resource, by }: { intervals: Interval[]; resource: 
       )}
       <div className="card sums">
         <Table
-          head={['Name', `${unit}-hours`, 'Apps started', 'Mean wait', 'Longest wait', 'Preempted', `${unit}-hours lost`]}
+          head={[
+            'Name',
+            `${unit}-hours`,
+            'Apps started',
+            'Mean wait',
+            'Longest wait',
+            'Preempted',
+            `${unit}-hours lost`,
+          ]}
           rows={sums
             .slice(0, mostRowsShown)
             .map((sum) => [
@@ -76,7 +102,8 @@ function Report({ intervals, resource, by }: { intervals: Interval[]; resource: 
       </div>
       {sums.length > mostRowsShown && (
         <p className="muted">
-          These are the largest {mostRowsShown}; <code>allot audit usage</code> lists all {number(sums.length)}.
+          These are the largest {mostRowsShown}; <code>allot audit usage</code> lists all{' '}
+          {number(sums.length)}.
         </p>
       )}
     </>
@@ -120,7 +147,9 @@ export function Usage(): ReactNode {
       }
     >
       <div className="scrolling">
-        <Loaded from={query}>{(intervals) => <Report intervals={intervals} resource={resource} by={by} />}</Loaded>
+        <Loaded from={query}>
+          {(intervals) => <Report intervals={intervals} resource={resource} by={by} />}
+        </Loaded>
       </div>
     </Page>
   );
