@@ -103,8 +103,9 @@ describeInBrowser('the console', () => {
     const [arrival, deadline] = [5, 7].map((hours) => new Date(Date.now() + hours * 3_600_000).toISOString());
     const stages = [{ resources: { gpu: 1 }, count: 2, duration: '1h' }];
     await rig.call('reservation.create', { id: 'nightly', queue: 'speech', arrival, deadline, stages });
-    await visit('/reservations?id=nightly');
+    await visit('/reservations');
     await sees('starts in', row('nightly'));
+    await row('nightly').click();
     await sees('2 × 1 gpu', section('Slots'));
   });
 

@@ -38,7 +38,7 @@ export function Filter({ label, param }: { label: string; param: string }): Reac
       adjust({ [param]: draft.trim() });
       setDraft(undefined);
     }, typingPauseMs);
-    return () => clearTimeout(timer);
+    return (): void => clearTimeout(timer);
   }, [draft, param]);
   return (
     <input

@@ -7,7 +7,7 @@ export function useLingered(): boolean {
   const [lingered, setLingered] = useState(false);
   useEffect(() => {
     const timer = setTimeout(() => setLingered(true), lingerMs);
-    return () => clearTimeout(timer);
+    return (): void => clearTimeout(timer);
   }, []);
   return lingered;
 }

@@ -33,7 +33,7 @@ export function Panel(props: { kind: string; title: string; children: ReactNode 
   useEffect(() => {
     const before = document.activeElement as HTMLElement | null;
     panel.current?.focus();
-    return () => before?.focus();
+    return (): void => before?.focus();
   }, []);
   return (
     <aside className="panel" ref={panel} tabIndex={-1} aria-label={`${kind} ${title}`}>

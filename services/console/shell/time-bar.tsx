@@ -33,7 +33,7 @@ function useDraft(): [number | undefined, (ms: number) => void] {
       adjust({ at: new Date(draftMs).toISOString() });
       setDraftMs(undefined);
     }, restMs);
-    return () => clearTimeout(timer);
+    return (): void => clearTimeout(timer);
   }, [draftMs, asking]);
   function move(ms: number): void {
     if (ms < Date.now()) return setDraftMs(ms);

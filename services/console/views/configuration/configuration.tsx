@@ -19,7 +19,7 @@ const columns: Column<VersionView>[] = [
     title: 'Changed',
     minor: true,
     width: [140, 4],
-    cell: ({ changes }) => {
+    cell: ({ changes }): ReactNode => {
       const keys = changes.slice(0, mostKeysShown).map(({ key }) => shortQueue(key));
       return (
         <span className="muted">{[...keys, ...(changes.length > keys.length ? ['…'] : [])].join(', ')}</span>

@@ -39,7 +39,7 @@ function figureColumns(resource: string, total: number): Column<Branch>[] {
     width: [94],
     minor: key === 'guaranteed' || key === 'max',
     numeric: true,
-    cell: ({ figures }) => {
+    cell: ({ figures }): ReactNode => {
       const amount = amountOf(figures[key], resource);
       return <span className={amount === 0 ? 'muted' : undefined}>{quantity(resource, amount)}</span>;
     },
