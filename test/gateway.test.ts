@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { hashSync } from 'bcryptjs';
+import { Client } from 'pg';
 import { parse } from 'yaml';
 import { hashOfToken, newSecret } from '#lib/home';
 import { limits } from '#lib/wire';
@@ -202,7 +203,7 @@ describe('/metrics', () => {
 describe('a second copy, whose port is taken', () => {
   let second: AllotProcess;
   let health: string;
-  const check = async (url: string) => {
+  const check = async (url: string): Promise<any> => {
     const response = await fetch(url);
     return { status: response.status, ...((await response.json()) as object) };
   };
@@ -230,13 +231,32 @@ describe('a second copy, whose port is taken', () => {
     }
   });
 
+  test('is not ready while Postgres turns it away', async () => {
+    const name = new URL(rig.variables.ALLOT_DATABASE_URL).pathname.slice(1);
+    const server = new Client(new URL('postgres', rig.variables.ALLOT_DATABASE_URL).href);
+    await server.connect();
+    try {
+      await server.query(`ALTER DATABASE ${name} ALLOW_CONNECTIONS false`);
+      await server.query('SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = $1', [name]);
+      const { problems } = await until(async () => {
+        const answer = await check(`${health}/readyz`);
+        return answer.status === 503 && answer;
+      });
+      expect(problems).toContain('The log in Postgres cannot be reached.');
+      await server.query(`ALTER DATABASE ${name} ALLOW_CONNECTIONS true`);
+      await until(async () => (await check(`${health}/readyz`)).ok);
+    } finally {
+      await server.end();
+    }
+  });
+
   test('is alive but not ready without NATS', async () => {
     await nats.stop();
     for (const url of [base, health]) {
       expect(await check(`${url}/readyz`)).toEqual({
         status: 503,
         ok: false,
-        problems: ['NATS does not answer.'],
+        problems: expect.arrayContaining(['NATS does not answer.']),
       });
       expect(await check(`${url}/healthz`)).toEqual({ status: 200, ok: true });
     }

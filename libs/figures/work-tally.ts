@@ -16,7 +16,7 @@ export class WorkTally implements Watcher {
   constructor(private readonly replica: Replica) {
     replica.lookOn('scheduler', this);
     // Prometheus takes a counter that falls for a restart, but would take an old count that returns for news.
-    replica.seating.whileSeated('scheduler', () => () => {
+    replica.seating.whileSeated('scheduler', () => (): void => {
       this.counts = new WeakMap();
       this.waits.reset();
     });
