@@ -16,7 +16,7 @@ function send(response: Response, status: number, message: string): void {
   response.status(status).json({ RemoteException: { exception, message, javaClassName } });
 }
 
-/** An error handler of Express, as a body that cannot be read fails before any controller's filter applies. */
+/** An error handler of Express, as a path that cannot be decoded fails before any controller's filter applies. */
 export function answerAsYarn(error: unknown, _: Request, response: Response, next: NextFunction): void {
   // A list that broke off has closed its connection, which is all that its reader can still be told.
   if (response.destroyed) return;
