@@ -15,7 +15,7 @@ beforeAll(() => {
 
 test('it has the command, the client with its types, the console and the schemas', () => {
   const { bin, main, types } = manifest;
-  const wanted = [bin.allot, main, types, 'schema/asyncapi.json', 'LICENSE'];
+  const wanted = [bin.allot, main, types, 'dist/console/index.html', 'schema/asyncapi.json', 'LICENSE'];
   expect(wanted.filter((file) => !files.includes(file))).toEqual([]);
 });
 

@@ -25,7 +25,7 @@ export const parameters = {
   service: { description: 'The service whose seat is asked about.', enum: serviceNames },
 };
 
-const emptyObject = { type: 'object' };
+const anyObject = { type: 'object' };
 
 function bodyOf(schema: z.ZodType): Schema {
   const body = z.toJSONSchema(schema, { io: 'input', target: 'draft-7' });
@@ -75,7 +75,7 @@ function nodeExchanges(types: TypeSchemas): Exchange[] {
       action: 'send',
       tag: 'node-service',
       description: 'Asks a node to report now.',
-      payload: emptyObject,
+      payload: anyObject,
     },
     {
       name: 'output',
@@ -105,8 +105,17 @@ const internalExchanges = (): Exchange[] => [
     action: 'send',
     tag: 'internal',
     description: 'From queue-config to `allot up`, which answers once its NATS server has the credentials.',
-    payload: emptyObject,
-    reply: { payload: emptyObject, mayRefuse: false },
+    payload: anyObject,
+    reply: { payload: anyObject, mayRefuse: false },
+  },
+  {
+    name: 'figures',
+    address: subjects.figures,
+    action: 'send',
+    tag: 'internal',
+    description: 'The gateway gathers its metrics. Each process that hosts services answers with its own.',
+    payload: anyObject,
+    reply: { payload: anyObject, mayRefuse: true },
   },
   {
     name: 'seat',
