@@ -37,6 +37,7 @@ function suggest(queue: string | undefined): void {
     [`${run} --detach --gpu 64 -- nvidia-smi`, 'one that has to wait'],
     ['why', 'why it waits'],
     ['queues', 'who uses what'],
+    ['demo', 'three teams on simulated GPUs'],
     ['--help', 'every command'],
   ] as const;
   const width = Math.max(...steps.map(([line]) => line.length));
