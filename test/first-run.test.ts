@@ -30,7 +30,8 @@ test('the welcome runs a job, and what it and the README suggest works', async (
   const lines = suggested(up.stdout);
   expect(suggested(readFileSync(join(__dirname, '../README.md'), 'utf8'))).toEqual(lines);
   const results = [];
-  for (const line of lines) results.push(await rig.cli(...line.split(' ')));
+  // The demo goes on until it is stopped, and has tests of its own.
+  for (const line of lines.filter((one) => one !== 'demo')) results.push(await rig.cli(...line.split(' ')));
   expect(results.map(({ status }) => status)).toEqual([0, 0, 0, 0, 0]);
   expect(sorted(results[0]!.stdout)).toEqual(['[0] 0', '[1] 1', '[2] 2']);
   expect(results[2]!.stdout).toContain('no-node-large-enough');

@@ -33,11 +33,11 @@ async function runFirstJob(client: Client, queue: string | undefined, stopped?: 
 function suggest(queue: string | undefined): void {
   const run = queue ? `run --queue ${queue}` : 'run';
   const steps = [
+    ['demo', 'three teams on simulated GPUs'],
     [`${run} --count 3 -- printenv ALLOT_INDEX`, 'a job of your own'],
     [`${run} --detach --gpu 64 -- nvidia-smi`, 'one that has to wait'],
     ['why', 'why it waits'],
     ['queues', 'who uses what'],
-    ['demo', 'three teams on simulated GPUs'],
     ['--help', 'every command'],
   ] as const;
   const width = Math.max(...steps.map(([line]) => line.length));
