@@ -2,7 +2,7 @@ import { type UseQueryResult, keepPreviousData, useInfiniteQuery, useQuery } fro
 import { useEffect, useMemo } from 'react';
 import type { PastCall, Request } from '#lib/contracts';
 import { useAddress } from './address';
-import { type At, type Reading, read } from './api';
+import { type At, type Reading, mayPass, read } from './api';
 
 export const refreshMs = 2000;
 /** The past does not change, unless the log is restored. */
@@ -13,14 +13,19 @@ export function useAt(): At {
   return at !== undefined && /^\d+$/.test(at) ? Number(at) : at;
 }
 
+interface Pacing {
+  staleTime: number;
+  refetchInterval: (query: { state: { error: Error | null } }) => number | false;
+  retry: (failures: number, error: Error) => boolean;
+}
+
 /** The present is asked for again and again; the past only after a failure. */
-export function pacing(
-  at: At,
-  everyMs = refreshMs,
-): { staleTime: number; refetchInterval: (query: { state: { error: Error | null } }) => number | false } {
+export function pacing(at: At, everyMs = refreshMs): Pacing {
   return {
     staleTime: at === undefined ? everyMs / 2 : pastFreshMs,
     refetchInterval: ({ state }) => (at === undefined ? everyMs : state.error ? 5 * refreshMs : false),
+    // A large past state may take longer than the gateway waits. The audit service goes on, and keeps it.
+    retry: (failures, error) => at !== undefined && failures < 2 && mayPass(error),
   };
 }
 
@@ -69,7 +74,7 @@ export function useList<Call extends ListCall, Item>(
   { whole = false } = {},
 ): List<Item> & { first?: Reading<Call> } {
   const at = useAt();
-  const { staleTime, refetchInterval } = pacing(at);
+  const { refetchInterval, ...pace } = pacing(at);
   const query = useInfiniteQuery({
     queryKey: keyOf(at, 'pages', name, body),
     initialPageParam: { at, cursor: undefined as string | undefined },
@@ -80,7 +85,7 @@ export function useList<Call extends ListCall, Item>(
       return next === undefined ? undefined : { at: at === undefined ? undefined : seq, cursor: next };
     },
     placeholderData: keepPreviousData,
-    staleTime,
+    ...pace,
     refetchInterval: (asked) => {
       const everyMs = refetchInterval(asked);
       return everyMs && everyMs * (asked.state.data?.pages.length ?? 1);

@@ -24,7 +24,7 @@ class Bulkhead extends Component<{ children: ReactNode }, { error?: Error }> {
   }
 }
 
-/** Every read repeats by itself, so none is retried. A browser without a network still reaches its own machine. */
+/** Reads of the present repeat by themselves. A browser without a network still reaches its own machine. */
 const queries = { retry: false, networkMode: 'always', gcTime: 30_000 } as const;
 
 function SignedIn({ token }: { token: string }): ReactNode {

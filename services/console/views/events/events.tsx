@@ -62,7 +62,7 @@ export function Events(): ReactNode {
   const filters = { type, app, queue, node, user };
   const at = useAt();
   const [client, queryKey] = [useQueryClient(), keyOf(at, 'events', filters)];
-  const { staleTime, refetchInterval } = pacing(at);
+  const { refetchInterval, ...pace } = pacing(at);
   const query = useInfiniteQuery({
     queryKey,
     initialPageParam: undefined as number | undefined,
@@ -72,7 +72,7 @@ export function Events(): ReactNode {
       ),
     getNextPageParam: ({ rest }) => rest || undefined,
     placeholderData: keepPreviousData,
-    staleTime,
+    ...pace,
     // Whoever has scrolled back is reading, and new events would push the rows away.
     refetchInterval: (asked) => (asked.state.data?.pages.length ?? 1) === 1 && refetchInterval(asked),
   });

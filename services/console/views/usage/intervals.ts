@@ -12,6 +12,12 @@ export interface Interval {
   rows: UsageRow[];
 }
 
+interface Measured {
+  intervals: Interval[];
+  /** How many earlier ones are still to come. */
+  missing: number;
+}
+
 const [minute, hour, day] = [60_000, 3_600_000, 86_400_000];
 export const periods = [
   { name: '5m', label: '5 minutes', spanMs: 5 * minute, stepMs: 10_000 },
@@ -45,25 +51,36 @@ function measureOnce(client: QueryClient, by: Grouping, fromMs: number, toMs: nu
   });
 }
 
-/** The period that ends at the moment, in intervals with round bounds. They are asked for one at a time. */
-export function useIntervals(by: Grouping, { spanMs, stepMs }: Period): UseQueryResult<Interval[]> {
+/** The period that ends at the moment, in intervals with round bounds. The newest is asked for first. */
+export function useIntervals(by: Grouping, { spanMs, stepMs }: Period): UseQueryResult<Measured> {
   const at = useAt();
   const { startMs = 0, known } = useLogStart();
   return useQuery({
     queryKey: keyOf(at, 'usage', by, spanMs),
-    queryFn: async ({ client, signal }) => {
+    queryFn: async ({ client, queryKey, signal }) => {
       const endMs =
         at === undefined ? Date.now() : Date.parse((await read(at, 'cluster.get', {}, signal)).at!);
-      const intervals: Interval[] = [];
-      const firstMs = Math.floor(Math.max(endMs - spanMs, startMs) / stepMs) * stepMs;
-      for (let fromMs = firstMs; fromMs < endMs; fromMs += stepMs) {
+      const [first, last] = [
+        Math.floor(Math.max(endMs - spanMs, startMs) / stepMs),
+        Math.ceil(endMs / stepMs) - 1,
+      ];
+      let measured: Measured = { intervals: [], missing: 0 };
+      for (let step = last; step >= first; step--) {
+        const interval = await measureOnce(client, by, step * stepMs, Math.min((step + 1) * stepMs, endMs));
         signal.throwIfAborted();
-        intervals.push(await measureOnce(client, by, fromMs, Math.min(fromMs + stepMs, endMs)));
+        const intervals = [interval, ...measured.intervals].filter(({ fromMs, toMs }) => toMs > fromMs);
+        measured = { intervals, missing: step - first };
+        // A chart grows as the reports come in, but never shrinks for a refresh.
+        client.setQueryData<Measured>(queryKey, (shown) =>
+          shown && shown.missing <= measured.missing ? undefined : measured,
+        );
       }
-      return intervals.filter(({ fromMs, toMs }) => toMs > fromMs);
+      return measured;
     },
     enabled: known,
     placeholderData: keepPreviousData,
     ...pacing(at, Math.max(2 * refreshMs, stepMs / 10)),
+    // A chart that was left half done goes on when it is shown again.
+    staleTime: 0,
   });
 }

@@ -6,6 +6,7 @@ import { Choice } from '../../parts/controls';
 import { Legend, Table } from '../../parts/details';
 import {
   amountOf,
+  counted,
   duration,
   isMemory,
   number,
@@ -120,7 +121,9 @@ export function Usage(): ReactNode {
   const by = groupings.find((one) => one === params.by) ?? 'queue';
   const period = periods.find(({ name }) => name === params.period) ?? fitting(nowMs - startMs);
   const query = useIntervals(by, period);
-  const resources = resourcesOf(...(query.data ?? []).flatMap(({ rows }) => rows.map(({ hours }) => hours)));
+  const resources = resourcesOf(
+    ...(query.data?.intervals ?? []).flatMap(({ rows }) => rows.map(({ hours }) => hours)),
+  );
   const resource = resources.find((key) => key === params.resource) ?? resources[0] ?? 'memory';
   return (
     <Page
@@ -148,7 +151,16 @@ export function Usage(): ReactNode {
     >
       <div className="scrolling">
         <Loaded from={query}>
-          {(intervals) => <Report intervals={intervals} resource={resource} by={by} />}
+          {({ intervals, missing }) => (
+            <>
+              {missing > 0 && (
+                <p className="banner" role="status">
+                  These figures still lack {counted(missing, 'earlier interval')}.
+                </p>
+              )}
+              <Report intervals={intervals} resource={resource} by={by} />
+            </>
+          )}
         </Loaded>
       </div>
     </Page>
