@@ -4,15 +4,16 @@ import { existsSync } from 'node:fs';
 
 const { env } = process;
 
-// npm sets the last variable while it prepares a git URL.
-if (env.npm_config_global === 'true' && env.npm_config_install_links !== 'true' && env._PACOTE_NO_PREPARE_) {
-  console.error('Add --install-links: without it, npm installs a link to a clone that it then deletes.');
+// npm sets the second variable while it prepares a git URL. With -g it then installs its temporary clone
+// globally too, into the folder that it is already filling.
+if (env.npm_config_global === 'true' && env._PACOTE_NO_PREPARE_) {
+  console.error('npm cannot build a git URL under -g. Run "npm pack URL", then "npm install -g" that file.');
   process.exit(1);
 }
 
 // The set-up runs `npm ci` itself, and builds next.
 if (env.npm_command !== 'ci' && !existsSync(new URL('../dist/services/cli/main.js', import.meta.url))) {
-  // That `npm ci` would inherit it, and refuse.
+  // Under `npm link`, that `npm ci` would inherit it, and refuse.
   delete env.npm_config_global;
   await import('./setup.mjs');
 }

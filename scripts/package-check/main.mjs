@@ -53,7 +53,7 @@ async function checkConsole(httpUrl) {
 function checkClient(project) {
   const sources = ['consumer.mts', 'consumer.cts'];
   for (const name of sources) copyFileSync(join(import.meta.dirname, 'consumer.mts'), join(project, name));
-  const flags = ['--strict', '--module', 'nodenext', '--lib', 'es2023', '--types', 'node'];
+  const flags = ['--strict', '--module', 'nodenext', '--target', 'es2023', '--types', 'node'];
   const tsc = [
     join(root, 'node_modules/typescript/bin/tsc'),
     '--typeRoots',
