@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import { runs } from '../../test/thoroughness';
 import type { Outcome, Scheduler } from './protocol';
 import { readRecordings, replay } from './recording';
 import { Tally } from './tally';
@@ -7,24 +6,23 @@ import { Tally } from './tally';
 const recordingsOf = (scheduler: Scheduler) =>
   readRecordings(join(__dirname, `${scheduler}-answers.json.br`));
 
-async function replaySome(scheduler: Scheduler, comparison: string) {
+async function replayAll(scheduler: Scheduler, comparison: string) {
   const tally = new Tally();
-  const recordings = recordingsOf(scheduler).filter((one) => one.comparison === comparison);
-  for (const recording of recordings.slice(0, runs(scheduler === 'fair' ? 15 : 30)))
-    await replay(scheduler, recording, tally);
+  for (const recording of recordingsOf(scheduler))
+    if (recording.comparison === comparison) await replay(scheduler, recording, tally);
   return tally;
 }
 
 describe("against CapacityScheduler's recorded answers", () => {
   test('Allot makes the same decisions, its departures apart', async () => {
-    const tally = await replaySome('capacity', 'lockstep');
+    const tally = await replayAll('capacity', 'lockstep');
     expect(tally.faults).toEqual([]);
     expect(tally.compared.get('grant')).toBeGreaterThan(tally.total / 2);
     expect(tally.disagreements.length).toBeLessThan(tally.total * 0.003);
   });
 
   test('Allot comes to rest with the same containers, its departures apart', async () => {
-    const tally = await replaySome('capacity', 'rest');
+    const tally = await replayAll('capacity', 'rest');
     expect(tally.faults).toEqual([]);
     expect(tally.disagreements.length).toBeLessThan(tally.total * 0.03);
   });
@@ -46,7 +44,7 @@ describe("against FairScheduler's recorded answers", () => {
     disagreements.filter(({ departure }) => departure !== 'an empty queue always admits one master');
 
   test('Allot makes the same decisions, its departures apart', async () => {
-    const tally = await replaySome('fair', 'lockstep');
+    const tally = await replayAll('fair', 'lockstep');
     expect(tally.faults).toEqual([]);
     expect(tally.compared.get('grant')).toBeGreaterThan(tally.total / 2);
     expect(tally.disagreements.length).toBeLessThan(tally.total * 0.03);
@@ -54,14 +52,14 @@ describe("against FairScheduler's recorded answers", () => {
   });
 
   test('Allot comes to rest with the same containers, its departures apart', async () => {
-    const tally = await replaySome('fair', 'rest');
+    const tally = await replayAll('fair', 'rest');
     expect(tally.faults).toEqual([]);
     expect(tally.disagreements.length).toBeLessThan(tally.total * 0.4);
     expect(besidesFirstMasters(tally).length).toBeLessThan(tally.total * 0.06);
   });
 
   test('shares and headroom are the same', async () => {
-    const tally = await replaySome('fair', 'shares');
+    const tally = await replayAll('fair', 'shares');
     expect(tally.compared.get('headroom')).toBeGreaterThan(500);
     expect(tally.disagreements).toEqual([]);
   });

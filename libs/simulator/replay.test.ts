@@ -38,7 +38,7 @@ test('the live state, a full replay, and a snapshot with its tail agree', async 
     expect(await digestOf(cluster)).toBe(digest);
     expect(await repliesOf(cluster)).toEqual(replies);
   });
-  await fc.assert(property, { seed: 1, numRuns: runs(15), endOnFailure: true });
+  await fc.assert(property, { seed: 1, numRuns: runs(30), endOnFailure: true });
 
   // The runs prove little unless they get everywhere.
   const wanted =
