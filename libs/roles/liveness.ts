@@ -3,18 +3,19 @@ import { expiryOf, loseNode } from '#lib/commands';
 import type { Replica } from '#lib/replica';
 import { Sweeper } from './sweeper';
 
+/** A node whose expiry a new configuration shortens is noticed at most this much later. */
+const longestRestMs = 2000;
+
 /** Declares silent nodes lost, while this copy has the registry's seat. */
 export class Liveness {
   private readonly heardAtMs = new Map<string, number>();
   private readonly unanswered = new Map<string, number>();
   private readonly sweeper: Sweeper;
+  /** Nobody falls silent before this. Looking at 20,000 nodes in every sweep took 3% of a busy process. */
+  private restUntilMs = 0;
 
   constructor(private readonly replica: Replica) {
-    this.sweeper = new Sweeper(replica, 'node-registry', (nowMs) => {
-      const state = replica.uncommittedState;
-      for (const node of state.nodes.values())
-        if (this.isSilent(state, node, nowMs)) this.lose(node.id, nowMs);
-    });
+    this.sweeper = new Sweeper(replica, 'node-registry', (nowMs) => this.look(nowMs));
   }
 
   heard(node: string): void {
@@ -31,6 +32,7 @@ export class Liveness {
       if (unanswered.get(node) === 1) unanswered.delete(node);
       else unanswered.set(node, unanswered.get(node)! - 1);
       this.heard(node);
+      this.restUntilMs = 0;
     }
   }
 
@@ -38,19 +40,31 @@ export class Liveness {
     this.heardAtMs.delete(node);
   }
 
+  private look(nowMs: number): void {
+    if (nowMs < this.restUntilMs) return;
+    const state = this.replica.uncommittedState;
+    let firstMs = nowMs + longestRestMs;
+    for (const node of state.nodes.values()) {
+      const silentAfterMs = this.silentAfterMs(state, node);
+      if (nowMs > silentAfterMs) this.lose(node.id, nowMs);
+      firstMs = Math.min(firstMs, silentAfterMs);
+    }
+    this.restUntilMs = firstMs;
+  }
+
   /** A failure needs no handling: the next sweep finds the node again. */
   private lose(id: string, asOfMs: number): void {
     const decision = this.replica.write('node-registry', (transaction) => {
       const node = transaction.state.nodes.get(id);
-      if (node && this.isSilent(transaction.state, node, asOfMs)) loseNode(transaction, node);
+      if (node && asOfMs > this.silentAfterMs(transaction.state, node)) loseNode(transaction, node);
       return (): void => undefined;
     });
     decision.catch(() => {});
   }
 
-  private isSilent(state: Cluster, node: Node, nowMs: number): boolean {
-    if (this.unanswered.has(node.id)) return false;
+  private silentAfterMs(state: Cluster, node: Node): number {
+    if (node.state === 'lost' || this.unanswered.has(node.id)) return Infinity;
     const heardAtMs = Math.max(this.sweeper.freshAtMs, this.heardAtMs.get(node.id) ?? 0);
-    return node.state !== 'lost' && nowMs - heardAtMs > expiryOf(state, node) * 1000;
+    return heardAtMs + expiryOf(state, node) * 1000;
   }
 }

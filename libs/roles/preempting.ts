@@ -8,6 +8,8 @@ const soonMs = 20;
 const clockCheckMs = 60_000;
 /** After a long round the planner rests, so that in a process shared with the scheduler it takes a small part. */
 const restPerWork = 4;
+/** Rounds that only saw the scheduler work through a backlog took 15% of the `wide` benchmark at the shorter rest. */
+const restPerWorkInVain = 19;
 
 /** The preemption service: it plans between commits, without the log's lock, and only ever proposes. */
 export class Preempting {
@@ -58,7 +60,8 @@ export class Preempting {
     const { proposals, cut, tookMs } = await replica.read((state) => this.plan(state));
     if (proposals.length > 0) await this.commit(proposals);
     if (cut && proposals.length > 0) return soonMs;
-    return Math.max(cut ? soonMs : this.intervalMs, tookMs * restPerWork);
+    const inVain = !cut && proposals.length === 0;
+    return Math.max(cut ? soonMs : this.intervalMs, tookMs * (inVain ? restPerWorkInVain : restPerWork));
   }
 
   private commit(proposals: PreemptionProposed[]): Promise<void> {
