@@ -10,6 +10,7 @@ import { compareToLimit } from '../rules/reach';
 import { userLimitsIn } from '../rules/user-limit';
 import { type Spot, fitAt, spotsOn, without } from '../spots';
 import type { Step } from '../step';
+import { uncounting } from './uncounting';
 
 /** The holds that are met, and end, together. */
 const setOf = (hold: Hold): Hold[] => (hold.task.record.gang ? hold.task.holds : [hold]);
@@ -116,30 +117,35 @@ export class HoldKeeper {
   }
 
   /** Only containers count against a claim: other holds give way to it. */
-  private isCapped({ task, shape, account, claim }: Hold, copies: number): boolean {
+  private isCapped(hold: Hold, copies: number): boolean {
     const { state } = this;
+    const { shape, account, claim } = hold;
     const { leaf, member, used, countedHolds } = account;
     entitle(state, leaf.partition);
     const limit = isPaidFor(claim!) ? undefined : userLimitsIn(state, leaf)?.(member);
     return (
       overMax(state, leaf, shape.vector, copies, 'containers') !== undefined ||
-      barToPlacement(state, task) !== undefined ||
+      this.isOverMasterLimit(hold) ||
       (limit !== undefined && compareToLimit(state, leftOf(used, countedHolds), limit, leaf.partition) > 0)
     );
   }
 
   /** A hold that counts has passed the user's limit once, and is within the maxima unless they have fallen. */
-  private isBarred({ task, counted, claim, account: { leaf }, shape }: Hold): boolean {
+  private isBarred(hold: Hold): boolean {
     const { state } = this;
+    const { task, counted, claim, shape } = hold;
+    const { leaf } = hold.account;
     if (!isAsking(task) || (task.record.gang && task.holds.length < task.pending)) return true;
     if (claim) return false;
     const borrowed = leaf !== task.account!.leaf;
     if (borrowed && !state.config.sharedPartitions.includes(leaf.partition.name)) return true;
     if (!counted) return limitOn(state, task, leaf) !== undefined;
     entitle(state, leaf.partition);
-    return (
-      barToPlacement(state, task) !== undefined ||
-      (!borrowed && overMax(state, leaf, shape.vector, 0) !== undefined)
-    );
+    return this.isOverMasterLimit(hold) || (!borrowed && overMax(state, leaf, shape.vector, 0) !== undefined);
+  }
+
+  /** That limit may go by what is free, so a master could else be barred by its own hold, and hold again for ever. */
+  private isOverMasterLimit(hold: Hold): boolean {
+    return uncounting(hold, () => barToPlacement(this.state, hold.task) !== undefined);
   }
 }

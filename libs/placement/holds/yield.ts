@@ -1,4 +1,4 @@
-import { type Account, type Cluster, type Hold, type Task, countUsed } from '#lib/cluster';
+import { type Account, type Cluster, type Hold, type Task } from '#lib/cluster';
 import type { Board } from '../board/board';
 import { limitOn } from '../check';
 import { hasRoom } from '../requirements';
@@ -7,14 +7,7 @@ import { loadOf } from '../rules/queue-order';
 import { without } from '../spots';
 import type { Grant } from '../step';
 import { overtakers } from './overtakers';
-
-function uncounting<Result>({ counted, account, shape }: Hold, look: () => Result): Result {
-  if (!counted) return look();
-  countUsed(account, shape.vector, -1);
-  const result = look();
-  countUsed(account, shape.vector, 1);
-  return result;
-}
+import { uncounting } from './uncounting';
 
 /**
  * A priority counts in a leaf that goes by priority. Each team sets its own, so in another queue it counts only

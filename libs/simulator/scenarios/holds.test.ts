@@ -92,3 +92,20 @@ test('a task whose claim takes the last room under a maximum holds no other node
   expect(stage.cluster.events('hold.placed').filter(({ app }) => app === 'owed')).toHaveLength(1);
   expect(await stage.running()).toMatchObject({ owed: 1 });
 });
+
+test('a master is not barred by its own hold, where its limit goes by what is free', async () => {
+  const stage = await Stage.start(`
+    masterLimitOf: fair-share
+    root: { queueOrder: fair-memory }
+    holds: { after: 0, counted: true }
+    queues: { default: { masterLimit: 100% } }`);
+  await stage.node('n1', 8, { resources: { memory: 8, vcores: 2 } });
+  await stage.node('n2', 4, { resources: { memory: 4, vcores: 1 } });
+  const master = (memory: number) => ({ master: { resources: { memory, vcores: 1 } }, open: true });
+  await stage.submit('first', master(1));
+  await stage.submit('second', master(8));
+  await stage.submit('small', { tasks: [task(1, 1, { attributes: { zone: ['none'] } })] });
+  expect([await holdsOf(stage), stage.cluster.events('hold.ended')]).toEqual([['second on n1'], []]);
+  await stage.release('first');
+  expect(stage.nodesOf('second')).toEqual(['n1']);
+});
