@@ -141,7 +141,7 @@ async function measure(connection: Connection, ports: HistoryPorts, events: numb
 
 /** Asks the audit service's own code in this process, over Postgres and without NATS. */
 export function runAudit(events: number): Promise<AuditFigures> {
-  return withServers([], async (_, url, natsUrl) => {
+  return withServers([], async (_, { databaseUrl: url, natsUrl }) => {
     const logger = pino({ level: 'warn' }, process.stderr);
     const [log, catalog] = [new PostgresLog(url, logger), new PostgresCatalog(url)];
     const store = await PostgresStore.open(url);

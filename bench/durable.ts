@@ -6,6 +6,7 @@ import type { NatsConnection } from 'nats';
 import { connectNats } from '#lib/bus';
 import type { CommitMessage, Success } from '#lib/contracts';
 import { migrate } from '#lib/event-log';
+import type { Connection } from '#lib/home';
 import { startStack } from '#lib/local-stack';
 import { type Failure, subjects } from '#lib/wire';
 import { Turnover } from './turnover';
@@ -84,7 +85,7 @@ async function measure(nats: NatsConnection, workload: Workload): Promise<number
 /** Each entry of `processes` is one `allot serve`. */
 export async function withServers<Result>(
   processes: readonly string[],
-  use: (nats: NatsConnection, databaseUrl: string, natsUrl: string) => Promise<Result>,
+  use: (nats: NatsConnection, connection: Connection) => Promise<Result>,
 ): Promise<Result> {
   // The run makes its own servers: it must never fill a cluster that the environment names.
   delete process.env.ALLOT_DATABASE_URL;
@@ -103,9 +104,8 @@ export async function withServers<Result>(
       signal: new AbortController().signal,
     });
     try {
-      const { databaseUrl, natsUrl } = stack.connection;
-      const nats = await connectNats(natsUrl);
-      return await use(nats, databaseUrl, natsUrl).finally(() => nats.close());
+      const nats = await connectNats(stack.connection.natsUrl);
+      return await use(nats, stack.connection).finally(() => nats.close());
     } finally {
       await stack.stop();
     }

@@ -65,7 +65,7 @@ function print({ queues }: Comparison): void {
   if (!wasBusy || rows.some((row) => !row['within 5% or 100 ms'])) process.exitCode = 1;
 }
 
-void withServers(['all'], async (nats, databaseUrl) => {
+void withServers(['all'], async (nats, { databaseUrl }) => {
   console.log(`Running ${apps.length} apps on real servers, for about a minute...`);
   await runLive(nats);
   print(compare(await record(readCommits(databaseUrl)), { old: {}, new: {} }));

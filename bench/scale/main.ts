@@ -3,6 +3,7 @@ import { type Figure, isMet, markdownOf } from './figure';
 import { idle, million } from './footprint';
 import { growth } from './growth';
 import { preemption } from './preemption';
+import { readers } from './readers';
 import { stalls } from './stalls';
 import { latency, submissions } from './submissions';
 
@@ -12,6 +13,7 @@ const parts: Record<string, () => Figure[] | Promise<Figure[]>> = {
   million,
   idle,
   stalls,
+  readers,
   preemption,
   growth,
 };

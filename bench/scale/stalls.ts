@@ -83,5 +83,5 @@ async function measure(nats: NatsConnection, databaseUrl: string): Promise<Figur
 }
 
 export function stalls(): Promise<Figure[]> {
-  return withServers(['all'], measure);
+  return withServers(['all'], (nats, { databaseUrl }) => measure(nats, databaseUrl));
 }
