@@ -1,6 +1,6 @@
 import type { Cluster } from '#lib/cluster';
 import type { LoggedEvent, Moment } from '#lib/contracts';
-import { endOf, genesis } from '#lib/replica';
+import { type Follower, type Position, endOf, genesis } from '#lib/replica';
 import { Refusal } from '#lib/wire';
 import { Indexer, keyOf } from './indexer';
 import type { SubjectKind } from './keys';
@@ -41,11 +41,14 @@ export class History {
 
   /** A position inside a commit means that commit's end. The state is good until the next call. */
   async stateAt(moment: Moment): Promise<{ state: Cluster; nowMs: number }> {
-    const seq = await this.seqOf(moment);
-    const commit = seq > 0 ? await this.ports.store.commitAt(seq) : undefined;
-    const end = commit ? endOf(commit) : genesis;
+    const end = await this.endOfCommitAt(await this.seqOf(moment));
     const state = end.seq === this.present.seq ? this.present : (await this.past.at(end)).state;
     return { state, nowMs: 'atMs' in moment ? moment.atMs : state.atMs };
+  }
+
+  /** For replaying from a position. The next call goes on from wherever it is left. */
+  async followerAt(seq: number): Promise<Follower> {
+    return this.past.at(await this.endOfCommitAt(seq));
   }
 
   events(subjects: Subjects, fromSeq = 1, toSeq = Infinity): AsyncGenerator<LoggedEvent> {
@@ -74,5 +77,10 @@ export class History {
     const wanted = [...new Set(seqs)].filter((seq) => seq > 0).sort((a, b) => a - b);
     for await (const event of eventsAt(this.ports.catalog, wanted)) found.set(event.seq, event);
     return found;
+  }
+
+  private async endOfCommitAt(seq: number): Promise<Position> {
+    const commit = seq > 0 ? await this.ports.store.commitAt(seq) : undefined;
+    return commit ? endOf(commit) : genesis;
   }
 }

@@ -11,8 +11,14 @@ export function flawOf(previous: Position, commit: Commit): string | undefined {
   return `the commit at positions ${commit.firstSeq} to ${commit.lastSeq} does not match its hash`;
 }
 
-export function foldCommit(state: Cluster, commit: Commit): void {
-  for (const event of JSON.parse(commit.events) as Event[]) evolve(state, event, commit.atMs);
+/** Called just before the state evolves by the event. */
+type Observe = (event: Event, atMs: number) => void;
+
+export function foldCommit(state: Cluster, commit: Commit, observe?: Observe): void {
+  for (const event of JSON.parse(commit.events) as Event[]) {
+    observe?.(event, commit.atMs);
+    evolve(state, event, commit.atMs);
+  }
   if (state.seq !== commit.lastSeq)
     throw new Error(`The commit that ends at ${commit.lastSeq} has too few or too many events`);
 }
@@ -53,15 +59,15 @@ export class Follower {
     this.logger.info({ snapshot: from, seq: this.position.seq }, 'Loaded the state');
   }
 
-  async catchUp(untilSeq = Infinity): Promise<void> {
+  async catchUp(untilSeq = Infinity, observe?: Observe): Promise<void> {
     for (let more = true; more && this.position.seq < untilSeq;) {
       const tail = await this.log.read(this.position);
-      this.fold({ ...tail, commits: tail.commits.filter(({ lastSeq }) => lastSeq <= untilSeq) });
+      this.fold({ ...tail, commits: tail.commits.filter(({ lastSeq }) => lastSeq <= untilSeq) }, observe);
       more = tail.more && tail.commits.every(({ lastSeq }) => lastSeq <= untilSeq);
     }
   }
 
-  fold({ onChain, commits }: Pick<Tail, 'onChain' | 'commits'>): void {
+  fold({ onChain, commits }: Pick<Tail, 'onChain' | 'commits'>, observe?: Observe): void {
     this.changing(() => {
       if (!onChain) {
         this.lost = { seq: this.position.seq, epoch: this.state.epoch };
@@ -72,7 +78,7 @@ export class Follower {
       for (const commit of commits) {
         const flaw = flawOf(this.position, commit);
         if (flaw) throw new Error(`The log has been changed: ${flaw}`);
-        foldCommit(this.state, commit);
+        foldCommit(this.state, commit, observe);
         this.position = endOf(commit);
       }
     });

@@ -1,7 +1,6 @@
-import { type App, evolve } from '#lib/cluster';
+import type { App } from '#lib/cluster';
 import { mayAudit, requireAuditor } from '#lib/commands';
-import type { Body, Event, UsageRow } from '#lib/contracts';
-import { Follower, endOf, flawOf } from '#lib/replica';
+import type { Body, UsageRow } from '#lib/contracts';
 import { type Reply, success } from '#lib/roles';
 import { page, timeOf } from '#lib/views';
 import { Refusal, quote } from '#lib/wire';
@@ -23,26 +22,16 @@ function rowsBy(history: History, { by, queue, user, workflow }: Body<'audit.usa
   };
 }
 
-/** On a state of its own, which is dropped afterwards. */
-async function measure({ ports }: History, start: Bound, end: Bound, rowOf: RowOf): Promise<UsageRow[]> {
-  const follower = new Follower(ports.log, ports.store, ports.logger);
-  await follower.load(start.seq);
-  const { state } = follower;
-  const meter = new Meter(state, start.atMs, rowOf);
-  for (let { position } = follower; position.seq < end.seq;) {
-    const { onChain, commits } = await ports.log.read(position);
-    if (!onChain || commits.length === 0)
-      throw new Error(`The log no longer goes on from position ${position.seq}`);
-    for (const commit of commits.filter(({ firstSeq }) => firstSeq <= end.seq)) {
-      const flaw = flawOf(position, commit);
-      if (flaw) throw new Error(`The log has been changed: ${flaw}`);
-      for (const event of JSON.parse(commit.events) as Event[]) {
-        meter.observe(event, commit.atMs);
-        evolve(state, event, commit.atMs);
-      }
-      position = endOf(commit);
-    }
-  }
+/** Reports on adjacent periods, the earliest first, load one snapshot between them. */
+async function measure(history: History, start: Bound, end: Bound, rowOf: RowOf): Promise<UsageRow[]> {
+  const follower = await history.followerAt(start.seq);
+  const meter = new Meter(follower.state, start.atMs, rowOf);
+  await follower.catchUp(end.seq, (event, atMs) => meter.observe(event, atMs));
+  if (follower.position.seq < end.seq)
+    throw new Refusal(
+      'not-found',
+      `No commit of the log ends at position ${end.seq}; ask again, with no cursor.`,
+    );
   return meter.close(end.atMs);
 }
 

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import type { Request } from '#lib/contracts';
+import { Follower } from '#lib/replica';
 import { perform, randomSteps } from '../random-steps';
 import { VirtualCluster } from '../virtual-cluster';
 import { at } from './booking';
@@ -29,6 +30,26 @@ test('hours are clipped to the period and split at a move, with waits and lost w
   expect((await usage({ by: 'user' }, 'bob')).rows).toMatchObject([{ name: 'bob', hours: { memory: 3 } }]);
   await expect(usage({ user: 'ann' }, 'bob')).rejects.toMatchObject(refusal('forbidden', 'usage'));
   await expect(usage({ from: at(9), to: at(1) })).rejects.toMatchObject(refusal('invalid', 'swap'));
+});
+
+test('reports on adjacent periods load one state between them, and leave the past as it was', async () => {
+  const stage = await Stage.start('{}', 300);
+  const { cluster } = stage;
+  for (const id of ['a', 'b', 'c']) {
+    await stage.submit(id, { tasks: [task(1, 100)] });
+    await cluster.advance(36_000);
+  }
+  await cluster.call('audit.log');
+  const load = jest.spyOn(Follower.prototype, 'load');
+  const hours: number[] = [];
+  for (const from of [18, 54, 90, 18]) {
+    const { rows } = await cluster.call('audit.usage', { from: at(from), to: at(from + 18) });
+    hours.push(rows[0].hours.memory);
+  }
+  expect([hours, load.mock.calls.length]).toEqual([[0.5, 1, 1.5, 0.5], 2]);
+  load.mockRestore();
+  const past = await cluster.call('audit.query', { at: at(40), call: 'app.list' });
+  expect(past).toMatchObject({ apps: [{ id: 'a' }, { id: 'b' }] });
 });
 
 /** MiB-hours from the events alone. */

@@ -14,7 +14,7 @@ export interface Interval {
 
 interface Measured {
   intervals: Interval[];
-  /** How many earlier ones are still to come. */
+  /** How many later ones are still to come. */
   missing: number;
 }
 
@@ -51,7 +51,7 @@ function measureOnce(client: QueryClient, by: Grouping, fromMs: number, toMs: nu
   });
 }
 
-/** The period that ends at the moment, in intervals with round bounds. The newest is asked for first. */
+/** The period that ends at the moment, in intervals with round bounds. In order, each report goes on from the last. */
 export function useIntervals(by: Grouping, { spanMs, stepMs }: Period): UseQueryResult<Measured> {
   const at = useAt();
   const { startMs = 0, known } = useLogStart();
@@ -65,11 +65,11 @@ export function useIntervals(by: Grouping, { spanMs, stepMs }: Period): UseQuery
         Math.ceil(endMs / stepMs) - 1,
       ];
       let measured: Measured = { intervals: [], missing: 0 };
-      for (let step = last; step >= first; step--) {
+      for (let step = first; step <= last; step++) {
         const interval = await measureOnce(client, by, step * stepMs, Math.min((step + 1) * stepMs, endMs));
         signal.throwIfAborted();
-        const intervals = [interval, ...measured.intervals].filter(({ fromMs, toMs }) => toMs > fromMs);
-        measured = { intervals, missing: step - first };
+        const intervals = [...measured.intervals, interval].filter(({ fromMs, toMs }) => toMs > fromMs);
+        measured = { intervals, missing: last - step };
         // A chart grows as the reports come in, but never shrinks for a refresh.
         client.setQueryData<Measured>(queryKey, (shown) =>
           shown && shown.missing <= measured.missing ? undefined : measured,

@@ -155,7 +155,7 @@ export function Usage(): ReactNode {
             <>
               {missing > 0 && (
                 <p className="banner" role="status">
-                  These figures still lack {counted(missing, 'earlier interval')}.
+                  These figures still lack {counted(missing, 'later interval')}.
                 </p>
               )}
               <Report intervals={intervals} resource={resource} by={by} />
