@@ -48,6 +48,11 @@ export function lacksFairShare(outlook: Outlook, app: App, leaf: Account, used: 
 
 const applies = ({ state }: Outlook): boolean => state.config.preemption.entitlement === 'fair-share';
 
+/** Whether the container's app, as the projection stands, has the ground `fair-share`. */
+export function isOwedFairShare(outlook: Outlook, { task: { app }, account }: Container): boolean {
+  return applies(outlook) && lacksFairShare(outlook, app, account!.leaf, outlook.projection.usedBy(app));
+}
+
 export const minShare: GroundMaker = (outlook, { leaf }) => {
   if (!applies(outlook) || !lacksMinimum(outlook, leaf, outlook.projection.usedBy(leaf))) return undefined;
   const ground = fromAppsAboveShare(outlook, 'min-share', outlook.standingOf(leaf, leaf, leaf.min));

@@ -1,9 +1,11 @@
 import type { Account, Container, UserAccount } from '#lib/cluster';
 import { evenUserLimitsIn, loadOf } from '#lib/placement';
 import type { Ask } from '../ask';
+import { isOwedFairShare } from './fair-share';
 import type { GroundMaker, Outlook } from './ground';
 
-// The grounds on which an app takes from others in its leaf. Masters are never taken.
+// The grounds on which an app takes from others in its leaf. Masters are never taken, and neither is
+// what its app could claim back as its fair share: the two would take turns for ever.
 
 function applies({ state }: Outlook, leaf: Account): boolean {
   const { withinQueue, withinQueueFrom } = state.config.preemption;
@@ -42,7 +44,9 @@ export const priority: GroundMaker = (outlook, ask) => {
     key: `${app.priority} ${app.user}`,
     starved: outlook.standingOf(leaf, app),
     yields: (container) => isNeighbour(ask, container) && container.task.app.priority < app.priority,
-    dips: ({ account }) => excessOf !== undefined && account!.user !== app.user && excessOf(account!) <= 0,
+    dips: (container) =>
+      isOwedFairShare(outlook, container) ||
+      (excessOf !== undefined && container.account!.user !== app.user && excessOf(container.account!) <= 0),
     mayDip: false,
     donor: ({ task }) => outlook.standingOf(leaf, task.app),
   };
@@ -63,7 +67,9 @@ export const userLimit: GroundMaker = (outlook, ask) => {
       isNeighbour(ask, container) &&
       excessOf(container.account!) > 0 &&
       (limitFirst || container.task.app.priority <= app.priority),
-    dips: ({ account }) => (limitFirst ? excessOf(account!) <= 0 : excessOf(account!) < 0),
+    dips: (container) =>
+      isOwedFairShare(outlook, container) ||
+      (limitFirst ? excessOf(container.account!) <= 0 : excessOf(container.account!) < 0),
     mayDip: false,
     donor: ({ account }) => outlook.standingOf(leaf, account!, limitOf(account!.member)),
   };

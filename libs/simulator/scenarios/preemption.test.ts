@@ -232,6 +232,33 @@ describe('faults of other schedulers', () => {
     expect(await stage.running()).toEqual({ ann: 64, bob: 35, cy: 1 });
   });
 
+  test('priority takes nothing that fair share would give back', async () => {
+    const stage = await Stage.start(
+      '{preemption: {withinQueue: priority, entitlement: fair-share, grace: 0}, queues: {a: {fairShareTimeout: 0}}}',
+      10,
+    );
+    await stage.submit('low', { queue: 'a', tasks: [task(10)] });
+    await stage.submit('high', { queue: 'a', priority: 3, tasks: [task(10)] });
+    await stage.cluster.advance(10_000);
+    expect([warnedIn(stage).length, await stage.running()]).toEqual([5, { low: 5, high: 5 }]);
+  });
+
+  test('nor does a user limit', async () => {
+    const leaf =
+      '{fairShareTimeout: 0, fairShareThreshold: 100%, order: fair-memory, userLimit: {minimum: 50%}}';
+    const stage = await Stage.start(
+      `{preemption: {withinQueue: user-limit, entitlement: fair-share, grace: 0}, queues: {a: ${leaf}}}`,
+      12,
+    );
+    for (const id of ['ann1', 'ann2', 'ann3']) await stage.submit(id, { queue: 'a', tasks: [task(4)] });
+    await stage.submit('bob', { queue: 'a', tasks: [task(12)] }, 'bob');
+    await stage.cluster.advance(10_000);
+    expect([warnedIn(stage).length, await stage.running()]).toEqual([
+      3,
+      { ann1: 3, ann2: 3, ann3: 3, bob: 3 },
+    ]);
+  });
+
   const gpus = (gpu: number) => ({ resources: { memory: 1, vcores: 1, gpu } });
 
   test('nobody dies for a gang that still would not fit', async () => {
