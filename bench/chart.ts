@@ -10,7 +10,7 @@ const series = [
 
 /** Of middle lightness, to be read on a white page and on a black one. */
 const ink = '#768390';
-const [width, left, longestBar, top, barPitch, groupGap] = [760, 130, 480, 68, 20, 16];
+const [width, left, longestBar, top, barPitch, groupGap] = [780, 150, 480, 68, 20, 16];
 
 function text(x: number, y: number, words: string, attributes = ''): string {
   const escaped = words.replace(/[&<>]/g, (sign) => `&#${sign.charCodeAt(0)};`);
