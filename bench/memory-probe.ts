@@ -9,8 +9,6 @@ export interface ThreadMemory {
   threadId: number;
   /** After a full collection, with buffers. */
   heapBytes: number;
-  /** Of the whole process. */
-  rssBytes: number;
 }
 
 createServer((socket) => {
@@ -19,7 +17,6 @@ createServer((socket) => {
   const memory: ThreadMemory = {
     threadId,
     heapBytes: used_heap_size + external_memory,
-    rssBytes: process.memoryUsage.rss(),
   };
   socket.on('error', () => {}).end(JSON.stringify(memory));
 })

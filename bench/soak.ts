@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
@@ -12,7 +13,7 @@ import { ask, withServers } from './durable';
 import { type Sample, growthsOf } from './flatness';
 import type { ThreadMemory } from './memory-probe';
 
-const samples = 20;
+const samples = 21;
 const nodes = Array.from({ length: 8 }, (_, index) => `node-${index}`);
 const appsAtOnce = 1000;
 /** Users come and go, so that what is kept for a user shows as growth too. */
@@ -21,7 +22,16 @@ const appsPerGeneration = 200;
 /** By then the retention window has filled and turned over. */
 const warmApps = 3 * builtInConfiguration.retention.apps;
 
-async function sample(probes: string): Promise<Sample> {
+/** The resident size swings by 400 MiB as snapshots come and go, so one reading says little. */
+async function meanRssWhile(probes: string, work: Promise<void>): Promise<number> {
+  const pid = readdirSync(probes)[0]!.split('-')[0]!;
+  const readings: number[] = [];
+  do readings.push(Number(execFileSync('ps', ['-o', 'rss=', '-p', pid], { encoding: 'utf8' })) / 1024);
+  while (await Promise.race([work.then(() => false), sleep(1000, true)]));
+  return readings.reduce((sum, reading) => sum + reading) / readings.length;
+}
+
+async function heapsOf(probes: string): Promise<Omit<Sample, 'rss'>> {
   const answers = await Promise.allSettled(
     readdirSync(probes).map((name) => json(connect(join(probes, name)))),
   );
@@ -34,7 +44,7 @@ async function sample(probes: string): Promise<Sample> {
   if (!main || processes.size > 1) throw new Error('The service ended during the soak');
   const heapBytes = threads.reduce((sum, thread) => sum + thread.heapBytes, 0);
   const mib = (bytes: number): number => bytes / 2 ** 20;
-  return { heap: mib(main.heapBytes), workers: mib(heapBytes - main.heapBytes), rss: mib(main.rssBytes) };
+  return { heap: mib(main.heapBytes), workers: mib(heapBytes - main.heapBytes) };
 }
 
 /** Runs apps of one command each, on nodes that report every process as ended at once. */
@@ -87,10 +97,11 @@ async function soak(nats: NatsConnection, apps: number, probes: string): Promise
   const taken: Sample[] = [];
   const print = (...cells: string[]): void => console.log(cells.map((cell) => cell.padStart(12)).join(''));
   print('apps', 'seconds', 'heap MiB', 'workers MiB', 'RSS MiB');
-  for (let step = 0; step <= samples; step++) {
+  await traffic.runUntil(warmApps);
+  for (let step = 1; step <= samples; step++) {
     const total = warmApps + Math.round(((apps - warmApps) * step) / samples);
-    await traffic.runUntil(total);
-    const memory = await sample(probes);
+    const rss = await meanRssWhile(probes, traffic.runUntil(total));
+    const memory = { ...(await heapsOf(probes)), rss };
     taken.push(memory);
     const sizes = [memory.heap, memory.workers, memory.rss].map((size) => size.toFixed(1));
     print(`${total}`, ((performance.now() - startMs) / 1000).toFixed(0), ...sizes);
