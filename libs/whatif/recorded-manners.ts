@@ -40,6 +40,8 @@ export class RecordedManners implements Manners, Watcher {
     } else {
       if (container.state === 'stopping') this.stoppedAtMs.set(container, atMs);
       if (container.reason !== 'preempted' || warnedAtMs === undefined) return;
+      // A kill cuts the grace short, and says nothing of how the app answers a warning.
+      if (container.task.app.state === 'killed') return;
       const stayed = atMs >= (container.warning?.deadlineMs ?? Infinity);
       this.yieldsOf(container).add(container, stayed ? Infinity : atMs - warnedAtMs);
     }

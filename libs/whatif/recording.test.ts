@@ -151,6 +151,21 @@ test('a process that leaves at its warning does so again, and only its whole att
   expect(of('owner')).toMatchObject({ old: { meanWaitMs: 900 }, new: { meanWaitMs: 7900 } });
 });
 
+test('an app that is killed within its grace is not taken for one that leaves at its warning', async () => {
+  const cluster = await clusterOf('{preemption: {grace: 5s}, queues: {owner: {}, guest: {capacity: 0%}}}', 1);
+  await submit(cluster, 'guest', { queue: 'guest' });
+  await cluster.advance(1100);
+  await submit(cluster, 'first', { queue: 'owner' });
+  await runFor(cluster, 'first', 7000);
+  await cluster.advance(1100);
+  await submit(cluster, 'second', { queue: 'owner' });
+  await cluster.advance(1000);
+  await cluster.call('app.kill', { id: 'guest' });
+  const { of } = await whatif(cluster);
+  expect(of('guest')).toMatchObject({ real: { preempted: 2 }, old: { preempted: 2 } });
+  expect(of('owner').old!.meanWaitMs).toBe(of('owner').real!.meanWaitMs);
+});
+
 test('drains, moves, reservations and later configurations are replayed', async () => {
   const cluster = await clusterOf('queues: {a: {reservable: true}, b: {}}', 2);
   const after = (ms: number) => new Date(cluster.database.commits.at(-1)!.atMs + ms).toISOString();
