@@ -1,4 +1,5 @@
 import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { Client } from 'pg';
 import { connectNats } from '#lib/bus';
@@ -111,4 +112,18 @@ test.each([
   ['audit verify --at x --json', 2, 'stdout', /^{"ok":false.*"invalid".*--at/],
 ] as const)('allot %s exits with %i', async (line, status, stream, text) => {
   expect(await allot(line.split(' '))).toMatchObject({ status, [stream]: expect.stringMatching(text) });
+});
+
+test('a command ends although the port that it was given stays silent, as that of HTTP does', async () => {
+  const silent = createServer();
+  await new Promise<void>((resolve) => silent.listen(0, '127.0.0.1', resolve));
+  try {
+    const { port } = silent.address() as AddressInfo;
+    expect(await allot(['apps'], { ALLOT_NATS_URL: `nats://127.0.0.1:${port}` })).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('Cannot connect to NATS'),
+    });
+  } finally {
+    silent.close();
+  }
 });

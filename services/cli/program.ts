@@ -25,6 +25,8 @@ const groups = {
   'Servers:': [addServerCommands, addDemoCommand, addAgentCommand, addBackupCommands],
 };
 
+const lingerMs = 1000;
+
 function version(): string {
   const manifest = readFileSync(join(__dirname, '../../../package.json'), 'utf8');
   return (JSON.parse(manifest) as { version: string }).version;
@@ -57,5 +59,7 @@ export async function runProgram(argv: string[]): Promise<void> {
   } catch (error) {
     if (!(error instanceof CommanderError)) reportFailure(error, json);
     else if (error.exitCode !== 0) reportWrongUsage(error.message, json);
+    // The NATS library keeps its socket to a server that never greeted it, which would keep the process alive.
+    setTimeout(() => process.stdout.write('', () => process.exit()), lingerMs).unref();
   }
 }
