@@ -26,13 +26,6 @@ export function connectionFromEnvironment(): Partial<Connection> {
   };
 }
 
-/** Each variable wins over connection.json on its own. */
-export function findConnection(): Partial<Connection> {
-  const { natsUrl, databaseUrl } = connectionFromEnvironment();
-  const saved = natsUrl && databaseUrl ? {} : readSaved();
-  return { natsUrl: natsUrl ?? saved.natsUrl, databaseUrl: databaseUrl ?? saved.databaseUrl };
-}
-
 export function requireNatsUrl(): string {
   return requireUrl('natsUrl', 'ALLOT_NATS_URL');
 }
@@ -69,9 +62,12 @@ export function findHttpUrl(): URL {
   return httpUrlFromEnvironment() ?? new URL(saved() ?? `http://127.0.0.1:${defaultHttpPort}`);
 }
 
+/** Each variable wins over connection.json on its own. */
 function requireUrl(field: keyof Connection, variable: string): string {
   const url = connectionFromEnvironment()[field] ?? readSaved()[field];
   if (url) return url;
+  if (field === 'databaseUrl' && process.env.ALLOT_NATS_URL)
+    throw new Error('This needs the database, which ALLOT_NATS_URL does not reach. Set ALLOT_DATABASE_URL.');
   throw new Error(
     `No cluster is running in ${homeFolder()}. Start one with "allot up", ` +
       `or set ALLOT_HOME or ${variable} to reach another.`,

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { connectionFile, findConnection, redact, requireDatabaseUrl, requireNatsUrl } from '#lib/home';
+import { connectionFile, redact, requireDatabaseUrl, requireNatsUrl } from '#lib/home';
 
 describe('finding the cluster', () => {
   let home: string;
@@ -21,13 +21,14 @@ describe('finding the cluster', () => {
     );
     process.env.ALLOT_NATS_URL = 'nats://named';
     process.env.ALLOT_DATABASE_URL = '';
-    expect(findConnection()).toEqual({ natsUrl: 'nats://named', databaseUrl: 'postgres://saved' });
+    expect([requireNatsUrl(), requireDatabaseUrl()]).toEqual(['nats://named', 'postgres://saved']);
   });
 
   test('without a cluster, the error says what to do', () => {
-    expect(findConnection()).toEqual({});
     expect(requireNatsUrl).toThrow(/allot up.*ALLOT_NATS_URL/);
     expect(requireDatabaseUrl).toThrow(/allot up.*ALLOT_DATABASE_URL/);
+    process.env.ALLOT_NATS_URL = 'nats://named';
+    expect(requireDatabaseUrl).toThrow(/needs the database.*ALLOT_DATABASE_URL/);
   });
 
   test('a damaged file is named but not quoted, and is not read when a variable answers', () => {
