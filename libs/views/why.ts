@@ -20,6 +20,15 @@ function mostOnOneNode(state: Cluster, task: Task, count: 'free' | 'total'): str
   return figures(state, task, most);
 }
 
+/** The figures leave out the nodes that may not run the task, so those need a word. */
+function withoutAgent(task: Task): string {
+  if (!task.record.command) return '';
+  const hasOne = [...task.account!.leaf.partition.nodes].some(
+    (node) => node.state === 'running' && !node.description.agent,
+  );
+  return hasOne ? ' Nodes without an agent do not count: they cannot run a command.' : '';
+}
+
 function drainedIn({ nodes }: Cluster, task: Task): Node[] {
   return [...nodes.values()].filter(
     ({ partition, state }) =>
@@ -79,7 +88,7 @@ function messageOf(state: Cluster, task: Task, obstacle: Obstacle): string {
     case 'no-matching-node':
       return noMatchingNode(state, task);
     case 'no-node-large-enough':
-      return `No node could hold ${ask} even if it were empty. The most that one has of each is ${mostOnOneNode(state, task, 'total')}.`;
+      return `No node could hold ${ask} even if it were empty. The most that one has of each is ${mostOnOneNode(state, task, 'total')}.${withoutAgent(task)}`;
     case 'queue-max':
     case 'user-limit':
     case 'master-limit':
@@ -117,7 +126,7 @@ function messageOf(state: Cluster, task: Task, obstacle: Obstacle): string {
       const [used, total] = [leftOf(root.used, root.countedHolds), partition.total].map((vector) =>
         figures(state, task, vector),
       );
-      return `No node has ${ask} free. The most that one has free of each is ${mostOnOneNode(state, task, 'free')}; in use are ${used} of ${total}.${held}`;
+      return `No node has ${ask} free. The most that one has free of each is ${mostOnOneNode(state, task, 'free')}; in use are ${used} of ${total}.${withoutAgent(task)}${held}`;
     }
   }
 }

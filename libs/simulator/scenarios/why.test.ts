@@ -22,6 +22,15 @@ test.each([
   );
 });
 
+test('a command is told that a larger node does not count if it has no agent', async () => {
+  const cluster = await VirtualCluster.start();
+  await cluster.heartbeat('small', { resources: { memory: 100, vcores: 4 }, agent: true });
+  await cluster.heartbeat('large', { resources: { memory: 900, vcores: 4 } });
+  await cluster.call('app.submit', { id: 'job', tasks: [{ resources: { memory: 200 }, command: ['work'] }] });
+  const { reasons } = await cluster.call('app.why', { id: 'job' });
+  expect(reasons).toMatchObject([{ message: expect.stringMatching(/100 MiB.*without an agent/) }]);
+});
+
 test('an app that waits for nothing has no reasons', async () => {
   const cluster = await VirtualCluster.start();
   await cluster.heartbeat('n1', { resources: { memory: 100, vcores: 4 } });
