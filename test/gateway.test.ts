@@ -105,6 +105,13 @@ describe('/api', () => {
     expect(await post(call, ann)).toMatchObject(refused(404, 'no call'));
   });
 
+  test('a GET of a call is told to use POST', async () => {
+    const response = await get('/api/app.list', ann);
+    expect({ status: response.status, ...((await response.json()) as object) }).toMatchObject(
+      refused(404, 'POST'),
+    );
+  });
+
   test.each([
     ['{"id":', 400, 'not JSON'],
     ['[]', 400, 'JSON object'],

@@ -39,7 +39,8 @@ function causeOf(error: unknown, nats: NatsConnection): string {
   if (code === 'PERMISSIONS_VIOLATION')
     throw new Refusal(
       'forbidden',
-      `${message}. Speak as the user of this credential, with its inbox prefix.`,
+      `${message}. Speak as the user of this credential, with its inbox prefix. ` +
+        'An auditor reads through audit.query, as "--at now" does; a node makes no calls.',
     );
   if (code === '503') return 'No service is listening. Start them with "allot up" or "allot serve all".';
   return code === 'TIMEOUT' ? 'No reply came. Check that the cluster is running.' : `${message}.`;

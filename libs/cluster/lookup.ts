@@ -22,7 +22,10 @@ export function containersOf(app: App): Container[] {
 }
 
 export function noSuchApp(id: string): Refusal {
-  return new Refusal('not-found', `There is no app ${quote(id)}; app.list shows the apps.`);
+  return new Refusal(
+    'not-found',
+    `There is no app ${quote(id)}; give an id that "allot apps" or app.list shows.`,
+  );
 }
 
 export function requireNode(state: Cluster, id: string): Node {

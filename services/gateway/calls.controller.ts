@@ -17,6 +17,11 @@ export class CallsController {
     return { ok: true, user };
   }
 
+  @Get(':call')
+  wrongMethod(): never {
+    throw new Refusal('not-found', 'Send a call with POST, and a JSON object as its body.');
+  }
+
   @Post(':call')
   @HttpCode(200)
   call(

@@ -72,7 +72,7 @@ export async function explain(
   if (!found[0]) {
     const what = given
       ? `${given} ${quote(name)}; ${listings[given]}`
-      : `app, container, queue, reservation or version ${quote(name)}; check the name`;
+      : `app, container, queue, reservation or version ${quote(name)}; an app goes by its id, not its name`;
     throw new Refusal('not-found', `The log knows no ${what}.`);
   }
   if (found.length > 1) {
