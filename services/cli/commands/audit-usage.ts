@@ -8,7 +8,7 @@ export function addUsageCommand(audit: Command): void {
     'usage',
     'sum up resource-hours, waits and preempted work',
     'allot audit usage --from "7 days ago"',
-    'allot audit usage --by user --queue ml --from 2030-01-01 --to 2030-01-31 --csv',
+    'allot audit usage --by user --queue ml --from 2026-01-01 --to 2026-01-31 --csv',
   )
     .addOption(
       new Option('--by <what>', 'one row for each').choices(['queue', 'user', 'workflow']).default('queue'),

@@ -33,7 +33,7 @@ export function addReservationCommands(program: Command): void {
       'reserve [file]',
       'book capacity in advance, by options or from a YAML or JSON file',
       'allot reserve --id demo --queue train --at "in 10m" --for 2h --count 4 --gpu 1 --gang',
-      'allot reserve --queue etl --at 2030-01-31T01:00 --until 2030-01-31T06:00 --for 1h --memory 64g --every 1d',
+      'allot reserve --queue etl --at "in 1h" --until "in 6h" --for 1h --memory 64g --every 1d',
     )
       .option('-q, --queue <queue>', 'a reservable leaf')
       .option('--id <id>', 'what "allot run --reservation" calls it'),
