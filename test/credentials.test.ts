@@ -154,6 +154,10 @@ test('a second machine joins, runs a command, and is removed with its credential
     await agent.until(() => agent.logged('Joined the cluster').length > 0);
     const twin = ['agent', '--node', 'n2', '--folder', join(otherHome, 'twin')];
     expect((await allot(twin, { ALLOT_NATS_URL: natsUrl })).stderr).toContain('already has an agent');
+    const stranger = ['agent', '--node', 'n3', '--folder', join(otherHome, 'stranger')];
+    expect((await allot(stranger, { ALLOT_NATS_URL: natsUrl })).stderr).toContain(
+      'cannot speak for node "n3"',
+    );
     const run = await allot(['run', '--', 'echo', 'from afar'], { ALLOT_NATS_URL: issued.a.natsUrl });
     expect(run).toMatchObject({ status: 0, stdout: 'from afar\n' });
     expect(await cli('node', 'remove', 'n2')).toMatchObject({ ok: true, inForce: true });

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { NatsConnection } from 'nats';
-import { connectNats, watchfulPingMs } from '#lib/bus';
+import { connectNats, holderOfUrl, watchfulPingMs } from '#lib/bus';
 import type { Heartbeat, ReportAnswer } from '#lib/contracts';
 import type { Logger } from '#lib/replica';
 import { Refusal, quote } from '#lib/wire';
@@ -117,6 +117,19 @@ class Agent {
   }
 }
 
+/** NATS would drop the heartbeats of any other node, which looks like an outage. */
+function requireOwnCredential(natsUrl: string, node: string): void {
+  const holder = holderOfUrl(natsUrl);
+  if (!holder) return;
+  const { kind, name } = holder;
+  if (kind === 'node' && (name.endsWith('.') ? node.startsWith(name) : node === name)) return;
+  throw new Refusal(
+    'forbidden',
+    `ALLOT_NATS_URL is the credential of ${kind} ${quote(name)}, and cannot speak for node ${quote(node)}. ` +
+      'Use the URL and the --node that "allot node add" printed.',
+  );
+}
+
 /** Runs this machine's containers until `signal` aborts, and then ends them. */
 export async function runAgent(
   natsUrl: string,
@@ -134,6 +147,7 @@ export async function runAgent(
       ignoreAuthErrorAbort: true,
       pingInterval: watchfulPingMs,
     });
+    requireOwnCredential(natsUrl, settings.node);
     await new Agent(nats, folder, settings, logger, AbortSignal.any([signal, over.signal])).run();
   } finally {
     over.abort();
