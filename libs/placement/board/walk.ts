@@ -125,12 +125,14 @@ export class Walk {
 
   /** A gang keeps room by its holds alone, and never by ending its leaf's turn. */
   private judgeGang(group: Group, task: Task): Verdict {
-    const { state, fits, atShare } = this.board;
+    const { state, fits, atShare, partition } = this.board;
     const { fit } = group;
     const { holds, pending } = task;
     const bar = this.barOf(group, task, pending, undefined, false);
     if (bar) return bar;
-    const nodes = [...holds.map(({ node }) => node), ...fit.nodesWithRoom(fits.nodes())];
+    // Only this partition's limits have been checked, and a gang that may borrow can hold nodes in another.
+    const held = holds.map(({ node }) => node).filter((node) => node.partition === partition);
+    const nodes = [...held, ...fit.nodesWithRoom(fits.nodes())];
     const spots = without(holds, () => spotsOn(fit.requirements, nodes, pending));
     if (spots.length === pending)
       return overTotal(state, this.root.account, task.shape.vector, pending) ? 'pass' : grantsOn(task, spots);

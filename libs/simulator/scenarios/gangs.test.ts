@@ -156,3 +156,18 @@ test('a gang takes no more of a node than it held, if another holds the rest', a
   await stage.release('second');
   expect(stage.nodesOf('gang').sort()).toEqual(['n1', 'n2']);
 });
+
+test("a gang that may borrow does not pass its queue's maximum on the nodes that it holds at home", async () => {
+  const stage = await Stage.start(
+    '{sharedPartitions: [fast], queues: {team: {max: 50%, queues: {a: {}, b: {}}}, other: {}}}',
+    16,
+  );
+  await stage.submit('hog', { queue: 'a', tasks: [task(8)] });
+  await stage.submit('gang', { queue: 'b', ...gang(2) });
+  await stage.cluster.advance(1000);
+  expect(await stage.why('gang')).toMatch(/^preempting/);
+  await stage.node('spare', 2, { partition: 'fast' });
+  expect(stage.nodesOf('gang')).toEqual(['spare', 'spare']);
+  await stage.cluster.advance(16_000);
+  expect(await stage.running()).toEqual({ hog: 8, gang: 2 });
+});
