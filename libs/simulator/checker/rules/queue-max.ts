@@ -1,20 +1,35 @@
 import { ceilingOf, queuesDownTo, acrossInstances, tallyOf } from '#lib/grant-arithmetic';
-import { isRunning, isUnder, partitionOf } from '../ledger';
+import { type Ledger, isRunning, isUnder, partitionOf } from '../ledger';
 import { onGrant } from '../rule';
+
+function containersIn(ledger: Ledger, partition: string): ReturnType<Ledger['containers']> {
+  return ledger.containers().filter(({ node: id }) => {
+    const node = ledger.nodes.get(id);
+    return node !== undefined && partitionOf(node) === partition;
+  });
+}
+
+/** A draining node is as large as what runs on it. */
+export function totalOf(ledger: Ledger, partition: string): ReturnType<typeof acrossInstances> {
+  const running = [...ledger.nodes.values()].filter(
+    (node) => partitionOf(node) === partition && isRunning(node),
+  );
+  const draining = containersIn(ledger, partition).filter(({ node }) => ledger.nodes.get(node)!.drain);
+  return acrossInstances([
+    ...running.map(({ description }) => tallyOf(description.capacity)),
+    ...draining.map(({ taken }) => taken),
+  ]);
+}
 
 /**
  * A maximum may fall below what a queue holds, but no grant takes it, or a queue above it, past one. Borrowed
- * room is bound by the partition alone. A draining node is as large as what runs on it.
+ * room is bound by the partition alone.
  */
 export const queueMax = onGrant((ledger, { app, task, node, taken }) => {
   const { config } = ledger;
   const partition = partitionOf(node);
-  const nodes = new Map([...ledger.nodes].filter(([, other]) => partitionOf(other) === partition));
-  const containers = ledger.containers().filter((container) => nodes.has(container.node));
-  const total = acrossInstances([
-    ...[...nodes.values()].filter(isRunning).map(({ description }) => tallyOf(description.capacity)),
-    ...containers.filter((container) => nodes.get(container.node)!.drain).map((container) => container.taken),
-  ]);
+  const containers = containersIn(ledger, partition);
+  const total = totalOf(ledger, partition);
   const keys = config.counted === 'all' ? [...acrossInstances([taken]).keys()] : ['memory'];
   const borrowed = partition !== (task.partition ?? '');
   const levels = borrowed ? [{ path: 'root', rules: {} }] : queuesDownTo(config, app.queue);

@@ -1,17 +1,16 @@
-import { ceilingOf, queuesDownTo, acrossInstances, tallyOf } from '#lib/grant-arithmetic';
+import { ceilingOf, queuesDownTo, tallyOf } from '#lib/grant-arithmetic';
 import type { BookingEntry } from '../bookings';
-import { type Ledger, isRunning, partitionOf } from '../ledger';
+import type { Ledger } from '../ledger';
 import { type Rule, onGrant } from '../rule';
+import { totalOf } from './queue-max';
 
 const occurrencesChecked = 8;
 const nameOf = (key: string): string => key.replace(/\[\d*\]/, '');
 
 /** No less than a leaf's guarantee: exact where each level is a percentage or an amount. */
-function mostGuaranteed({ config, nodes }: Ledger, leaf: string, name: string): number {
-  const offered = [...nodes.values()].filter(
-    (node) => partitionOf(node) === '' && (isRunning(node) || node.drain),
-  );
-  const totals = acrossInstances(offered.map(({ description }) => tallyOf(description.capacity)));
+function mostGuaranteed(ledger: Ledger, leaf: string, name: string): number {
+  const { config } = ledger;
+  const totals = totalOf(ledger, '');
   const total = totals.get(name) ?? totals.get(name.replace(/(\.|$)/, '[]$1')) ?? 0;
   const levels = queuesDownTo(config, leaf);
   const most = levels.slice(1).reduce((above, { rules: { capacity } }) => {
