@@ -97,6 +97,14 @@ const backfilled = (maxRuntime: number) => [
   app({ maxRuntime }, { app: 'short' }),
   grant({ app: 'short', backfill: true }),
 ];
+/** A container runs for 5 s on an instance that the node has lost, and `other` asks for the one that is left. */
+const lostInstance = [
+  node(),
+  app({ resources: { gpu: 1 }, devices: ['gpu'], maxRuntime: 5 }),
+  on(0, 1),
+  { ...node({ capacity: { memory: 100, 'gpu[0]': 1 } }), type: 'node.changed', changes: ['resized'] },
+  app({ resources: { gpu: 1 }, devices: ['gpu'] }, { app: 'other' }),
+];
 const writers: Record<string, Writer> = {
   node: 'node-registry',
   config: 'queue-config',
@@ -143,6 +151,11 @@ const cases: [rule: string, what: string, events: { type: string }[], row?: obje
     'partition',
     'one that the queue may not use',
     [fast, app({ partition: 'fast' }), configured({ allowedPartitions: [] }), grant()],
+  ],
+  [
+    'node-room',
+    'a grant before a shrunken node fits its containers',
+    [...lostInstance, grant({ app: 'other', devices: { gpu: [0] } })],
   ],
   ['held-room', 'a grant into it', [node(), large, other(), hold(), grant({ app: 'other' })]],
   [
@@ -282,6 +295,17 @@ test('a grace, a plan and the time until a hold is due may be used up exactly', 
     [],
   );
   expect(brokenBy(backfilled(5))).toEqual([]);
+});
+
+test('a hold on a shrunken node is due when the container on the lost instance ends', () => {
+  const beside = (maxRuntime: number) => [
+    ...lostInstance,
+    hold({ app: 'other', devices: { gpu: [0] } }),
+    app({ maxRuntime }, { app: 'short' }),
+    grant({ app: 'short', backfill: true }),
+  ];
+  expect(brokenBy(beside(5))).toEqual([]);
+  expect(brokenBy(beside(6))).toEqual(['backfill']);
 });
 
 test('a minimum lifts a maximum, borrowed room lies outside it, and a hold is met by its own task', () => {

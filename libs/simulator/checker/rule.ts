@@ -1,5 +1,5 @@
 import type { ContainerGranted, HoldPlaced, TaskRecord } from '#lib/contracts';
-import { type Tally, takenBy } from '#lib/grant-arithmetic';
+import { type Tally, acrossInstances, sum, takenBy, tallyOf } from '#lib/grant-arithmetic';
 import type { AppEntry, Ledger, NodeEntry } from './ledger';
 import type { LoggedEvent } from './logged-event';
 
@@ -32,7 +32,20 @@ export function onClaim(rule: ClaimRule<ContainerGranted | HoldPlaced>): Rule {
   };
 }
 
-/** The keys of a grant that must fit. */
-export function countedKeys({ config }: Ledger, taken: Tally): string[] {
-  return [...taken.keys()].filter((key) => config.counted === 'all' || key !== 'vcores');
+/**
+ * What a node has too little of to add `taken` to `others`: on one instance, or over all of them. The two differ
+ * when a container runs on an instance that the node no longer has.
+ */
+export function shortOf(
+  { config }: Ledger,
+  node: NodeEntry,
+  taken: Tally,
+  others: { taken: Tally }[],
+): string | undefined {
+  const keyed = (tallies: Tally[]): Tally => new Map([...sum(tallies), ...acrossInstances(tallies)]);
+  const used = keyed([taken, ...others.map((other) => other.taken)]);
+  const capacity = keyed([tallyOf(node.description.capacity)]);
+  return [...keyed([taken]).keys()].find(
+    (key) => (config.counted === 'all' || key !== 'vcores') && used.get(key)! > (capacity.get(key) ?? 0),
+  );
 }

@@ -1,17 +1,14 @@
-import { sum, tallyOf } from '#lib/grant-arithmetic';
 import type { HoldEntry, Ledger } from '../ledger';
-import { countedKeys, onGrant } from '../rule';
+import { onGrant, shortOf } from '../rule';
 
 /** The first moment at which a hold has its room, if every container runs for all of its `maxRuntime`. */
 function freeAtMs(ledger: Ledger, [seq, { node, taken }]: [number, HoldEntry]): number {
   const running = ledger.containers().filter((container) => container.node === node);
   const ahead = [...ledger.holds].filter(([other, hold]) => other < seq && hold.node === node);
   const kept = [...ahead.map(([, hold]) => hold), ...ledger.bookings.roomsOn(node)];
-  const capacity = tallyOf(ledger.nodes.get(node)!.description.capacity);
   const fitsAt = (atMs: number): boolean => {
     const there = [...kept, ...running.filter(({ endsAtMs }) => endsAtMs > atMs)];
-    const used = sum([taken, ...there.map((other) => other.taken)]);
-    return countedKeys(ledger, taken).every((key) => used.get(key)! <= (capacity.get(key) ?? 0));
+    return !shortOf(ledger, ledger.nodes.get(node)!, taken, there);
   };
   const ends = [0, ...running.map(({ endsAtMs }) => endsAtMs)];
   return Math.min(Math.max(...ends), ...ends.filter(fitsAt));

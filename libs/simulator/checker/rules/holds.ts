@@ -1,6 +1,5 @@
-import { sum, tallyOf } from '#lib/grant-arithmetic';
 import type { HoldEntry, Ledger } from '../ledger';
-import { type Rule, countedKeys, onClaim, onGrant } from '../rule';
+import { type Rule, onClaim, onGrant, shortOf } from '../rule';
 
 /** Held room goes to nobody else. A grant that meets a hold leaves room for the earlier ones only. */
 export const heldRoom = onGrant((ledger, { event, task, node, taken }) => {
@@ -16,9 +15,7 @@ export const heldRoom = onGrant((ledger, { event, task, node, taken }) => {
   ];
   if (ahead.length === 0 || event.backfill) return undefined;
   const running = ledger.containers().filter((container) => container.node === event.node);
-  const used = sum([taken, ...[...running, ...ahead].map((other) => other.taken)]);
-  const capacity = tallyOf(node.description.capacity);
-  const over = countedKeys(ledger, taken).find((key) => used.get(key)! > (capacity.get(key) ?? 0));
+  const over = shortOf(ledger, node, taken, [...running, ...ahead]);
   return over && `the ${over} of ${event.node} is held for ${ahead[0]!.app}`;
 });
 
@@ -32,8 +29,7 @@ export const holdNeeded = onClaim((ledger, { event, task, node, taken }) => {
   if (capped && ofApp.length >= most) return `${event.app} holds ${ofApp.length} nodes already`;
   if (ofApp.filter((hold) => hold.task === task.name).length >= ledger.wanted(event, task.count))
     return `${task.name} needs no more room`;
-  const capacity = tallyOf(node.description.capacity);
-  const over = countedKeys(ledger, taken).find((key) => taken.get(key)! > (capacity.get(key) ?? 0));
+  const over = shortOf(ledger, node, taken, []);
   return over && `${event.node} will never have enough ${over}`;
 });
 

@@ -1,12 +1,10 @@
-import { acrossInstances, sum, tallyOf } from '#lib/grant-arithmetic';
-import { countedKeys, onGrant } from '../rule';
+import { acrossInstances, tallyOf } from '#lib/grant-arithmetic';
+import { onGrant, shortOf } from '../rule';
 
 /** A node may shrink below what it runs, but no grant takes it, or one of its devices, past its capacity. */
 export const nodeRoom = onGrant((ledger, { event, node, taken }) => {
   const others = ledger.containers().filter((container) => container.node === event.node);
-  const used = sum([taken, ...others.map((container) => container.taken)]);
-  const capacity = tallyOf(node.description.capacity);
-  const over = countedKeys(ledger, taken).find((key) => used.get(key)! > (capacity.get(key) ?? 0));
+  const over = shortOf(ledger, node, taken, others);
   return over && `${event.node} has too little ${over}`;
 });
 
