@@ -45,7 +45,7 @@ export function keepAsking(
         nats.publish(subject, bytes, { reply, headers: marks });
       } catch (error) {
         // Otherwise only the header made it too large, and the first sending may still be answered.
-        if (nats.isClosed()) return reject(error);
+        if (nats.isClosed() && error instanceof Error) return reject(error);
       }
       repeatLater(count + 1);
     };
