@@ -7,6 +7,7 @@ import {
   type UserAccount,
   accountOf,
   endsAtMs,
+  entitle,
   usedIn,
   type Reservation,
 } from '#lib/cluster';
@@ -19,7 +20,8 @@ export type Cap = { account: Account; user?: undefined } | { account?: undefined
 
 /**
  * The cluster as it would be once some containers have gone and some asks have started. It begins with no
- * hold and no claim, and without the containers that are stopping. The state itself is never touched.
+ * hold and no claim, and without the containers that are stopping. The state is not touched, except
+ * that its guarantees and maxima are brought up to date first.
  */
 export class Projection {
   /** The nodes on which something has changed for good, in order, for searches to look at again. */
@@ -33,6 +35,7 @@ export class Projection {
   private readonly userLimits = new Map<UserAccount, ReadonlyVector | undefined>();
 
   constructor(readonly state: Cluster) {
+    for (const partition of state.partitions.values()) entitle(state, partition);
     for (const { claim, leaf, shape } of state.reservedRooms.values())
       if (!claim) this.countUp(leaf, shape.vector, 1);
     for (const container of state.warned) if (container.state === 'stopping') this.remove(container);

@@ -5,7 +5,6 @@ import {
   type HeapItem,
   type Task,
   containerId,
-  entitle,
   roomsOf,
   wantedBy,
 } from '#lib/cluster';
@@ -46,7 +45,6 @@ function mayBeStarved(
 function turnsIn(state: Cluster, nowMs: number): Turn[] {
   if (!state.config.preemption.enabled) return [];
   return [...state.partitions.values()].flatMap((partition) => {
-    entitle(state, partition);
     const leaves = [...partition.accounts.values()].filter(
       (account) => account.queue.settings.leaf && mayBeStarved(state, account),
     );
@@ -125,7 +123,6 @@ export class Round {
     for (const reservation of state.reservations.values()) {
       for (const { shape, count } of wantedBy(state, reservation, this.nowMs).counts.values()) {
         const ask = askOfReservation(state, reservation, shape);
-        entitle(state, ask.leaf.partition);
         for (let missing = count - roomsOf(reservation, shape).length; missing > 0; missing--) {
           const proposal = this.propose(ask, 'reservation');
           if (!proposal || proposal === 'placeable') break;

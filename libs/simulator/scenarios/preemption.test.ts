@@ -176,6 +176,21 @@ test('a proposal is answered though its victim, a gang, has begun to stop on ano
   expect(warnedIn(stage)).toEqual([]);
 });
 
+test('a proposal is judged by the maxima that a node has changed in the same commit', async () => {
+  const stage = await Stage.start('{queues: {a: {}, b: {max: 50%}}}', 4, 4);
+  const { cluster } = stage;
+  await stage.submit('hog', { queue: 'a', tasks: [task(1, 4)] });
+  await stage.submit('owed', { queue: 'b', tasks: [task(1, 4, { avoid: ['n2'] })] });
+  const victims = cluster.events('container.granted').map(({ seq }) => `c-1-${seq}`);
+  const proposal = { cause: 1, app: 'owed', task: 'task', nodes: ['n1'], victims, reason: 'fragmentation' };
+  const written = cluster.serving('preemption').replica.write('preemption', (transaction) => {
+    transaction.emit({ type: 'preemption.proposed', ...proposal } as PreemptionProposed);
+    return () => {};
+  });
+  await Promise.all([written, stage.node('n2', 2)]);
+  expect(cluster.events('preemption.rejected')).toMatchObject([{ reason: 'no-fit' }]);
+});
+
 describe('faults of other schedulers', () => {
   test('a victim does not win its room back', async () => {
     const stage = await Stage.start(
