@@ -4,7 +4,7 @@ import { grantsOn, spotsToHold } from '../gangs';
 import { hasRoom } from '../requirements';
 import { isBelowShare } from '../rules/holding';
 import { barToPlacement } from '../rules/master-limit';
-import { overMax, overTotal } from '../rules/queue-max';
+import { overMax, overTotal, overfills } from '../rules/queue-max';
 import { reachUnder } from '../rules/reach';
 import { hasTurnEnded, heldBy, isQueueSpent, isUserSpent, spareHoldOf } from '../rules/trading';
 import { overUserLimit, weighted } from '../rules/user-limit';
@@ -108,6 +108,8 @@ export class Walk {
       claimed ?? (trades || task.holds.length >= task.pending ? (spare ?? task.holds.at(-1)) : undefined);
     const bar = this.barOf(group, task, this.copiesOf(hold, account), reach, true);
     if (bar) return bar;
+    // The hold may have counted in another partition, and then leaves no room in this one.
+    if (hold && overfills(state, partition, task.shape.vector, 1)) return 'pass';
     const spot = board.fits.spotFor(fit, node);
     return { kind: 'grant', task, node: spot.node, binding: spot.binding, hold };
   }

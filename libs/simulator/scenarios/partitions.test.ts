@@ -67,6 +67,22 @@ describe('a shared partition', () => {
     expect(await stage.running()).toEqual({ job: 0 });
   });
 
+  test('lends nothing past its size, where a node has shrunk, to a guest that holds a node at home', async () => {
+    const stage = await start('holds: { after: 0, counted: true }');
+    await stage.submit('own', { tasks: [task(1, 4, { partition: 'fast' })] });
+    await stage.node('f1', 3, { partition: 'fast' });
+    await stage.submit('small', { tasks: [task(1)] });
+    await stage.node('n2', 1);
+    await stage.submit('guest', {
+      tasks: [task(1, 2, { avoid: ['f1'] }), task(1, 1, { attributes: { zone: ['none'] } })],
+    });
+    expect(stage.cluster.events('hold.placed')).toMatchObject([{ app: 'guest', node: 'n1', counted: true }]);
+    await stage.node('f2', 2, { partition: 'fast' });
+    expect(stage.nodesOf('guest')).toEqual([]);
+    await stage.release('own');
+    expect(stage.nodesOf('guest')).toEqual(['f2']);
+  });
+
   test('ends the holds of its guests when it is no longer shared', async () => {
     const stage = await start('holds: { after: 0 }');
     await stage.submit('own', { tasks: [task(1, 1, { partition: 'fast' })] });
