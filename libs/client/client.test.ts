@@ -75,6 +75,10 @@ test('heartbeats register a node, carry its changes, and stop', async () => {
 
 test('through an outage, a call gives up at its deadline or is repeated under one id', async () => {
   await rig.processes[0]!.end('SIGKILL');
+  // Until NATS notices the death, it still hands requests to the dead process.
+  await until(() =>
+    client.call('cluster.get', {}, { deadlineMs: 100 }).catch(({ message }) => /is listening/.test(message)),
+  );
   await expect(client.call('app.submit', { open: true }, { deadlineMs: 100 })).rejects.toMatchObject({
     code: 'unavailable',
     message: expect.stringMatching(/No service is listening.*the id app-/),
