@@ -3,12 +3,15 @@ import type { Cluster } from '#core/cluster/cluster';
 import type { Draft } from '#core/cluster/draft';
 import type { Hold } from '#core/cluster/entities';
 import { containerId } from '#core/cluster/lookup';
-import { taskNamed } from '#core/cluster/tasks';
-import { isAsking } from '#core/placement/diagnosis';
 import type { Placer } from '#core/placement/placer';
 import { fitsGuarantee } from '#core/placement/rules/guarantee';
 import { wholeAskOf } from '#core/placement/rules/limit-hold';
-import { type AcceptedProposal, ProposalValidator, reviewClaims } from '#core/preemption/review';
+import {
+  type AcceptedProposal,
+  ProposalValidator,
+  askingTaskOf,
+  reviewClaims,
+} from '#core/preemption/review';
 import { applyStep, endHold, placeHold, reserveRoom, yieldHolds } from './apply-step';
 import { endAppsIfDone } from './end-app';
 import { stopContainer } from './end-container';
@@ -38,9 +41,8 @@ function accept(
 
 /** As before a grant, an ask that the claim would leave too little under a limit holds room there first. */
 function keepTurnsAhead(draft: Draft, placer: Placer, { event }: Proposal): void {
-  const app = event.reservation === undefined ? draft.state.apps.get(event.app) : undefined;
-  const task = app && taskNamed(app, event.task!);
-  if (!task || !isAsking(task)) return;
+  const task = askingTaskOf(draft.state, event);
+  if (!task) return;
   for (let step; (step = placer.limitHoldAheadOf(task, draft.nowMs));) applyStep(draft, step);
 }
 

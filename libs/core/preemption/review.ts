@@ -1,7 +1,7 @@
 import type { Justification, RejectionReason } from '#contracts';
 import { type PreemptionClaim, type Proposal, allVictimsTaken, isWarned } from '#core/cluster/claims';
 import type { Cluster } from '#core/cluster/cluster';
-import type { Container, Hold } from '#core/cluster/entities';
+import type { Container, Hold, Task } from '#core/cluster/entities';
 import { findContainer } from '#core/cluster/lookup';
 import { roomWantedBy, roomsOf } from '#core/cluster/reservations';
 import { runsOf } from '#core/cluster/runs';
@@ -35,6 +35,14 @@ export interface AcceptedProposal {
   justification: Justification;
 }
 
+/** The task that a proposal is for, if it still waits. A reservation's proposal has none. */
+export function askingTaskOf({ apps }: Cluster, event: Proposal['event']): Task | undefined {
+  if (event.reservation !== undefined) return undefined;
+  const app = apps.get(event.app);
+  const task = app && taskNamed(app, event.task);
+  return task && isAsking(task) ? task : undefined;
+}
+
 function askOf(projection: Projection, { event }: Proposal, nowMs: number): StarvedAsk | undefined {
   const { state } = projection;
   if (event.reservation !== undefined) {
@@ -45,11 +53,8 @@ function askOf(projection: Projection, { event }: Proposal, nowMs: number): Star
       ? askOfReservation(projection, reservation!, one.shape)
       : undefined;
   }
-  const app = state.apps.get(event.app);
-  const task = app && taskNamed(app, event.task);
-  return task && isAsking(task) && unclaimedOf(task) >= event.nodes.length
-    ? askOfTask(projection, task, nowMs)
-    : undefined;
+  const task = askingTaskOf(state, event);
+  return task && unclaimedOf(task) >= event.nodes.length ? askOfTask(projection, task, nowMs) : undefined;
 }
 
 const isOnlyObserved = ({ config }: Cluster, { task }: StarvedAsk): boolean =>

@@ -62,7 +62,7 @@ export function limitHoldBefore(
   const { state } = askIndex;
   const more = wholeAskOf(grantee);
   for (const { account, limit } of limitsOver(grantee)) {
-    const wronged: { group: AskGroup; task: Task; kind: number }[] = [];
+    const wronged: { task: Task; kind: number }[] = [];
     for (const group of askIndex.overdueUnder(account)) {
       const { task } = group.asks.first!;
       if (group.parkedIn === askIndex.oversized) continue;
@@ -70,12 +70,12 @@ export function limitHoldBefore(
       const kind = hasEarlierTurn(order, task, grantee)
         ? kindLackedWith(state, { task, account, limit }, more)
         : -1;
-      if (kind >= 0) wronged.push({ group, task, kind });
+      if (kind >= 0) wronged.push({ task, kind });
     }
-    for (const { group, task, kind } of wronged.sort((a, b) => order.compare(a.task, b.task))) {
+    for (const { task, kind } of wronged.sort((a, b) => order.compare(a.task, b.task))) {
       const limited = { task, account, limit };
-      if (!couldEverPass(state, limited) || isStoppedNearer(order, limited)) continue;
-      if (askIndex.isBehindOwnTask(task) || !fitsEmptyNodes(askIndex, group, task)) continue;
+      if (askIndex.isBehindOwnTask(task) || isStoppedNearer(order, limited)) continue;
+      if (!isWorthHolding(askIndex, limited)) continue;
       if (!task.limitHolds?.some((hold) => hold.account === account && hold.limit === limit))
         return { kind: 'hold-limit', ...limited, resource: kind };
       // Only after the line above, so that a hold which the grantee takes again is the younger, and yields no more.
