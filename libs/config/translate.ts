@@ -35,6 +35,17 @@ function isText(source: Source, findings: Findings): boolean {
   return false;
 }
 
+/** Bytes that are not UTF-8 arrive as U+FFFD. In a comment they do no harm; a value would never match. */
+function checkLetters(files: ConfigurationFile[], config: Configuration, findings: Findings): void {
+  const damaged = files.filter(({ text }) => text.includes('\uFFFD'));
+  if (damaged.length === 0 || !JSON.stringify(config).includes('\uFFFD')) return;
+  for (const source of damaged.map((file) => new Source(file)))
+    findings.problem(
+      source.placeAt(source.text.indexOf('\uFFFD')),
+      'has letters that are not in UTF-8; save the file as UTF-8.',
+    );
+}
+
 /** Turns native YAML, YARN's XML files, or both into the native model. Refuses with all problems at once. */
 export function translate(files: ConfigurationFile[]): Translation {
   checkSize(files);
@@ -73,6 +84,7 @@ export function translate(files: ConfigurationFile[]): Translation {
   const hadoop = [...kinds].some((kind) => kind !== 'native');
   const base = hadoop ? readHadoop(properties, allocations, findings) : emptyDraft();
   const config = complete(native ? mergeDrafts(base, native) : base, findings);
+  checkLetters(files, config, findings);
   const warnings = findings.conclude();
   checkStorable(config);
   return { config, sources: [...kinds].sort(), warnings };

@@ -102,7 +102,7 @@ export async function readBackup(path: string): Promise<Backup> {
     throw new Refusal(
       'invalid',
       `${path} does not begin as the files from "allot backup" do. Its name must end in .gz if it is ` +
-        'compressed. An export for auditors cannot be restored, since it has no payloads.',
+        'compressed, and an editor must not have saved it as UTF-16. An export for auditors cannot be restored, since it has no payloads.',
     );
   }
   if (head.allotBackup > logFormat) {

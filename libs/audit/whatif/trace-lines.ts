@@ -61,13 +61,26 @@ export function entryOf(place: string, value: unknown): Entry {
   };
 }
 
+/** An empty line, a comment, or the Markdown fence that comes along with pasted text. */
+export function isRemark(line: string): boolean {
+  return /^\s*(#|\/\/|```|$)/.test(line);
+}
+
+function valueOf(line: string): unknown {
+  if (line.trim() === '{')
+    throw new Refusal('invalid', 'each object must be on one line; "jq -c ." writes them so.');
+  const value = decodeBody(Buffer.from(line), '', limits.requestBytes);
+  // A table that is saved as JSON Lines has null for each empty cell.
+  return Object.fromEntries(Object.entries(value ?? {}).filter(([, field]) => field !== null));
+}
+
 export function* readJsonLines(file: string, text: string): Generator<Entry> {
   for (const [before, line] of text.split(/\r\n?|\n/).entries()) {
-    if (line.trim() === '') continue;
+    if (isRemark(line)) continue;
     const place = `${file}:${before + 1}`;
     yield entryOf(
       place,
-      readAt(place, () => decodeBody(Buffer.from(line), '', limits.requestBytes)),
+      readAt(place, () => valueOf(line)),
     );
   }
 }

@@ -9,7 +9,7 @@ import { loseNode } from '#core/commands/manage-node';
 import { nameOf } from '#core/commands/task-record';
 import { readOpenb } from './openb';
 import type { Input, JobBehavior, Run, ReplayScenario } from './scenario';
-import { type Entry, type TraceApp, type TraceNode, readJsonLines } from './trace-lines';
+import { type Entry, type TraceApp, type TraceNode, isRemark, readJsonLines } from './trace-lines';
 
 export interface Trace extends ReplayScenario {
   /** The queues that its apps name. */
@@ -42,11 +42,23 @@ function jobOf({ master, tasks }: TraceApp): JobBehavior {
   return { acts: [], runOf };
 }
 
+function firstLineOf(text: string): string {
+  for (const [line] of text.matchAll(/[^\r\n]+/g)) if (!isRemark(line)) return line;
+  return '';
+}
+
 function entriesOf({ name, text }: ConfigurationFile, assumptions: string[]): Iterable<Entry> {
   if (text.trim() === '') throw new Refusal('invalid', `${name} is empty.`);
-  if (/^\s*\[/.test(text))
+  if (text.slice(0, 16).includes('\0'))
+    throw new Refusal(
+      'invalid',
+      `${name} is a workbook, compressed, or UTF-16 with no byte order mark; save it as CSV or JSON Lines in UTF-8.`,
+    );
+  const start = firstLineOf(text);
+  // A title may begin with a bracket too.
+  if (/^\s*\[\s*([{\]]|\d+\]\s*$|$)/.test(start))
     throw new Refusal('invalid', `${name}:1: each line must be one JSON object, with no list around them.`);
-  return /^\s*\{/.test(text) ? readJsonLines(name, text) : readOpenb(name, text, assumptions);
+  return /^\s*\{/.test(start) ? readJsonLines(name, text) : readOpenb(name, text, assumptions);
 }
 
 /** Any mix of Allot's JSON Lines and the lists of the openb trace, told apart by their content. */

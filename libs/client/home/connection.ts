@@ -19,11 +19,16 @@ export function connectionFile(home: string = homeFolder()): string {
   return join(home, 'connection.json');
 }
 
-/** The servers that the environment names. An empty variable counts as unset. */
+/** An empty variable counts as unset. One from a file with CRLF, sourced by a shell, ends in a carriage return. */
+function fromEnvironment(variable: string): string | undefined {
+  return process.env[variable]?.trim() || undefined;
+}
+
+/** The servers that the environment names. */
 export function connectionFromEnvironment(): Partial<Connection> {
   return {
-    natsUrl: process.env.ALLOT_NATS_URL || undefined,
-    databaseUrl: process.env.ALLOT_DATABASE_URL || undefined,
+    natsUrl: fromEnvironment('ALLOT_NATS_URL'),
+    databaseUrl: fromEnvironment('ALLOT_DATABASE_URL'),
   };
 }
 
@@ -36,7 +41,7 @@ export function requireDatabaseUrl(): string {
 }
 
 export function tokenFromEnvironment(): string | undefined {
-  const token = process.env.ALLOT_TOKEN || undefined;
+  const token = fromEnvironment('ALLOT_TOKEN');
   if (token === undefined || token.length >= shortestToken) return token;
   throw new Refusal(
     'unavailable',
@@ -46,11 +51,11 @@ export function tokenFromEnvironment(): string | undefined {
 
 /** `ALLOT_TOKEN`, or that of the home's cluster if this is the one in use. */
 export function findAdminToken(): string | undefined {
-  return tokenFromEnvironment() ?? (process.env.ALLOT_NATS_URL ? undefined : readSaved().token);
+  return tokenFromEnvironment() ?? (fromEnvironment('ALLOT_NATS_URL') ? undefined : readSaved().token);
 }
 
 export function httpUrlFromEnvironment(): URL | undefined {
-  const text = process.env.ALLOT_HTTP_URL || undefined;
+  const text = fromEnvironment('ALLOT_HTTP_URL');
   const url = text === undefined ? undefined : URL.parse(text);
   if (url === undefined || url?.protocol === 'http:') return url;
   throw new Refusal(
@@ -61,7 +66,8 @@ export function httpUrlFromEnvironment(): URL | undefined {
 
 /** Where a gateway listens: `ALLOT_HTTP_URL`, or the address of the home's cluster if this is the one in use. */
 export function findHttpUrl(): URL {
-  const saved = (): string | undefined => (process.env.ALLOT_NATS_URL ? undefined : readSaved().httpUrl);
+  const saved = (): string | undefined =>
+    fromEnvironment('ALLOT_NATS_URL') ? undefined : readSaved().httpUrl;
   return httpUrlFromEnvironment() ?? new URL(saved() ?? `http://127.0.0.1:${defaultHttpPort}`);
 }
 
@@ -69,7 +75,7 @@ export function findHttpUrl(): URL {
 function requireUrl(field: keyof Connection, variable: string): string {
   const url = connectionFromEnvironment()[field] ?? readSaved()[field];
   if (url) return url;
-  if (field === 'databaseUrl' && process.env.ALLOT_NATS_URL)
+  if (field === 'databaseUrl' && fromEnvironment('ALLOT_NATS_URL'))
     throw new Refusal(
       'unavailable',
       'This needs the database, which ALLOT_NATS_URL does not reach. Set ALLOT_DATABASE_URL.',
@@ -84,10 +90,8 @@ function requireUrl(field: keyof Connection, variable: string): string {
 function readSaved(): Partial<Connection> {
   const file = connectionFile();
   try {
-    const { natsUrl, databaseUrl, httpUrl, token } = JSON.parse(readFileSync(file, 'utf8')) as Record<
-      string,
-      unknown
-    >;
+    const text = new TextDecoder().decode(readFileSync(file));
+    const { natsUrl, databaseUrl, httpUrl, token } = JSON.parse(text) as Record<string, unknown>;
     return {
       natsUrl: typeof natsUrl === 'string' ? natsUrl : undefined,
       databaseUrl: typeof databaseUrl === 'string' ? databaseUrl : undefined,

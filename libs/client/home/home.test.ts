@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { redact } from '#runtime/nats/redact';
-import { connectionFile, requireDatabaseUrl, requireNatsUrl } from './connection';
+import { connectionFile, requireDatabaseUrl, requireNatsUrl, tokenFromEnvironment } from './connection';
 
 describe('finding the cluster', () => {
   let home: string;
@@ -23,6 +23,21 @@ describe('finding the cluster', () => {
     process.env.ALLOT_NATS_URL = 'nats://named';
     process.env.ALLOT_DATABASE_URL = '';
     expect([requireNatsUrl(), requireDatabaseUrl()]).toEqual(['nats://named', 'postgres://saved']);
+  });
+
+  test('connection.json and an environment file may come from Windows', () => {
+    writeFileSync(connectionFile(), '\uFEFF{"natsUrl": "nats://saved"}\r\n');
+    const token = 'a'.repeat(32);
+    Object.assign(process.env, {
+      ALLOT_NATS_URL: '\r',
+      ALLOT_DATABASE_URL: 'postgres://named/allot\r',
+      ALLOT_TOKEN: `${token}\r`,
+    });
+    expect([requireNatsUrl(), requireDatabaseUrl(), tokenFromEnvironment()]).toEqual([
+      'nats://saved',
+      'postgres://named/allot',
+      token,
+    ]);
   });
 
   test('without a cluster, the error says what to do', () => {

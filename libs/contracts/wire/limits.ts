@@ -108,6 +108,9 @@ export const limits = {
   /** One file of a trace, and its latest time. */
   traceBytes: 128 * MiB,
   traceSeconds: 100 * 366 * 86_400,
+  /** Of a trace in CSV: the lines above its header, and the cells of a row, as many as Excel has. */
+  traceTitleLines: 100,
+  traceColumns: 16_384,
   /** Of one what-if or trace: the arrivals and node changes, and likewise the run times. */
   replayItems: 1_000_000,
   /** Requests that one process has taken and not yet answered. Calls stop earlier, which leaves room for nodes. */

@@ -1,8 +1,9 @@
 import { X509Certificate } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { type PeerCertificate, checkServerIdentity } from 'node:tls';
 import { type ConnectionOptions, type TlsOptions, credsAuthenticator } from 'nats';
 import { type Holder, holderOf, inboxPrefixOf, quote } from '#contracts/wire';
+import { readKeyFile } from '#os/key-file';
 
 /** All but `trust`, which is a certificate itself, name files. */
 const parameters = ['ca', 'trust', 'cert', 'key', 'creds'];
@@ -50,6 +51,9 @@ function tlsOf(servers: [URL, ...URL[]]): TlsOptions | undefined {
   const [caFile, trust, certFile, keyFile] = parameters.map((name) => searchParams.get(name) ?? undefined);
   if (protocol !== 'tls:' && !(caFile ?? trust ?? certFile ?? keyFile)) return undefined;
   if (!certFile !== !keyFile) throw new Error('a client certificate needs both cert and key');
+  // The library reads these at each connection, so that they can be renewed, but names no cause for a wrong encoding.
+  for (const file of [caFile, certFile, keyFile])
+    if (file && statSync(file, { throwIfNoEntry: false })?.isFile()) readKeyFile(file);
   const hosts = servers.map(({ hostname }) => hostname.replace(/^\[|\]$/g, ''));
   const verified = {
     // For a server given by its IP address, the library would check the certificate against "localhost".
@@ -74,7 +78,7 @@ export function optionsOf(url: string): ConnectionOptions {
     servers: servers.map(({ host }) => host),
     ...(pass ? { user, pass } : user ? { token: user } : {}),
     ...(holder && { inboxPrefix: inboxPrefixOf(holder) }),
-    ...(creds && { authenticator: credsAuthenticator(readFileSync(creds)) }),
+    ...(creds && { authenticator: credsAuthenticator(Buffer.from(readKeyFile(creds))) }),
     ...(tls && { tls }),
   };
 }

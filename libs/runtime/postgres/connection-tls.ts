@@ -1,5 +1,5 @@
-import { readFileSync } from 'node:fs';
 import type { ConnectionOptions, SecureVersion } from 'node:tls';
+import { readKeyFile } from '#os/key-file';
 import type { Keywords } from './connection-string';
 
 const modesOfSsl: Record<string, string> = { false: 'disable', 0: 'disable', 'no-verify': 'no-verify' };
@@ -48,7 +48,7 @@ function modeOf(keywords: Keywords): string {
 function fileOf(keywords: Keywords, keyword: string): string | undefined {
   const path = keywords.get(keyword);
   try {
-    return path && readFileSync(path, 'utf8');
+    return path && readKeyFile(path);
   } catch (cause) {
     throw new Error(`Cannot read the database URL's ${keyword}: ${(cause as Error).message}`, { cause });
   }

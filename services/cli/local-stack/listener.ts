@@ -46,7 +46,19 @@ function read<Value>(flag: string, file: string, parse: (text: Buffer) => Value)
   }
 }
 
+/** nats-server opens these files itself, and takes fewer forms than Node does. */
+function checkPlainPem(bytes: Buffer): void {
+  const text = bytes.toString('latin1');
+  const start = text.indexOf('-----BEGIN ');
+  if (start !== 0 && text[start - 1] !== '\n')
+    throw new Error(
+      'it is DER or UTF-16, or has a byte order mark or spaces before BEGIN; save it as plain text',
+    );
+}
+
 function checkGiven(host: string, certFile: string, keyFile: string): void {
+  read('--tls-cert', certFile, checkPlainPem);
+  read('--tls-key', keyFile, checkPlainPem);
   const certificate = read('--tls-cert', certFile, (text) => new X509Certificate(text));
   if (!certificate.checkPrivateKey(read('--tls-key', keyFile, createPrivateKey)))
     throw new Refusal('invalid', `--tls-key: ${keyFile} is not the key of ${certFile}.`);
