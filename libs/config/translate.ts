@@ -5,7 +5,8 @@ import { type ConfigurationDraft, emptyDraft, mergeDrafts } from './draft';
 import { readNative } from './native/read-native';
 import { Source } from './source';
 import { Findings } from './validate/findings';
-import { type XmlFile, isNamed, parseXmlFile } from './yarn/parse-xml';
+import { inHadoopOrder } from './yarn/file-order';
+import { type XmlFile, isNamed, isXml, parseXmlFile } from './yarn/parse-xml';
 import { Properties, capacityPrefix } from './yarn/properties';
 import { readHadoop } from './yarn/read-hadoop';
 import { readProperties } from './yarn/read-properties';
@@ -25,7 +26,7 @@ function checkSize(files: ConfigurationFile[]): void {
   }
 }
 
-function isText(source: Source, findings: Findings): boolean {
+export function isText(source: Source, findings: Findings): boolean {
   const offset = source.text.search(/\0|\p{Surrogate}/u);
   if (offset < 0) return true;
   findings.problem(
@@ -35,7 +36,10 @@ function isText(source: Source, findings: Findings): boolean {
   return false;
 }
 
-/** Turns native YAML, YARN's XML files, or both into the native model. Refuses with all problems at once. */
+/**
+ * Turns native YAML, YARN's XML files, or both into the native model. Refuses with all problems at once.
+ * Services call this on requests, so it opens nothing that the files name, and reads no environment.
+ */
 export function translate(files: ConfigurationFile[]): Translation {
   checkSize(files);
   const findings = new Findings();
@@ -44,11 +48,10 @@ export function translate(files: ConfigurationFile[]): Translation {
   let native: ConfigurationDraft | undefined;
   let allocations: XmlFile | undefined;
 
-  for (const file of files) {
+  for (const file of inHadoopOrder(files)) {
     const source = new Source(file);
     if (!isText(source, findings)) continue;
-    // No YAML configuration starts with `<`, save for the merge key `<<`.
-    if (/^\s*<(?!<)/.test(source.text)) {
+    if (isXml(source.text)) {
       const xml = parseXmlFile(source, findings);
       if (xml && isNamed(xml.root, 'allocations')) {
         if (allocations)

@@ -22,6 +22,16 @@ export function isNamed(element: XmlElement, name: string): boolean {
   return element.name.toLowerCase() === name;
 }
 
+/** Whether it is XInclude's element of that name, under any prefix. */
+export function isXInclude(element: XmlElement, name: 'include' | 'fallback'): boolean {
+  return element.name === name || element.name.endsWith(`:${name}`);
+}
+
+/** No YAML configuration starts with `<`, save for the merge key `<<`. */
+export function isXml(text: string): boolean {
+  return /^\s*<(?!<)/.test(text);
+}
+
 function parseRoot(
   text: string,
   placeAt: (offset: number) => Place,

@@ -1,7 +1,7 @@
 import { quote } from '#contracts/wire';
 import type { Place } from '../source';
 import type { Findings } from '../validate/findings';
-import { Variables } from './variables';
+import { type Environment, Variables } from './variables';
 
 export const capacityPrefix = 'yarn.scheduler.capacity.';
 
@@ -26,11 +26,21 @@ export class Properties {
   private readonly byName = new Map<string, Property>();
   private readonly finals = new Set<string>();
   private readonly asked = new Set<string>();
-  private readonly variables = new Variables((name) => this.written(name)?.value);
+  private readonly referredTo = new Set<string>();
+  private readonly variables: Variables;
+  private readonly expansions = new Map<string, string>();
   private readonly unresolved = new Set<string>();
   private sortedNames: string[] | undefined;
 
-  constructor(private readonly findings: Findings) {}
+  constructor(
+    private readonly findings: Findings,
+    environment?: Environment,
+  ) {
+    this.variables = new Variables((name) => {
+      this.referredTo.add(name);
+      return this.byName.get(name)?.value;
+    }, environment);
+  }
 
   /** As in Hadoop: the last value wins unless an earlier one is final, and an empty one sets nothing. */
   add(property: Property): void {
@@ -63,7 +73,10 @@ export class Properties {
     const property = this.written(name);
     if (!property || this.unresolved.has(name)) return undefined;
     const expanded = this.variables.expand(property.value);
-    if ('text' in expanded) return { ...property, value: expanded.text };
+    if ('text' in expanded) {
+      this.expansions.set(name, expanded.text);
+      return { ...property, value: expanded.text };
+    }
     this.unresolved.add(name);
     this.findings.problem(property.place, `${name} is ${quote(property.value)}; ${expanded.problem}.`);
     return undefined;
@@ -115,6 +128,25 @@ export class Properties {
   }
 
   unread(): Property[] {
-    return [...this.byName.values()].filter(({ name }) => !this.asked.has(name));
+    return [...this.byName.values()].filter(
+      ({ name }) => !this.asked.has(name) && !this.referredTo.has(name),
+    );
+  }
+
+  /** Whether the variables of every value that was read could be replaced. */
+  isResolved(): boolean {
+    return this.unresolved.size === 0;
+  }
+
+  /**
+   * What a second reading needs of an added property to give the same settings and warnings. A value that
+   * was read comes with its variables replaced. Any other may be a password, and is withheld.
+   */
+  essenceOf(property: Property): Property | undefined {
+    const { name, value } = property;
+    if (this.referredTo.has(name) && !this.asked.has(name)) return undefined;
+    if (this.asked.has(name) && value === this.byName.get(name)?.value)
+      return { ...property, value: this.expansions.get(name) ?? value };
+    return value.trim() ? { ...property, value: '(withheld)' } : property;
   }
 }

@@ -9,7 +9,7 @@ import { readSite } from './site';
 import { warnOfUnread } from './unread';
 
 const schedulers = ['CapacityScheduler', 'FairScheduler', 'FifoScheduler'] as const;
-type Scheduler = (typeof schedulers)[number];
+export type Scheduler = (typeof schedulers)[number];
 
 const className = 'yarn.resourcemanager.scheduler.class';
 const schedulerClass: Form<Scheduler> = {
@@ -17,13 +17,17 @@ const schedulerClass: Form<Scheduler> = {
   parse: (text) => schedulers.find((name) => text.toLowerCase().endsWith(name.toLowerCase())),
 };
 
+export function namedScheduler(properties: Properties): Scheduler | undefined {
+  return properties.read(className, schedulerClass);
+}
+
 /** The one that yarn-site.xml names, or else the one whose file was given. */
 function chooseScheduler(
   properties: Properties,
   allocations: XmlFile | undefined,
   findings: Findings,
 ): Scheduler {
-  const named = properties.read(className, schedulerClass);
+  const named = namedScheduler(properties);
   const chosen = named ?? (allocations ? 'FairScheduler' : 'CapacityScheduler');
   const queuePlaces = {
     FairScheduler: allocations?.placeAt(allocations.root.start),

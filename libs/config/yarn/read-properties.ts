@@ -2,12 +2,16 @@ import type { XmlElement } from '@rgrove/parse-xml';
 import { quote } from '#contracts/wire';
 import type { Place } from '../source';
 import type { Findings } from '../validate/findings';
-import { type XmlFile, childrenOf, isNamed } from './parse-xml';
+import { type XmlFile, childrenOf, isNamed, isXInclude } from './parse-xml';
 import type { Property } from './properties';
 
 /** Hadoop takes a property's parts as elements or as attributes. */
 function partOf(property: XmlElement, name: string): string | undefined {
   return childrenOf(property).findLast((child) => isNamed(child, name))?.text ?? property.attributes[name];
+}
+
+function holdsProperty(element: XmlElement): boolean {
+  return childrenOf(element).some((child) => isNamed(child, 'property') || holdsProperty(child));
 }
 
 function* propertiesIn(
@@ -25,11 +29,20 @@ function* propertiesIn(
         .split('\n')
         .map((line) => line.trim())
         .join('');
-      const final = partOf(element, 'final')?.trim().toLowerCase() === 'true';
+      const finalText = partOf(element, 'final') ?? '';
+      const final = finalText === 'true';
+      if (!final && finalText.trim().toLowerCase() === 'true')
+        findings.warn(place, `${name} is not final, as in Hadoop; write exactly <final>true</final>.`);
       if (name) yield { name, value: partOf(element, 'value') ?? '', final, place };
       else findings.warn(place, 'a property without a <name> has no effect.');
-    } else if (/(^|:)include$/i.test(element.name)) {
-      findings.warn(place, 'an include is not followed; pass the included file along with this one.');
+    } else if (isXInclude(element, 'include')) {
+      findings.warn(
+        place,
+        'a service follows no include; use "allot config apply", or send the included file too.',
+      );
+    } else if (holdsProperty(element)) {
+      // Hadoop takes a property wherever it stands.
+      yield* propertiesIn(element, placeAt, findings);
     } else {
       findings.warn(place, `the element ${quote(element.name)} has no effect; only <property> is read.`);
     }

@@ -6,7 +6,7 @@ import { resolveQueues } from '#core/queues/tree';
 import { withClient } from '../connection/with-client';
 import { type OutputOptions, show } from '../terminal/output';
 import { changeLines } from './changes';
-import { readConfigFiles } from './files';
+import { readConfigFiles } from './read-config';
 
 export type ApplyOptions = Omit<Request<'config.apply'>, 'files'> & OutputOptions;
 

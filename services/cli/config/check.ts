@@ -8,7 +8,7 @@ import { percent } from '../terminal/amounts';
 import { type OutputOptions, show } from '../terminal/output';
 import { table } from '../terminal/table';
 import { shown } from './changes';
-import { readConfigFiles } from './files';
+import { readConfigFiles } from './read-config';
 
 function allQueues(state: Cluster): QueueView[] {
   const queues: QueueView[] = [];

@@ -16,7 +16,8 @@ function addOfflineCommands(config: Command): void {
   replying(
     config,
     'check <file...>',
-    'check configuration files, with no cluster',
+    "check configuration files or Hadoop's folder, with no cluster",
+    'allot config check /etc/hadoop/conf',
     'allot config check capacity-scheduler.xml yarn-site.xml',
   ).action(async (files: string[], options: OutputOptions) =>
     (await import('./check.js')).checkConfig(files, options),
@@ -25,7 +26,7 @@ function addOfflineCommands(config: Command): void {
     config,
     'import <file...>',
     'print configuration files as one native YAML file, with no cluster',
-    'allot config import capacity-scheduler.xml yarn-site.xml > allot.yaml',
+    'allot config import /etc/hadoop/conf > allot.yaml',
   ).action(async (files: string[], options: OutputOptions) =>
     (await import('./import.js')).importConfig(files, options),
   );

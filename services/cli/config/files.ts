@@ -1,7 +1,7 @@
 import { closeSync, openSync, readSync } from 'node:fs';
 import { decodeFile } from '#config/text-file/decode-file';
 import type { ConfigurationFile } from '#contracts';
-import { Refusal, limits } from '#contracts/wire';
+import { Refusal } from '#contracts/wire';
 import { expectedMessage } from '../terminal/failures';
 
 /** A pipe tells no size, so the reading itself stops. */
@@ -33,8 +33,4 @@ export function readFileBytes(name: string, maxBytes: number): Buffer {
 
 export function readTextFile(name: string, maxBytes: number): ConfigurationFile {
   return { name, text: decodeFile(readFileBytes(name, maxBytes)) };
-}
-
-export function readConfigFiles(names: string[]): ConfigurationFile[] {
-  return names.map((name) => readTextFile(name, limits.configurationBytes));
 }

@@ -1,7 +1,7 @@
 import { printYaml } from '#config/native/print-yaml';
 import { translate } from '#config/translate';
 import { type OutputOptions, show } from '../terminal/output';
-import { readConfigFiles } from './files';
+import { readConfigFiles } from './read-config';
 
 export function importConfig(files: string[], options: OutputOptions): void {
   const { config, warnings } = translate(readConfigFiles(files));

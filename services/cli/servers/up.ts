@@ -13,7 +13,7 @@ import { agentAnswers } from '../../agent/cluster-link';
 import { type AccountFlags, accountRuleOf } from '../../agent/launch/accounts';
 import { type HealthFlags, healthSettingsOf } from '../../agent/machine/health-check';
 import { defaultNodeId } from '../../agent/settings';
-import { readConfigFiles } from '../config/files';
+import { readConfigFiles } from '../config/read-config';
 import type { ListenFlags } from '../local-stack/listener';
 import { type ChildSpec, startStack } from '../local-stack/stack';
 import { isExpected } from '../terminal/failures';

@@ -75,8 +75,11 @@ export class Section {
   /** As in YARN, the last one counts. */
   last(...names: string[]): XmlElement | undefined {
     const [earlier, element] = [this.all(...names).at(-2), this.all(...names).at(-1)];
-    if (earlier && earlier.text.trim() !== element!.text.trim())
-      this.warn(element, `<${element!.name}> replaces its value from line ${this.placeOf(earlier)!.line}.`);
+    if (earlier && earlier.text.trim() !== element!.text.trim()) {
+      const { file, line } = this.placeOf(earlier)!;
+      const where = file === this.placeOf(element)!.file ? `line ${line}` : `${file}:${line}`;
+      this.warn(element, `<${element!.name}> replaces its value from ${where}.`);
+    }
     return element;
   }
 
@@ -123,7 +126,7 @@ export class Section {
     const general = defaultOf.get(name) ?? '';
     if (this.asked.has(general)) return ` here; move it into a <queue>, or write <${general}>.`;
     if (ofQueue.has(name)) return ' here; move it into a <queue>.';
-    if (/(^|:)include$/.test(name)) return ', as includes are not followed; paste its content here.';
+    if (/(^|:)include$/.test(name)) return ', as a service follows no include; use "allot config apply".';
     return meant ? `; did you mean <${meant}>?` : ' in this version.';
   }
 }
