@@ -33,7 +33,8 @@ export {
 } from './configuration';
 export type { CredentialIssued, CredentialRevoked } from './credential-events';
 export { checkStorable, decodeBody, readBody } from './decode';
-export { duration } from './duration';
+export { duration, readDuration } from './duration';
+export { dayMsOf, readIsoTime, readOffset, time } from './time';
 export { type EventOf, type EventType, ignoreEvent } from './event-types';
 export type {
   AppAdmitted,

@@ -2,14 +2,10 @@ import { z } from 'zod';
 import { limits } from '#contracts/wire';
 import { duration } from './duration';
 import { name, text, writtenAmounts } from './fields';
+import { time } from './time';
 import { timeZone } from './time-zone';
 
 const weekSeconds = 7 * 86_400;
-
-/** Gives milliseconds since 1970. */
-export const time = z.iso
-  .datetime({ offset: true, error: 'must be an ISO 8601 time with an offset, such as 2030-01-31T09:00:00Z' })
-  .transform((written) => Date.parse(written));
 
 const stage = z.strictObject({
   resources: writtenAmounts,

@@ -64,6 +64,14 @@ test('log prints a line for each event, says where to go on, and follows', async
     /^ +3 {2}\S+Z {2}app.submitted +app=job name="red\\u001b\[31m x=1" .* by=ann\n +5 .*\n$/,
   );
   expect(first.stderr).toContain('Go on with --from 6');
+  const january = ['--from', '2025-01', '--to', '2025-01'];
+  const inUtc = { ...rig.variables, TZ: 'UTC' };
+  expect((await allot(['audit', 'log', ...january], inUtc)).stderr).toContain(
+    'From 2025-01-01T00:00:00.000Z to 2025-01-31T23:59:59.999Z.',
+  );
+  expect((await allot(['audit', 'usage', '--csv', ...january], inUtc)).stderr).toContain(
+    'from 2025-01-01T00:00:00.000Z to 2025-02-01T00:00:00.000Z',
+  );
 
   const follower = new AllotProcess(
     ['audit', 'log', '--follow', '--json', '--from', '1', '--type', 'node.registered'],

@@ -27,7 +27,7 @@ test('book, be refused, change, run a gang in it, list and delete', async () => 
     status: 1,
     stderr: expect.stringContaining('The earliest window that would fit'),
   });
-  expect((await cli('reserve -q train --for 1h --at tomorrow')).stderr).toContain('--at: must be now');
+  expect((await cli('reserve -q train --for 1h --at teatime')).stderr).toContain('must be a time');
   expect((await cli('reserve -q train')).status).toBe(2);
   expect((await cli('reservation update demo -n 2 --json')).json().reservation).toMatchObject({
     every: 86_400,

@@ -52,8 +52,10 @@ fuzz(
   withOneDamaged({ at: '2030-01-31T09:00+01:00', until: 'in 40d', for: '2h' }),
   (options) => bookingFromOptions({ queue: 'a', ...options }, nowMs),
 );
-fuzzText('moments', ['2 hours ago', 'yesterday 14:00', '2029-01-31T09:00', '12'], (text) =>
-  momentOf('--at', text, { nowMs, day: 'end' }),
+fuzzText(
+  'moments',
+  ['2 hours ago', 'yesterday 14:00', '2029-01-31T09:00', '13.11.2029 9am CET', 'last month', '12'],
+  (text) => momentOf('--at', text, { nowMs, edge: 'end' }),
 );
 fuzzText('added nodes', ['4xmemory=64g,vcores=16,rack=a'], (text) => readAddedNodes([text]));
 

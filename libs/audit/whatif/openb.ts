@@ -2,7 +2,7 @@ import { parse } from 'csv-parse/sync';
 import { z } from 'zod';
 import type { Heartbeat, TaskSpec } from '#contracts';
 import { Refusal, quote } from '#contracts/wire';
-import { type Entry, entryOf, readAt } from './trace-lines';
+import { type Entry, entryOf, moment, readAt } from './trace-lines';
 
 // Reads the CSV files of Alibaba's 2023 GPU cluster trace, "openb".
 
@@ -34,11 +34,19 @@ export const podRow = z.object({
   deletion_time: optionalAmount,
   scheduled_time: optionalAmount,
 });
+/** A cell with a unit or a colon is read as in any other trace. */
+const timeCell = z.preprocess(
+  (cell) =>
+    typeof cell === 'string' && /[a-z:]/i.test(cell)
+      ? (moment.safeParse(cell).data?.toString() ?? cell)
+      : cell,
+  amount,
+);
 const timedPodRow = podRow.extend({
-  creation_time: amount,
-  deletion_time: amount,
+  creation_time: timeCell,
+  deletion_time: timeCell,
   scheduled_time: words.pipe(
-    z.union([z.literal('').transform(() => undefined), amount], 'must be a number, or empty'),
+    z.union([z.literal('').transform(() => undefined), timeCell], 'must be a number, or empty'),
   ),
 });
 

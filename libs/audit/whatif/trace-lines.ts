@@ -1,10 +1,13 @@
 import { CsvError } from 'csv-parse/sync';
 import { z } from 'zod';
-import { appSpec, decodeBody, duration, heartbeat, name, parse, taskSpec } from '#contracts';
+import { appSpec, decodeBody, duration, heartbeat, name, parse, taskSpec, time } from '#contracts';
 import { Refusal, limits } from '#contracts/wire';
 
-/** Wide enough for seconds since 1970. */
-const moment = duration(0, limits.traceSeconds);
+/** A duration from any zero. An ISO time counts from 1970. */
+export const moment = z.preprocess(
+  (value) => (typeof value === 'string' && time.safeParse(value).success ? time.parse(value) / 1000 : value),
+  duration(0, limits.traceSeconds),
+);
 
 const traceNode = z
   .strictObject({

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Chapter, LoggedEvent, UsageRow } from '../audit-replies';
 import { name, paging, position, text } from '../fields';
-import { time } from '../reservation-spec';
+import { time } from '../time';
 import { type CallDeclarations, type Page, replyOf } from './declaration';
 
 export type Moment = { seq: number } | { atMs: number };

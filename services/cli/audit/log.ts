@@ -3,7 +3,7 @@ import type { Client, Reply, Request } from '#client';
 import { limits } from '#contracts/wire';
 import { outputClosed, stopSignal } from '#os/signals';
 import { withClient } from '../connection/with-client';
-import { momentOf } from '../input/moment';
+import { momentText, periodOf } from '../input/moment';
 import { isExpected } from '../terminal/failures';
 import { type OutputOptions, note, printable, say, show, warn } from '../terminal/output';
 import { eventLine } from './event-line';
@@ -35,7 +35,9 @@ async function followLog(client: Client, search: Search, json: boolean | undefin
   try {
     const start = await client.call('audit.log', { ...search, to: 0 }, { signal });
     warn(start.warnings);
-    if (search.from === undefined) note(`Following the log after position ${start.seq}.`);
+    const since =
+      search.from === undefined ? `after position ${start.seq}` : `from ${momentText(search.from)}`;
+    note(`Following the log ${since}.`);
     for (let cursor = String(search.from === undefined ? start.seq : 0); ;) {
       const page = await client.call('audit.log', { ...search, cursor }, { signal, deadlineMs: Infinity });
       for (const event of page.events) say(json ? JSON.stringify(event) : printable(eventLine(event)));
@@ -48,16 +50,14 @@ async function followLog(client: Client, search: Search, json: boolean | undefin
 }
 
 export async function showLog({ json, follow, limit, from, to, ...subjects }: LogOptions): Promise<void> {
-  const search = {
-    ...subjects,
-    from: from === undefined ? undefined : await momentOf('--from', from),
-    to: to === undefined ? undefined : await momentOf('--to', to, { day: 'end' }),
-  };
+  const search = { ...subjects, ...(await periodOf({ from, to }, 'last')) };
   await withClient(async (client) => {
     if (follow) return followLog(client, search, json);
     const reply = await firstEvents(client, search, limit ?? defaultLimit);
-    show(reply, { json }, () => reply.events.map(eventLine));
+    const period = { from: search.from ?? 1, to: search.to ?? reply.seq };
+    show({ ...reply, ...period }, { json }, () => reply.events.map(eventLine));
     if (json) return;
+    if ((from ?? to) !== undefined) note(`From ${momentText(period.from)} to ${momentText(period.to)}.`);
     if (reply.events.length === 0) note('No event matches.');
     if (reply.next) note(`There are more. Go on with --from ${Number(reply.next) + 1}, or raise --limit.`);
   });

@@ -1,8 +1,8 @@
 import { stringify } from 'csv-stringify/sync';
 import type { Amounts, Request, UsageRow } from '#contracts';
 import { whole, withClient } from '../connection/with-client';
-import { momentOf } from '../input/moment';
-import { type OutputOptions, printable, show } from '../terminal/output';
+import { type WireMoment, periodOf } from '../input/moment';
+import { type OutputOptions, note, printable, show, warn } from '../terminal/output';
 import { table } from '../terminal/table';
 
 export interface UsageOptions
@@ -68,19 +68,30 @@ function cellsOf(
   ];
 }
 
+const positionOf = (moment: WireMoment | undefined): number | undefined =>
+  typeof moment === 'number' ? moment : undefined;
+
+const boundText = (time: string, position: number | undefined): string =>
+  position === undefined ? time : `${time} (position ${position})`;
+
 export async function showUsage(options: UsageOptions): Promise<void> {
   const { by, queue, user, workflow } = options;
-  const from = options.from === undefined ? undefined : await momentOf('--from', options.from);
-  const to = options.to === undefined ? undefined : await momentOf('--to', options.to, { day: 'end' });
+  const { from, to } = await periodOf(options, 'end');
   await withClient(async (client) => {
     const body = { by, queue, user, workflow, from, to, limit: 10_000 };
     const reply = await whole(client.pages('audit.usage', body, callOptions), 'rows');
     const [heads, cells] = cellsOf(by, reply.rows, (value) => Number(value.toFixed(options.csv ? 6 : 2)));
-    if (options.csv)
+    const [fromPosition, toPosition] = [positionOf(from), positionOf(to)];
+    const period = `from ${boundText(reply.from, fromPosition)} to ${boundText(reply.to, toPosition)}`;
+    const heading = `${cells.length > 0 ? 'Usage' : 'No usage'}${reply.user ? ` of ${reply.user}` : ''} ${period}`;
+    if (options.csv) {
+      warn(reply.warnings);
+      note(heading);
       return void process.stdout.write(stringify([heads, ...cells], { escape_formulas: true }));
+    }
     const named = cells.map(([name, ...hourCells]) => [name || '(none)', ...hourCells]);
-    show(reply, options, () => [
-      `${cells.length > 0 ? 'Usage' : 'No usage'}${reply.user ? ` of ${reply.user}` : ''} from ${reply.from} to ${reply.to}`,
+    show({ ...reply, fromPosition, toPosition }, options, () => [
+      heading,
       ...table(
         heads.map((head) =>
           head.replace('_hours', '-h').replace('percent', '%').replaceAll('_', ' ').toUpperCase(),

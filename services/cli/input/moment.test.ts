@@ -1,4 +1,4 @@
-import { momentOf } from './moment';
+import { momentOf, periodOf } from './moment';
 
 const local = (day: number, ...time: number[]) => new Date(2030, 0, day, ...time).toISOString();
 /** A Thursday. */
@@ -26,16 +26,36 @@ test.each([
 });
 
 test('as the end of a period, a day includes all of itself', async () => {
-  expect(await momentOf('--to', 'today', { nowMs, day: 'end' })).toBe(local(17, 23, 59, 59, 999));
+  expect(await momentOf('--to', 'today', { nowMs, edge: 'last' })).toBe(local(17, 23, 59, 59, 999));
+});
+
+test('periods that follow each other leave no gap', async () => {
+  const [first, second] = [{ from: '2030-01-15', to: '2030-01-15' }, { from: 'yesterday' }];
+  expect((await periodOf(first, 'end', nowMs)).to).toBe((await periodOf(second, 'end', nowMs)).from);
+});
+
+test('a period ends after it starts', async () => {
+  expect(await periodOf({ from: 'monday', to: 'friday' }, 'end', nowMs)).toEqual({
+    from: local(14),
+    to: local(19),
+  });
+  await expect(periodOf({ from: 'today', to: '2030-01-02' }, 'last', nowMs)).rejects.toThrow('swap them');
+});
+
+test('a position that looks like a year is pointed out', async () => {
+  const write = jest.spyOn(process.stderr, 'write').mockReturnValue(true);
+  expect(await momentOf('--from', '2025')).toBe(2025);
+  expect(write).toHaveBeenCalledWith(expect.stringContaining('2025 is taken as a position'));
+  write.mockRestore();
 });
 
 test.each([
-  ['', 'must be a position'],
-  ['-5', 'must be a position'],
-  ['2030-02-30', 'must be a position'],
-  ['yesterday teatime', 'must be a position'],
-  ['monday to tuesday', 'must be a position'],
-  ['01/02/2030', 'the day or the month first'],
+  ['', 'must be a time'],
+  ['-5', 'must be a time'],
+  ['2030-02-30', 'the calendar does not have'],
+  ['yesterday teatime', 'must be a time'],
+  ['monday to tuesday', 'must be a time'],
+  ['01/02/2030', '2030-01-02 or 2030-02-01'],
   ['in 2h', 'still to come'],
   ['tomorrow', 'still to come'],
 ])('%j is refused', async (text, problem) => {

@@ -1,40 +1,63 @@
-import { Refusal, limits, quote } from '#contracts/wire';
+import { Refusal, quote } from '#contracts/wire';
+import { note } from '../terminal/output';
 
 /** A position in the log, or an ISO time: what the audit calls take. */
 export type WireMoment = number | string;
 
 interface Reading {
   nowMs?: number;
-  /** What a day with no time stands for. */
-  day?: 'start' | 'end';
+  /** What a day, week or month stands for: its start, its last millisecond, or the start of the next. */
+  edge?: 'start' | 'last' | 'end';
+  afterMs?: number;
 }
 
-const forms = 'a position in the log, or a time such as 2030-01-31T09:00, "2h ago" or "yesterday 14:00"';
+/** A year, 20251101, or seconds since 1970. */
+const looksLikeTime = /^((19|20)\d\d(\d{4})?|\d{10,})$/;
 
-/** Reads a moment as people write it. A time with no offset is local. */
+export const isPosition = (written: string): boolean => /^\d{1,15}$/.test(written.trim());
+
+/** Reads a moment of the log: a bare number is a position, and all else a time. */
 export async function momentOf(
   field: string,
   written: string,
-  { nowMs = Date.now(), day = 'start' }: Reading = {},
+  { nowMs = Date.now(), edge = 'start', afterMs }: Reading = {},
 ): Promise<WireMoment> {
-  const text = written.trim().replace(/\s+/g, ' ');
-  if (/^\d{1,15}$/.test(text)) return Number(text);
-  const refuse = (problem: string): Refusal => new Refusal('invalid', `${field}: ${quote(text)} ${problem}.`);
-  // The library takes quadratic time.
-  if (text.length > limits.nameLength)
-    throw refuse(`is over ${limits.nameLength} characters; it must be ${forms}`);
-  if (/\d\/\d|\d\.\d+\.\d/.test(text))
-    throw refuse('could have the day or the month first; write 2030-01-31');
-
-  const { parse } = await import('chrono-node/en');
-  const [found] = parse(text, new Date(nowMs));
-  // The library also finds a time inside other words, which would then be ignored.
-  if (found?.text !== text || found.end) throw refuse(`must be ${forms}`);
-  const time = found.date();
-  const isDay = !found.start.isCertain('hour') && !found.tags().has('result/relativeDate');
-  if (isDay) time.setHours(0, 0, 0, 0);
-  if (day === 'start' && time.getTime() > nowMs)
-    throw refuse(`is ${time.toISOString()}, which is still to come; give a past time, such as "2h ago"`);
-  if (isDay && day === 'end') time.setHours(23, 59, 59, 999);
-  return time.toISOString();
+  const text = written.trim();
+  if (isPosition(text)) {
+    if (looksLikeTime.test(text))
+      note(`${field}: ${text} is taken as a position in the log. For a time, write 2030-01 or 2030-01-31.`);
+    return Number(text);
+  }
+  const { readTime } = await import('./time/read-time.js');
+  const { startMs, endMs } = readTime(field, text, { nowMs, direction: 'past', afterMs });
+  if (edge !== 'start') return new Date(Math.max(startMs, edge === 'last' ? endMs - 1 : endMs)).toISOString();
+  const time = new Date(startMs).toISOString();
+  if (startMs <= nowMs) return time;
+  throw new Refusal(
+    'invalid',
+    `${field}: ${quote(text)} is ${time}, which is still to come; give a past time, such as "2h ago".`,
+  );
 }
+
+export interface Period<Bound> {
+  from?: Bound;
+  to?: Bound;
+}
+
+/** Reads `--from` and `--to`. `edge` is `last` for a call that includes its `to`, and otherwise `end`. */
+export async function periodOf(
+  written: Period<string>,
+  edge: 'last' | 'end',
+  nowMs = Date.now(),
+): Promise<Period<WireMoment>> {
+  const from = written.from === undefined ? undefined : await momentOf('--from', written.from, { nowMs });
+  const afterMs = typeof from === 'string' ? Date.parse(from) : undefined;
+  const to =
+    written.to === undefined ? undefined : await momentOf('--to', written.to, { nowMs, edge, afterMs });
+  if (afterMs !== undefined && typeof to === 'string' && Date.parse(to) < afterMs)
+    throw new Refusal('invalid', `--from: ${from} is after --to, ${to}; swap them.`);
+  return { from, to };
+}
+
+export const momentText = (moment: WireMoment): string =>
+  typeof moment === 'number' ? `position ${moment}` : moment;

@@ -1,9 +1,9 @@
-import { z } from 'zod';
 import type { Request, ReservationView } from '#client';
 import { duration } from '#contracts';
 import { Refusal, limits, quote } from '#contracts/wire';
 import { TimeZone } from '#core/time/time-zone';
 import { type ResourceOptions, resourcesOf } from '../input/resource-options';
+import { type TimeContext, readTime } from '../input/time/read-time';
 import type { OutputOptions } from '../terminal/output';
 
 export interface BookingOptions extends ResourceOptions, OutputOptions {
@@ -23,7 +23,6 @@ type Booking = Request<'reservation.create'>;
 /** What starts now needs time to reach the scheduler, whose plan has whole seconds. */
 const travelMs = 5000;
 
-const isoTime = z.iso.datetime({ offset: true, local: true });
 const isoOf = (atMs: number): string => new Date(atMs).toISOString();
 const wholeSecond = (ms: number): number => Math.ceil(ms / 1000) * 1000;
 
@@ -49,18 +48,13 @@ function zoneOf(field: string, name: unknown): TimeZone | undefined {
   );
 }
 
-/** A time without an offset is local: in `zone`, or else on this machine. */
-function timeMsOf(field: string, written: unknown, nowMs: number, zone: TimeZone | undefined): number {
-  const text = typeof written === 'string' ? written.trim() : '';
-  if (/^now$/i.test(text)) return nowMs;
-  if (/^in /i.test(text)) return wholeSecond(nowMs) + lengthMsOf(field, text.slice(3));
-  const iso = text.toUpperCase().replace(' ', 'T');
-  if (isoTime.safeParse(iso).success)
-    return zone && !/(Z|[+-]\d\d:\d\d)$/.test(iso) ? zone.instantOf(Date.parse(`${iso}Z`)) : Date.parse(iso);
-  throw new Refusal(
-    'invalid',
-    `${field}: must be now, a delay such as "in 10m", or a time such as 2030-01-31T09:00.`,
-  );
+/** A day, week or month means its start, or its end where it closes a window that opens at `afterMs`. */
+function timeMsOf(field: string, written: unknown, context: Omit<TimeContext, 'direction'>): number {
+  const text = typeof written === 'string' || typeof written === 'number' ? String(written) : '';
+  // The plan has whole seconds, and a delay must not come out shorter than was asked.
+  const nowMs = /^\s*(in |\+)|from now/i.test(text) ? wholeSecond(context.nowMs) : context.nowMs;
+  const { startMs, endMs } = readTime(field, text, { ...context, nowMs, direction: 'future' });
+  return context.afterMs === undefined ? startMs : endMs;
 }
 
 /** The options win over the file. */
@@ -69,9 +63,13 @@ export function bookingFromFile(file: Booking, options: BookingOptions, nowMs: n
   const named = options.timeZone ?? file.timeZone;
   const zone = zoneOf(options.timeZone === undefined ? 'timeZone' : '--time-zone', named);
   const timeZone = every === undefined ? undefined : (named ?? ownZoneName());
-  const arrival = isoOf(timeMsOf(at ? '--at' : 'arrival', at ?? file.arrival, nowMs, zone));
-  const deadline = isoOf(timeMsOf(until ? '--until' : 'deadline', until ?? file.deadline, nowMs, zone));
-  return { ...file, id, queue, every, timeZone, arrival, deadline };
+  const fromMs = timeMsOf(at ? '--at' : 'arrival', at ?? file.arrival, { nowMs, zone });
+  const toMs = timeMsOf(until ? '--until' : 'deadline', until ?? file.deadline, {
+    nowMs,
+    zone,
+    afterMs: fromMs,
+  });
+  return { ...file, id, queue, every, timeZone, arrival: isoOf(fromMs), deadline: isoOf(toMs) };
 }
 
 /** The window of the present or next occurrence. */
@@ -114,12 +112,14 @@ export function bookingFromOptions(
   // One that already recurs without a zone stays that way.
   const timeZone = every === undefined ? undefined : (named ?? (earlier?.every ? undefined : ownZoneName()));
   const [oldFromMs, oldToMs] = earlier ? windowOf(earlier) : [nowMs, nowMs];
-  const fromMs = at === undefined ? oldFromMs : timeMsOf('--at', at, nowMs, zone);
+  const fromMs = at === undefined ? oldFromMs : timeMsOf('--at', at, { nowMs, zone });
   const movedToMs = fromMs + (oldToMs - oldFromMs);
   const startMs = wholeSecond(fromMs > nowMs ? fromMs : nowMs + travelMs);
   const neededToMs = options.for === undefined ? 0 : startMs + lengthMsOf('--for', options.for);
   const toMs =
-    until === undefined ? Math.max(movedToMs, neededToMs) : timeMsOf('--until', until, nowMs, zone);
+    until === undefined
+      ? Math.max(movedToMs, neededToMs)
+      : timeMsOf('--until', until, { nowMs, zone, afterMs: fromMs });
   return {
     id,
     queue: options.queue ?? earlier!.queue,

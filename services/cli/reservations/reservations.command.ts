@@ -8,7 +8,7 @@ const stageOptions = ['for', 'count', 'gang', 'memory', 'vcores', 'gpu', 'gpuMem
 
 function withBookingOptions(command: Command): Command {
   return command
-    .option('--at <time>', 'the earliest start: now, "in 10m" or 2030-01-31T09:00')
+    .option('--at <time>', 'the earliest start: now, "in 10m", "tomorrow 9am" or 2030-01-31T09:00')
     .option('--until <time>', 'the latest end (default: so that it starts right then)')
     .option('--every <duration>', 'repeat it, such as 1d; the period must divide a week')
     .option('--time-zone <name>', 'for local times and repeats, such as Europe/Berlin (default: your own)')

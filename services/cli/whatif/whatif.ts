@@ -1,7 +1,7 @@
 import { readExport } from '#audit/verify/export-file';
 import { readAddedNodes } from '#audit/whatif/added-nodes';
 import { type Comparison, compare } from '#audit/whatif/compare';
-import { record } from '#audit/whatif/recording';
+import { type ReplayPeriod, record } from '#audit/whatif/recording';
 import { configurationFor, readTrace } from '#audit/whatif/trace';
 import { requireDatabaseUrl } from '#client/home/connection';
 import { translate } from '#config/translate';
@@ -9,7 +9,7 @@ import { Refusal, limits } from '#contracts/wire';
 import type { Translated } from '#core/commands/apply-configuration';
 import { readCommits } from '#runtime/postgres/read-commits';
 import { readConfigFiles, readTextFile } from '../config/files';
-import { momentOf } from '../input/moment';
+import { isPosition, periodOf } from '../input/moment';
 import { type OutputOptions, show, warn } from '../terminal/output';
 import { Progress } from '../terminal/progress';
 import { comparisonLines } from './table';
@@ -35,32 +35,38 @@ function configurationIn(names: string[] | undefined): Translated | undefined {
   return translation;
 }
 
-async function timeOf(
-  option: string,
-  written: string | undefined,
-  day: 'start' | 'end',
-): Promise<number | undefined> {
-  if (written === undefined) return undefined;
-  const moment = await momentOf(option, written, { day });
-  if (typeof moment === 'string') return Date.parse(moment);
-  throw new Refusal(
-    'invalid',
-    `${option}: must be a time, such as 2030-01-31T09:00 or "2h ago", not a position.`,
+async function replayPeriodOf(options: WhatifOptions): Promise<ReplayPeriod> {
+  for (const bound of ['from', 'to'] as const)
+    if (isPosition(options[bound] ?? ''))
+      throw new Refusal(
+        'invalid',
+        `--${bound}: must be a time, such as 2030-01-31T09:00 or "2h ago", not a position.`,
+      );
+  const { from, to } = await periodOf(options, 'last');
+  const [fromMs, toMs] = [from, to].map((time) =>
+    time === undefined ? undefined : new Date(time).getTime(),
   );
+  return { fromMs, toMs };
 }
+
+/** A replay of the log also has the period that it took from there. */
+type Report = Comparison & { from?: string; to?: string };
 
 async function report(
   options: Options,
-  work: (progress: Progress) => Comparison | Promise<Comparison>,
+  work: (progress: Progress) => Report | Promise<Report>,
 ): Promise<void> {
   const progress = new Progress();
-  let comparison: Comparison;
+  let comparison: Report;
   try {
     comparison = await work(progress);
   } finally {
     progress.clear();
   }
-  show({ ok: true, warnings: undefined, ...comparison }, options, () => comparisonLines(comparison));
+  show({ ok: true, warnings: undefined, ...comparison }, options, () => [
+    ...(comparison.from ? [`From ${comparison.from} to ${comparison.to}`] : []),
+    ...comparisonLines(comparison),
+  ]);
 }
 
 const replaying =
@@ -73,16 +79,14 @@ export async function whatif(options: WhatifOptions): Promise<void> {
     configuration: configurationIn(options.config),
     addedNodes: readAddedNodes(options.addNodes ?? []),
   };
-  const period = {
-    fromMs: await timeOf('--from', options.from, 'start'),
-    toMs: await timeOf('--to', options.to, 'end'),
-  };
+  const period = await replayPeriodOf(options);
   const commits = options.file === undefined ? readCommits(requireDatabaseUrl()) : readExport(options.file);
   await report(options, async (progress) => {
     const recording = await record(commits, period, (seq) =>
       progress.tell(() => `Reading the log: position ${seq}`),
     );
-    return compare(recording, { old: {}, new: variant }, replaying(progress));
+    const [from, to] = [recording.fromMs, recording.toMs].map((atMs) => new Date(atMs).toISOString());
+    return { from, to, ...compare(recording, { old: {}, new: variant }, replaying(progress)) };
   });
 }
 
