@@ -38,6 +38,7 @@ test('whatif replays the log of a real cluster, and its export', async () => {
       '--config',
       saved('new.yaml', 'queues: {other: {}}'),
     ]);
+    expect(stdout).toMatch(/\nFrom \S+Z to \S+Z\.\n/);
     expect(stdout).toMatch(/^QUEUE +REAL +OLD +NEW +OLD - REAL\nroot\.default +apps +2 +2 +-\n/);
     expect(stdout).toContain('The new run left out 2 app(s)');
   } finally {

@@ -35,13 +35,9 @@ export const podRow = z.object({
   scheduled_time: optionalAmount,
 });
 /** A cell with a unit or a colon is read as in any other trace. */
-const timeCell = z.preprocess(
-  (cell) =>
-    typeof cell === 'string' && /[a-z:]/i.test(cell)
-      ? (moment.safeParse(cell).data?.toString() ?? cell)
-      : cell,
-  amount,
-);
+const timeCell = words
+  .transform((cell) => (/[a-z:]/i.test(cell) ? String(moment.safeParse(cell).data ?? cell) : cell))
+  .pipe(amount);
 const timedPodRow = podRow.extend({
   creation_time: timeCell,
   deletion_time: timeCell,

@@ -42,7 +42,10 @@ function errorOf({ errorMs, real }: QueueComparison): string {
   return `${errorMs > 0 ? '+' : ''}${span(errorMs)}${part}`;
 }
 
-export function comparisonLines({ queues, runs, assumptions }: Comparison): string[] {
+/** A replay of the log also has the period that it took from there. */
+export type Report = Comparison & { from?: string; to?: string };
+
+export function comparisonLines({ queues, runs, assumptions, from, to }: Report): string[] {
   const isReal = queues.some(({ real }) => real);
   const columns = (['real', 'old', 'new'] as const).slice(isReal ? 0 : runs.old ? 1 : 2);
   const rows = queues.flatMap((queue) => {
@@ -65,6 +68,7 @@ export function comparisonLines({ queues, runs, assumptions }: Comparison): stri
   return [
     ...table(['QUEUE', '', ...heads, ...(isReal ? ['OLD - REAL'] : [])], rows),
     '',
+    ...(from ? [`From ${from} to ${to}.`] : []),
     runs.old && period('old') !== period('new')
       ? `The old run covers ${period('old')}, and the new ${period('new')}.`
       : `This covers ${period('new')}.`,

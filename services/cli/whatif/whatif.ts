@@ -12,7 +12,7 @@ import { readConfigFiles, readTextFile } from '../config/files';
 import { isPosition, periodOf } from '../input/moment';
 import { type OutputOptions, show, warn } from '../terminal/output';
 import { Progress } from '../terminal/progress';
-import { comparisonLines } from './table';
+import { type Report, comparisonLines } from './table';
 
 interface Options extends OutputOptions {
   config?: string[];
@@ -49,9 +49,6 @@ async function replayPeriodOf(options: WhatifOptions): Promise<ReplayPeriod> {
   return { fromMs, toMs };
 }
 
-/** A replay of the log also has the period that it took from there. */
-type Report = Comparison & { from?: string; to?: string };
-
 async function report(
   options: Options,
   work: (progress: Progress) => Report | Promise<Report>,
@@ -63,10 +60,7 @@ async function report(
   } finally {
     progress.clear();
   }
-  show({ ok: true, warnings: undefined, ...comparison }, options, () => [
-    ...(comparison.from ? [`From ${comparison.from} to ${comparison.to}`] : []),
-    ...comparisonLines(comparison),
-  ]);
+  show({ ok: true, warnings: undefined, ...comparison }, options, () => comparisonLines(comparison));
 }
 
 const replaying =

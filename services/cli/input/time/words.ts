@@ -77,7 +77,7 @@ function datesOf({ start, text }: ParsedResult, nowMs: number, direction: Direct
     return years.map((one) => monthsFrom(one, month - 1));
   }
   const starts = years.flatMap((one) => dayMsOf(one, month, day) ?? []);
-  if (starts.length === 0) throw noSuchDay();
+  if (starts.length === 0) throw new UnreadableTime('is in no year near this one; give its year');
   const weekday = start.isCertain('weekday') ? start.get('weekday') : undefined;
   const fitting = starts.filter(
     (startMs) => weekday === undefined || new Date(startMs).getUTCDay() === weekday,

@@ -41,7 +41,9 @@ export interface WrittenZone {
 
 /** A zone comes last, or before the year as `date` prints it. The text is in lower case. */
 export function splitZone(text: string): WrittenZone {
-  const [, before, word, year = ''] = /^(.+) ([a-z+-]\S*)( \d{4})?$/.exec(text) ?? [];
+  // A minus needs its space, since 09:00-10:00 is more likely a range.
+  const spaced = text.replace(/(?<=:\d\d)(?=z$|\+)/, ' ');
+  const [, before, word, year = ''] = /^(.+) ([a-z+-]\S*)( \d{4})?$/.exec(spaced) ?? [];
   if (word === undefined) return { rest: text };
   const rest = `${before}${year}`;
   const offsetMs = readOffset(word.replace(/^(utc|gmt)/, '') || 'z');
