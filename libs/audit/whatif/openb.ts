@@ -5,7 +5,7 @@ import { parseKey } from '#core/resources/amounts/keys';
 import { readAmount } from '#core/resources/amounts/read-amount';
 import { type NumberColumn, respellNumbers } from './csv-numbers';
 import { type Layout, type Line, readTable } from './csv-table';
-import { type Entry, entryOf, readAt } from './trace-lines';
+import { type Entry, entryOf, moment, readAt } from './trace-lines';
 
 // Reads the CSV files of Alibaba's 2023 GPU cluster trace, "openb".
 
@@ -61,11 +61,15 @@ export const podRow = z.object({
   deletion_time: optionalAmount,
   scheduled_time: optionalAmount,
 });
+/** A cell with a unit or a colon is read as in any other trace. */
+const timeCell = words
+  .transform((cell) => (/[a-z:]/i.test(cell) ? String(moment.safeParse(cell).data ?? cell) : cell))
+  .pipe(amount);
 const timedPodRow = podRow.extend({
-  creation_time: amount,
-  deletion_time: amount,
+  creation_time: timeCell,
+  deletion_time: timeCell,
   scheduled_time: words.pipe(
-    z.union([z.literal('').transform(() => undefined), amount], 'must be a number, or empty'),
+    z.union([z.literal('').transform(() => undefined), timeCell], 'must be a number, or empty'),
   ),
 });
 
