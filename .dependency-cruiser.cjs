@@ -83,9 +83,10 @@ const rules = [
   },
   {
     name: 'console-takes-only-types',
-    comment: 'The libraries are written for Node, and the console runs in a browser.',
+    comment:
+      'The libraries are written for Node, and the console runs in a browser. It shares only the reader of times.',
     from: { path: '^services/console/' },
-    to: { path: '^libs/', dependencyTypesNot: ['type-only'] },
+    to: { path: '^libs/', pathNot: libs(['config/time']), dependencyTypesNot: ['type-only'] },
   },
   {
     name: 'checker-is-independent',

@@ -134,6 +134,18 @@ describeInBrowser('the console', () => {
     expect(hash()).toBe(`#/events?type=app.submitted&id=${position}&at=${position}`);
   });
 
+  test('a typed time is read as on the command line', async () => {
+    await visit('/apps');
+    const field = page.getByLabel('Exact time');
+    await field.fill('03/04/2025');
+    await field.press('Enter');
+    const problem = await until(() => field.evaluate((input: HTMLInputElement) => input.validationMessage));
+    expect(problem).toContain('2025-03-04 or 2025-04-03');
+    await field.fill('13.11.2025 9am');
+    await field.press('Enter');
+    await until(() => hash() === '#/apps?at=2025-11-13T09:00:00.000Z');
+  });
+
   test('the moment in the address holds for every view, also after a reload', async () => {
     const open = (name: string) => page.getByRole('navigation').getByRole('link', { name }).click();
     await visit(`/apps?at=${earlier}`);

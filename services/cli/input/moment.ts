@@ -28,7 +28,7 @@ export async function momentOf(
       note(`${field}: ${text} is taken as a position in the log. For a time, write 2030-01 or 2030-01-31.`);
     return Number(text);
   }
-  const { readTime } = await import('./time/read-time.js');
+  const { readTime } = await import('#config/time/read-time');
   const { startMs, endMs } = readTime(field, text, { nowMs, direction: 'past', afterMs });
   if (edge !== 'start') return new Date(Math.max(startMs, edge === 'last' ? endMs - 1 : endMs)).toISOString();
   const time = new Date(startMs).toISOString();

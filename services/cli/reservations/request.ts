@@ -1,9 +1,9 @@
+import { type TimeContext, readTime } from '#config/time/read-time';
 import type { Request, ReservationView } from '#client';
 import { duration } from '#contracts';
 import { Refusal, limits, quote } from '#contracts/wire';
 import { TimeZone } from '#core/time/time-zone';
 import { type ResourceOptions, resourcesOf } from '../input/resource-options';
-import { type TimeContext, readTime } from '../input/time/read-time';
 import type { OutputOptions } from '../terminal/output';
 
 export interface BookingOptions extends ResourceOptions, OutputOptions {

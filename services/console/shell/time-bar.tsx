@@ -4,6 +4,7 @@ import { adjust } from '../data/address';
 import { useLogStart, useMoment } from '../data/moment';
 import { useRead } from '../data/reads';
 import { duration, number, portion, time } from '../parts/format';
+import { TimeField } from '../parts/time-field';
 
 const steps = 500;
 const restMs = 120;
@@ -14,11 +15,6 @@ const reaches = {
   '1 hour': 3_600_000,
   '10 minutes': 600_000,
 };
-
-/** As a field of type datetime-local takes it. */
-function localTime(ms: number): string {
-  return new Date(ms - new Date(ms).getTimezoneOffset() * 60_000).toISOString().slice(0, 19);
-}
 
 /**
  * The slider's position while it is ahead of the address. The audit service answers one question at a time, so
@@ -50,7 +46,6 @@ export function TimeBar(): ReactNode {
   const { isError } = useRead('cluster.get', {});
   const [reachMs, setReachMs] = useState(Infinity);
   const [draftMs, move] = useDraft();
-  const [typed, setTyped] = useState<string>();
   const live = at === undefined && draftMs === undefined;
   const [shownMs, endMs] = [draftMs ?? nowMs, Date.now()];
   const fromMs = Math.max(startMs ?? endMs, endMs - reachMs);
@@ -96,19 +91,7 @@ export function TimeBar(): ReactNode {
               </option>
             ))}
           </select>
-          <input
-            type="datetime-local"
-            aria-label="Exact time"
-            step={1}
-            value={typed ?? localTime(shownMs)}
-            onFocus={({ target }) => setTyped(target.value)}
-            onBlur={() => setTyped(undefined)}
-            onChange={({ target }) => {
-              setTyped(target.value);
-              // A year that is only half typed, such as 0020, is a date before 1970.
-              if (Date.parse(target.value) > 0) move(Date.parse(target.value));
-            }}
-          />
+          <TimeField label="Exact time" shownMs={shownMs} onTime={move} />
         </>
       )}
     </section>

@@ -1,5 +1,5 @@
 import { TimeZone } from '#core/time/time-zone';
-import { bookingFromOptions } from '../../reservations/request';
+import { bookingFromOptions } from '../../../services/cli/reservations/request';
 import { readTime } from './read-time';
 
 const zone = TimeZone.named('Europe/Berlin');
