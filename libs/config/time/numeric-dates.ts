@@ -1,5 +1,14 @@
 import { dayMsOf } from '#contracts';
-import { type Span, UnreadableTime, dateText, monthsFrom, noSuchDay, twoReadings } from './span';
+import {
+  type Span,
+  UnreadableTime,
+  dateText,
+  dayMs,
+  monthsFrom,
+  noSuchDay,
+  spanOf,
+  twoReadings,
+} from './span';
 
 const date = /(?<![\d:./-])(\d{4}|\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d?)\.?(?![\d:./-])/;
 
@@ -29,8 +38,21 @@ export function withIsoDate(text: string): string {
   return text.replace(written, days[0]!);
 }
 
-/** A month such as `2025-11` or `11/2025`. */
-export function numericMonth(text: string): Span | undefined {
+/** ISO 8601's first week is the one with 4 January, and a week belongs to the year of its Thursday. */
+function isoWeek(year: number, week: number): Span {
+  const fourth = new Date(Date.UTC(year, 0, 4));
+  const mondayMs = fourth.getTime() + (7 * (week - 1) - ((fourth.getUTCDay() + 6) % 7)) * dayMs;
+  if (new Date(mondayMs + 3 * dayMs).getUTCFullYear() !== year)
+    throw new UnreadableTime('names a week that its year does not have');
+  return spanOf(mondayMs, 7 * dayMs);
+}
+
+/** A month such as `2025-11` or `11/2025`, a week such as `2025-W46`, or a quarter such as `Q3 2025`. */
+export function numberedPeriod(text: string): Span | undefined {
+  const [, ofYear, week, quarter] =
+    /^([12]\d{3})[ -]?(?:w(\d\d?)|q([1-4]))$/.exec(text.replace(/^(q\d)[ /-](\d{4})$/, '$2$1')) ?? [];
+  if (week) return isoWeek(Number(ofYear), Number(week));
+  if (quarter) return monthsFrom(Number(ofYear), 3 * (Number(quarter) - 1), 3);
   const [, year, month] =
     /^([12]\d{3})[./-](\d\d?)$/.exec(text.replace(/^(\d\d?)[./-](\d{4})$/, '$2-$1')) ?? [];
   if (!year) return undefined;

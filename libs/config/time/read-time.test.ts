@@ -16,7 +16,7 @@ const november = '2029-10-31T23:00 2029-11-30T23:00';
 const thirteenth = '2029-11-12T23:00 2029-11-13T23:00';
 
 test.each([
-  ...['November 2029', '2029-11', '11/2029', 'november'].map((text) => [text, november]),
+  ...['November 2029', '2029-11', '11/2029', 'november', 'last November'].map((text) => [text, november]),
   ...[
     '13.11.2029',
     '13. 11. 2029',
@@ -24,6 +24,7 @@ test.each([
     '13-11-2029',
     '2029/11/13',
     '13 Nov 2029',
+    '13. November 2029',
     'Nov 13th',
     'Tuesday, November 13, 2029',
   ].map((text) => [text, thirteenth]),
@@ -33,6 +34,10 @@ test.each([
   ['this week', '2030-01-13T23:00 2030-01-20T23:00'],
   ['last quarter', '2029-09-30T22:00 2029-12-31T23:00'],
   ['last year', '2028-12-31T23:00 2029-12-31T23:00'],
+  ['last january', '2028-12-31T23:00 2029-01-31T23:00'],
+  ['next february', '2030-01-31T23:00 2030-02-28T23:00'],
+  ['2030-W01', '2029-12-30T23:00 2030-01-06T23:00'],
+  ['Q4 2029', '2029-09-30T22:00 2029-12-31T23:00'],
   ['last 7 days', '2030-01-10T09:30 2030-01-17T09:30'],
   ['past month', '2029-12-17T09:30 2030-01-17T09:30'],
   ['friday', '2030-01-10T23:00 2030-01-11T23:00'],
@@ -66,6 +71,22 @@ test.each([
   expect(read(text, { direction: 'future' })).toBe(expected);
 });
 
+test('PST is clear in Los Angeles', () => {
+  const context = { zone: TimeZone.named('America/Los_Angeles') };
+  expect(read('Tue Nov 13 09:00:00 PST 2029', context)).toBe('2029-11-13T17:00');
+  expect(() => read('2029-07-01 09:00 PST', context)).toThrow('-08:00 or');
+});
+
+test('the end of a period is refused where it could be the next one or the latest', () => {
+  const context = { afterMs: Date.parse('2028-03-01T08:00Z') };
+  expect(() => read('31 March', context)).toThrow('2028-03-31 or 2029-03-31');
+  expect(() => read('november', context)).toThrow('2028-11 or 2029-11');
+  expect(() => read('10:00', context)).toThrow('2028-03-01T10:00 or 2030-01-17T10:00');
+  expect(read('today 10:00', context)).toBe('2030-01-17T09:00');
+  expect(read('13.11.2029', context)).toBe(thirteenth);
+  expect(read('10:00', { afterMs: nowMs - 3_600_000 })).toBe('2030-01-17T09:00');
+});
+
 test('a month before the 31st is the end of a shorter month', () => {
   expect(read('1 month ago', { nowMs: Date.parse('2029-12-31T09:00Z') })).toBe('2029-11-30T09:00');
 });
@@ -87,6 +108,10 @@ test.each([
     text,
     'calendar does not have',
   ]),
+  ['3M ago', '3 minutes or 3 months'],
+  ['Nov-25', '"25 nov" or "nov 2025"'],
+  ['2029-W53', 'week that its year does not have'],
+  ['9am PST', 'several offsets'],
   ['2025-13', 'no year has'],
   ['11/25', 'no whole date'],
   ['yesterday 09:00-10:00', 'no whole date'],

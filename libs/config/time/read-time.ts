@@ -1,7 +1,7 @@
 import { readDuration, readIsoTime } from '#contracts';
 import { Refusal, limits, quote } from '#contracts/wire';
-import { numericMonth, withIsoDate } from './numeric-dates';
-import { type Span, UnreadableTime, dayMs, spanOf, unknownForm } from './span';
+import { numberedPeriod, withIsoDate } from './numeric-dates';
+import { type Span, UnreadableTime, dayMs, localText, spanOf, twoReadings, unknownForm } from './span';
 import { type Direction, calendarPeriod, readWords } from './words';
 import { type Zone, firstInstantOf, fixedZone, onlyInstantOf, ownZone, splitZone } from './zones';
 
@@ -13,6 +13,8 @@ export interface TimeContext {
   /** The start of the period that this time ends: "friday" is then one that comes after it. */
   afterMs?: number;
 }
+
+const countsFromNow = /\b(today|tomorrow|yesterday|now|ago|last|this|next|in)\b/;
 
 /** Months differ in length, so they go by the calendar: one month before 31 March is the end of February. */
 function monthsLater(count: number, { nowMs, zone = ownZone }: TimeContext): number {
@@ -49,13 +51,21 @@ function nearest(spans: Span[], direction: Direction, nowMs: number, afterMs: nu
   return ending.findLast(({ startMs }) => startMs <= nowMs) ?? ending[0] ?? spans.at(-1)!;
 }
 
+/** After "1 March 2025", "31 March" and "17:00" could be the next ones, as well as the latest. */
+function checkEnd(text: string, latest: Span, afterMs: number, direction: Direction): void {
+  if (direction === 'future' || latest.endMs <= afterMs || countsFromNow.test(text)) return;
+  if (/\b(mon|tue|wed|thu|fri|sat|sun)/.test(text)) return;
+  const next = readWords(text, afterMs, 'future').find(({ endMs }) => endMs > afterMs);
+  if (next && next.startMs < latest.startMs) throw twoReadings([next, latest].map(localText));
+}
+
 function readText(text: string, context: TimeContext): Span {
   const { nowMs, direction, afterMs } = context;
   if (text === 'now') return spanOf(nowMs);
   const counted = calendarPeriod(text, nowMs) ? undefined : countedFromNow(text, context);
   if (counted) return counted;
 
-  const { rest, zone = context.zone ?? ownZone, offsetMs } = splitZone(text);
+  const { rest, zone = context.zone ?? ownZone, offsetMs } = splitZone(text, context.zone ?? ownZone, nowMs);
   const iso = readIsoTime(rest);
   if (iso) {
     if (iso.offsetMs !== undefined && rest !== text) throw unknownForm();
@@ -66,14 +76,14 @@ function readText(text: string, context: TimeContext): Span {
   const localOf = (atMs: number): number => atMs + zone.offsetAt(atMs);
   const after = afterMs === undefined ? undefined : localOf(afterMs);
   // In `--at "friday 9am" --until 17:00`, the end is looked for from the start on, and not from now.
-  const isFromStart =
-    direction === 'future' && !/\b(today|tomorrow|yesterday|now|ago|last|this|next|in)\b/.test(rest);
-  const fromMs = isFromStart ? after : undefined;
-  const period = numericMonth(rest) ?? calendarPeriod(rest, localOf(nowMs));
-  const spans = period
-    ? [period]
-    : readWords(withIsoDate(rest.replace(/(?<=\d)t(?=\d)/, ' ')), fromMs ?? localOf(nowMs), direction);
-  const { startMs, endMs } = nearest(spans, direction, localOf(nowMs), after);
+  const fromMs = direction === 'future' && !countsFromNow.test(rest) ? after : undefined;
+  const period = numberedPeriod(rest) ?? calendarPeriod(rest, localOf(nowMs));
+  const words = period ? '' : withIsoDate(rest.replace(/(?<=\d)t(?=\d)/, ' '));
+  const span =
+    period ??
+    nearest(readWords(words, fromMs ?? localOf(nowMs), direction), direction, localOf(nowMs), after);
+  if (!period && after !== undefined) checkEnd(words, span, after, direction);
+  const { startMs, endMs } = span;
   if (startMs === endMs) return spanOf(onlyInstantOf(startMs, zone, offsetMs));
   return { startMs: firstInstantOf(startMs, zone), endMs: firstInstantOf(endMs, zone) };
 }
@@ -84,6 +94,9 @@ export function readTime(field: string, written: string, context: TimeContext): 
   try {
     // The library takes quadratic time.
     if (text.length > limits.nameLength) throw new UnreadableTime(`is over ${limits.nameLength} characters`);
+    // Grafana and Elasticsearch write months so.
+    const [, count] = /^(?:[a-z]+ |[+-])?(\d+) ?M(?: [a-z ]+)?$/.exec(text) ?? [];
+    if (count) throw twoReadings([`${count} minutes`, `${count} months`]);
     const span = readText(text.toLowerCase(), context);
     if (span.startMs >= Date.UTC(1900, 0) && span.endMs < Date.UTC(10_000, 0)) return span;
     throw new UnreadableTime('is outside the years 1900 to 9999');

@@ -15,6 +15,11 @@ export function monthsFrom(year: number, month: number, count = 1): Span {
 
 export const dateText = (ms: number): string => new Date(ms).toISOString().slice(0, 10);
 
+/** A local month, day or instant, in a form that is read back. */
+export function localText({ startMs, endMs }: Span): string {
+  return new Date(startMs).toISOString().slice(0, startMs === endMs ? 16 : endMs - startMs > dayMs ? 7 : 10);
+}
+
 /** What is wrong with a text, worded to follow it. `readTime` adds the field and the text. */
 export class UnreadableTime extends Error {}
 

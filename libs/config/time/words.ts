@@ -23,6 +23,8 @@ const shifts: Record<string, number> = { last: -1, past: -1, previous: -1, this:
 /** The library gives each of these an hour or a day of its own choosing. */
 const vague = /\b(morning|afternoon|evening|(to)?night|weekend|weekday|end of)\b|. midnight|midnight ./;
 
+const monthName = /^(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*/;
+
 const todayOf = (nowMs: number): number => Math.floor(nowMs / dayMs) * dayMs;
 const sinceMonday = (weekday: number): number => ((weekday + 6) % 7) * dayMs;
 const mondayOf = (nowMs: number): number => todayOf(nowMs) - sinceMonday(new Date(nowMs).getUTCDay());
@@ -86,13 +88,28 @@ function datesOf({ start, text }: ParsedResult, nowMs: number, direction: Direct
   return days(fitting);
 }
 
+/** "last november" is the one before this month. "this" is in this year, and "next" after this month. */
+function shiftedMonth(text: string, nowMs: number): Span | undefined {
+  const [, which, name] = /^(last|this|next) ([a-z]+)$/.exec(text) ?? [];
+  if (!name || !monthName.test(name) || !parseWhole(name, nowMs)) return undefined;
+  const [now, month] = [new Date(nowMs), parseWhole(name, nowMs)!.start.get('month')! - 1];
+  const shift = shifts[which!]!;
+  const isInThisYear = Math.sign(month - now.getUTCMonth()) === shift;
+  return monthsFrom(now.getUTCFullYear() + (isInThisYear ? 0 : shift), month);
+}
+
 /** Everything that words can mean, in order: "friday" gives last week's, this week's and next week's. */
 export function readWords(written: string, nowMs: number, direction: Direction): Span[] {
   if (vague.test(written))
     throw new UnreadableTime('names no exact time; write a day and an hour, such as "yesterday 18:00"');
+  const month = shiftedMonth(written, nowMs);
+  if (month) return [month];
+  // Spreadsheets show November 2025 as Nov-25.
+  const [, name, number] = /^([a-z]+)-(\d\d)$/.exec(written) ?? [];
+  if (name && monthName.test(name)) throw twoReadings([`"${number} ${name}"`, `"${name} 20${number}"`]);
   // The library reads .5 as 5 milliseconds.
   const [decimals = ''] = /(?<=:\d\d:\d\d)[.,]\d+/.exec(written) ?? [];
-  const text = written.replace(decimals, '');
+  const text = written.replace(decimals, '').replace(/^(\d\d?)\. ?(?=[a-z])/, '$1 ');
   const found = parseWhole(text, nowMs);
   if (!found)
     throw parseWhole(text.replace(/\b(29|30|31)(st|th)?\b/, '28'), nowMs) ? noSuchDay() : unknownForm();

@@ -26,6 +26,23 @@ const abbreviations = new Map<string, [hours: number, place: string]>([
   ['kst', [9, 'Asia/Seoul']],
 ]);
 
+/** Those with several meanings count only for someone whose clocks are those of the place. */
+const ownAbbreviations = new Map<string, [hours: number, place: string]>([
+  ['pst', [-8, 'America/Los_Angeles']],
+  ['cst', [-6, 'America/Chicago']],
+  ['cdt', [-5, 'America/Chicago']],
+  ['bst', [1, 'Europe/London']],
+  ['ist', [5.5, 'Asia/Kolkata']],
+]);
+
+function meaningOf(word: string, own: Zone, nowMs: number): [hours: number, place: string] | undefined {
+  const meaning = ownAbbreviations.get(word);
+  if (!meaning) return abbreviations.get(word);
+  const place = TimeZone.named(meaning[1])!;
+  const isOwn = [nowMs, nowMs - 182 * dayMs].every((atMs) => own.offsetAt(atMs) === place.offsetAt(atMs));
+  return isOwn ? meaning : undefined;
+}
+
 export const unclearZone = (): UnreadableTime =>
   new UnreadableTime(
     'has a zone abbreviation that could mean several offsets; write one such as +05:30, or a name such as Asia/Kolkata',
@@ -40,7 +57,7 @@ export interface WrittenZone {
 }
 
 /** A zone comes last, or before the year as `date` prints it. The text is in lower case. */
-export function splitZone(text: string): WrittenZone {
+export function splitZone(text: string, own: Zone, nowMs: number): WrittenZone {
   // A minus needs its space, since 09:00-10:00 is more likely a range.
   const spaced = text.replace(/(?<=:\d\d)(?=z$|\+)/, ' ');
   const [, before, word, year = ''] = /^(.+) ([a-z+-]\S*)( \d{4})?$/.exec(spaced) ?? [];
@@ -48,7 +65,7 @@ export function splitZone(text: string): WrittenZone {
   const rest = `${before}${year}`;
   const offsetMs = readOffset(word.replace(/^(utc|gmt)/, '') || 'z');
   if (offsetMs !== undefined) return { rest, zone: fixedZone(offsetMs) };
-  const [hours, place = word] = abbreviations.get(word) ?? [];
+  const [hours, place = word] = meaningOf(word, own, nowMs) ?? [];
   const zone = place.includes('/') && TimeZone.named(place);
   return zone ? { rest, zone, offsetMs: hours && hours * 3_600_000 } : { rest: text };
 }

@@ -5,7 +5,7 @@ import { diffConfigurations } from '#core/queues/diff';
 import { changeLines } from '../config/changes';
 import { Reader } from '../connection/reader';
 import { withClient } from '../connection/with-client';
-import { momentOf } from '../input/moment';
+import { comparedMoments } from '../input/moment';
 import { type OutputOptions, show } from '../terminal/output';
 import { appFacts, differenceLine, differences, nodeFacts, queueFacts } from './differences';
 
@@ -32,7 +32,7 @@ const section = (heading: string, lines: string[]): string[] =>
   lines.length > 0 ? ['', heading, ...lines.map((line) => `  ${line}`)] : [];
 
 export async function showDiff(from: string, to: string, options: OutputOptions): Promise<void> {
-  const [first, second] = [await momentOf('from', from), await momentOf('to', to)];
+  const [first, second] = await comparedMoments(from, to);
   await withClient(async (client) => {
     // One after the other, since the service keeps one past state.
     const before = await factsAt(new Reader(client, first));

@@ -1,4 +1,4 @@
-import { momentOf, periodOf } from './moment';
+import { comparedMoments, momentOf, periodOf } from './moment';
 
 const local = (day: number, ...time: number[]) => new Date(2030, 0, day, ...time).toISOString();
 /** A Thursday. */
@@ -40,6 +40,15 @@ test('a period ends after it starts', async () => {
     to: local(19),
   });
   await expect(periodOf({ from: 'today', to: '2030-01-02' }, 'last', nowMs)).rejects.toThrow('swap them');
+});
+
+test('a day that is compared with itself is all of that day, up to now', async () => {
+  expect(await comparedMoments('yesterday', 'yesterday', nowMs)).toEqual([
+    local(16),
+    local(16, 23, 59, 59, 999),
+  ]);
+  expect(await comparedMoments('today', 'today', nowMs)).toEqual([local(17), local(17, 10, 30)]);
+  await expect(comparedMoments('today', 'tomorrow', nowMs)).rejects.toThrow('still to come');
 });
 
 test('a position that looks like a year is pointed out', async () => {

@@ -59,5 +59,19 @@ export async function periodOf(
   return { from, to };
 }
 
+/** Two moments to compare, in either order. A day, week or month as the second means its end, or now if that is sooner. */
+export async function comparedMoments(
+  from: string,
+  to: string,
+  nowMs = Date.now(),
+): Promise<[WireMoment, WireMoment]> {
+  const first = await momentOf('from', from, { nowMs });
+  const second = await momentOf('to', to, { nowMs, edge: 'last' });
+  if (typeof second === 'number' || Date.parse(second) <= nowMs) return [first, second];
+  // This refuses one that has not even begun.
+  await momentOf('to', to, { nowMs });
+  return [first, new Date(nowMs).toISOString()];
+}
+
 export const momentText = (moment: WireMoment): string =>
   typeof moment === 'number' ? `position ${moment}` : moment;
