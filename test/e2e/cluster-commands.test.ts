@@ -121,6 +121,7 @@ test.each([
   ['nodes --json', 1, 'stdout', /^{"ok":false.*"unavailable"/],
   ['run -- echo --json', 1, 'stdout', /^$/],
   ['run', 2, 'stderr', /missing required argument/],
+  ['simulate --config new.yaml week.jsonl', 2, 'stderr', /name it first/],
   ['run --count 0 -- true', 2, 'stderr', /whole number from 1/],
   ['run --env A -- true', 2, 'stderr', /NAME=VALUE/],
   ['run --help', 0, 'stdout', /Examples:/],

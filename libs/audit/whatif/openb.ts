@@ -64,7 +64,11 @@ export const podRow = z.object({
 /** A cell with a unit or a colon is read as in any other trace. */
 const timeCell = words
   .transform((cell) => (/[a-z:]/i.test(cell) ? String(moment.safeParse(cell).data ?? cell) : cell))
-  .pipe(amount);
+  .refine(
+    (cell) => amount.safeParse(cell).success,
+    'must be a number of seconds, zero or more, a duration such as 1:30:00, or a time with an offset, such as 2030-01-31T09:00Z',
+  )
+  .transform(Number);
 const timedPodRow = podRow.extend({
   creation_time: timeCell,
   deletion_time: timeCell,

@@ -101,7 +101,9 @@ describe('a busy history with preemption', () => {
 
   test('a period takes only its own arrivals, and one with none is refused', async () => {
     expect((await whatif(cluster, {}, { toMs: startMs + 1000 })).of('a').old!.apps).toBe(10);
-    await expect(whatif(cluster, {}, { fromMs: startMs + 1e9 })).rejects.toThrow(/no app to replay/);
+    await expect(whatif(cluster, {}, { fromMs: startMs + 1e9 })).rejects.toThrow(
+      `no app to replay from ${new Date(startMs + 1e9).toISOString()} to the log's end`,
+    );
   });
 });
 

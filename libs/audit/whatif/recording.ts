@@ -114,7 +114,9 @@ class Recorder implements Watcher {
     const toMs = Math.min(this.endMs ?? period.toMs ?? Infinity, state.atMs);
     if (!start || toMs < start.fromMs || jobs.size === 0) {
       const seen = state.seq > 0 ? `the log was read up to ${isoOf(state.atMs)}` : 'the log is empty';
-      throw new Refusal('invalid', `There is no app to replay in this period; ${seen}.`);
+      const from = period.fromMs === undefined ? "the log's start" : isoOf(period.fromMs);
+      const to = period.toMs === undefined ? "the log's end" : isoOf(period.toMs);
+      throw new Refusal('invalid', `There is no app to replay from ${from} to ${to}; ${seen}.`);
     }
     for (const node of state.nodes.values())
       for (const container of node.containers)

@@ -24,15 +24,20 @@ export function addWhatifCommands(program: Command): void {
     .action(async (options: WhatifOptions) => (await import('./whatif.js')).whatif(options));
   replying(
     program,
-    'simulate <trace...>',
+    'simulate [trace...]',
     'run a trace of nodes and apps in virtual time; needs no cluster',
     'allot simulate week.jsonl --config new.yaml --against old.yaml',
     'allot simulate openb_node_list_all_node.csv openb_pod_list_default.csv',
   )
+    .usage('<trace...> [options]')
     .option('--config <file...>', "the configuration (default: the trace's queues, with equal shares)")
     .option('--against <file...>', 'a configuration to compare it with')
     .addOption(addNodes())
-    .action(async (traces: string[], options: SimulateOptions) =>
-      (await import('./whatif.js')).simulate(traces, options),
-    );
+    .action(async (traces: string[], options: SimulateOptions, command: Command) => {
+      if (traces.length === 0)
+        command.error(
+          "error: missing required argument 'trace'; name it first, since --config, --against and --add-nodes take all the words that follow them",
+        );
+      await (await import('./whatif.js')).simulate(traces, options);
+    });
 }
