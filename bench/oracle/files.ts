@@ -10,7 +10,7 @@ import { type Verdict, compareAllocations } from './fair-files';
 import type { YarnShare, Yarn } from './protocol';
 
 /** Each partition gets one node of this size, so that absolute capacities are parts of something. */
-const size = { memory: 4_194_304, vcores: 1000 };
+export const size = { memory: 4_194_304, vcores: 1000 };
 /** Above the errors of 32-bit floats, and of rounding to whole MiB. */
 const tolerance = 1e-5;
 
@@ -25,7 +25,7 @@ function loadAllot(name: string, bytes: Buffer): Allot | Refusal {
   }
 }
 
-function differencesIn({ state }: Allot, shares: YarnShare[]): string[] {
+export function differencesIn({ state }: Allot, shares: YarnShare[]): string[] {
   const paths = new Set(shares.map(({ queue }) => queue));
   const extra = [...state.queues.keys()].filter((path) => !paths.has(path));
   const differing = shares.flatMap((share) => {

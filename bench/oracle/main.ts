@@ -5,6 +5,8 @@ import { compareFiles } from './files';
 import { benchFolder, withYarn } from './java';
 import type { SchedulerKind } from './protocol';
 import { type ComparisonKind, type YarnRecording, comparisons, record, writeRecordings } from './recording';
+import { compareVariations } from './variations/compare';
+import { originalsIn } from './variations/originals';
 
 const recordedScenarios: Record<SchedulerKind, [ComparisonKind, number][]> = {
   capacity: [
@@ -54,6 +56,15 @@ program
     // npm runs scripts in the package's folder, and says where it was called.
     const path = resolve(process.env.INIT_CWD ?? '.', folder);
     if (!(await withYarn((yarn) => compareFiles(yarn, path)))) process.exitCode = 1;
+  });
+program
+  .command('variations [folder]')
+  .description("verdicts and settings for variations of a folder's files, or of generated ones")
+  .option('--count <number>', 'how many variations', wholeNumber, 2000)
+  .option('--seed <number>', 'of the first variation', wholeNumber, 1)
+  .action(async (folder: string | undefined, { seed, count }: Omit<Options, 'scheduler'>) => {
+    const originals = originalsIn(folder && resolve(process.env.INIT_CWD ?? '.', folder));
+    if (!(await withYarn((yarn) => compareVariations(yarn, originals, seed, count)))) process.exitCode = 1;
   });
 for (const [comparison, description, unit, count] of [
   ['lockstep', 'one decision at a time', 'decisions', 100_000],

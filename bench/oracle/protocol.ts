@@ -70,6 +70,15 @@ export interface FairShare {
   steady: Size;
 }
 
+export type Setting = number | string | boolean | string[] | Size;
+
+export interface YarnSettings {
+  /** By path. */
+  queues: Record<string, Record<string, Setting>>;
+  /** By user: the queue of an app that names none, or `refused`. */
+  placements: Record<string, string>;
+}
+
 /** Live containers by "QUEUE USER". */
 export type ContainerCounts = Record<string, number>;
 
@@ -103,6 +112,7 @@ export interface Calls {
   finish: [{ app: number }, StepResult];
   queues: [object, YarnShare[]];
   fairShares: [object, FairShare[]];
+  settings: [{ users: string[] }, YarnSettings];
   /** By app. */
   headroom: [object, Record<string, Size>];
   state: [object, ContainerCounts];

@@ -58,6 +58,8 @@ function sorted<Value>(value: Value, model?: unknown): Value {
     return (value.includes('*') ? ['*'] : ordered(value, model as string[] | undefined)) as Value;
   }
   if (!isMapping(value)) return value;
+  // Only their ratios matter, so weights count however small they are.
+  if (Object.keys(value).join() === 'weight') return { ...value };
   const models = new Map(isMapping(model) ? Object.entries(model) : []);
   const given = Object.keys(value).filter((key) => value[key] !== undefined);
   const keys = ordered(given, [...models.keys(), ...leadingKeys]);

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { builtInConfiguration } from '#contracts';
-import { limits, queueNamePattern } from '#contracts/wire';
+import { limits } from '#contracts/wire';
+import { declaredNamePattern } from '../validate/queue-names';
 import { clusterKeys, deviceKeys } from './cluster-keys';
 import { queueKeys, rootKeys } from './queue-keys';
 
@@ -8,7 +9,7 @@ import { queueKeys, rootKeys } from './queue-keys';
 export function printJsonSchema(): string {
   const { devices } = builtInConfiguration;
   const rules = queueKeys(devices);
-  const queueName = z.string().max(limits.nameLength).regex(queueNamePattern);
+  const queueName = z.string().max(limits.nameLength).regex(declaredNamePattern);
   const queues: z.ZodType = z.lazy(() => z.record(queueName, queue.nullable()));
   const queue = rules.extend({ queues: queues.optional() });
   const file = clusterKeys(devices).extend({

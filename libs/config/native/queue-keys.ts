@@ -13,13 +13,15 @@ import {
   percent,
   refuse,
   seconds,
+  factor,
+  userWeight,
   weight,
 } from './values';
 
 const maxGrants = 1000;
 const drfAsFair = <Order>(order: Order | 'drf'): Order | 'fair' => (order === 'drf' ? 'fair' : order);
 
-const userLimit = z.strictObject({ minimum: percent().prefault('100%'), factor: weight.optional() });
+const userLimit = z.strictObject({ minimum: percent().prefault('100%'), factor: factor.optional() });
 const priorityGrant = z.strictObject({ who: people, max: priority, default: priority.optional() });
 
 const bookingRules = z
@@ -90,7 +92,7 @@ export function queueKeys(devices: string[]): z.ZodObject {
       submit: people,
       administer: people,
       userLimit: z.union([none, userLimit], 'must be none, or a mapping such as {minimum: 25%, factor: 2}'),
-      userWeights: byName(weight),
+      userWeights: byName(userWeight),
       masterLimit: z.union([none, percent(', or none')]),
       maxAllocation: amounts(devices),
       maxApps: count,

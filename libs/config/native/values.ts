@@ -6,16 +6,18 @@ import { limits } from '#contracts/wire';
 
 /** Shares are exact to nine decimals, so anything smaller would count as nothing. */
 export const minFraction = 1e-9;
-const maxWeight = 1_000_000;
+const maxFactor = 2 ** 31;
 const maxEntries = 100_000;
 
-const digits = String.raw`((?:\d+(?:\.\d*)?|\.\d+)(?:e-\d+)?)`;
+const digits = String.raw`((?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)`;
 export const percentPattern = new RegExp(`^${digits}\\s*%$`);
 export const weightPattern = new RegExp(`^${digits}\\s*[wW]$`);
 const barePattern = new RegExp(`^${digits}$`);
 
 const tooSmall = 'is too small to count; write 0, or at least 0.000000001';
 const counts = (part: number): boolean => part === 0 || part >= minFraction;
+const tooLight = `is too small to count; write 0, or at least ${limits.leastWeight}`;
+const weighs = (weight: number): boolean => weight === 0 || weight >= limits.leastWeight;
 
 export function refuse(context: z.RefinementCtx, message: string, ...path: string[]): never {
   context.addIssue({ code: 'custom', message, path });
@@ -34,8 +36,8 @@ export function readPercent(text: string, wayOut = ''): Percent | string {
 /** The weight in text such as `2w`, or what is wrong with it. */
 export function readWeight(text: string): Weight | string {
   const weight = Number(weightPattern.exec(text)?.[1]);
-  if (weight <= maxWeight) return counts(weight) ? { weight } : tooSmall;
-  return `must be a weight from 0w to ${maxWeight}w`;
+  if (weight <= limits.weight) return weighs(weight) ? { weight } : tooLight;
+  return `must be a weight from 0w to ${limits.weight}w`;
 }
 
 export function percent(wayOut = ''): z.ZodType<Percent, string> {
@@ -62,7 +64,9 @@ export function byName<Value extends z.ZodType>(
     .meta({ maxProperties: max });
 }
 
-export const weight = z.number().min(0).max(maxWeight).refine(counts, tooSmall);
+export const weight = z.number().min(0).max(limits.weight).refine(weighs, tooLight);
+export const factor = z.number().min(0).max(maxFactor).refine(counts, tooSmall);
+export const userWeight = z.number().min(0).max(1_000_000).refine(counts, tooSmall);
 export const count = z.int().min(0).max(limits.priority);
 export const seconds = duration(0, limits.durationSeconds);
 export const label = z.string().min(1).max(limits.nameLength);

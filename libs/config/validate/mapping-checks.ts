@@ -1,5 +1,5 @@
 import type { Configuration } from '#contracts';
-import { quote } from '#contracts/wire';
+import { queueNamePattern, quote } from '#contracts/wire';
 import { type QueueSettings, parentPathOf } from '#core/queues/tree';
 import type { ConfigurationDraft } from '../draft';
 import type { Findings } from './findings';
@@ -32,7 +32,11 @@ function fullPath(directory: Directory, name: string): string {
 function canBeCreated(directory: Directory, path: string): boolean {
   let above = parentPathOf(path);
   while (!directory.has(above)) above = parentPathOf(above);
-  return directory.get(above)![0]!.written.autoCreate !== undefined;
+  const missing = path.slice(above.length + 1).split('.');
+  return (
+    directory.get(above)![0]!.written.autoCreate !== undefined &&
+    missing.every((name) => queueNamePattern.test(name))
+  );
 }
 
 function leafProblem(directory: Directory, name: string): string | undefined {
@@ -45,7 +49,7 @@ function leafProblem(directory: Directory, name: string): string | undefined {
 
 /** Of a target with variables, only the segments before the first can be checked. */
 function parentProblem(directory: Directory, target: string): string | undefined {
-  const known = parentPathOf(target.slice(0, target.indexOf('%')));
+  const known = parentPathOf(target.slice(0, target.search(variablePattern)));
   if (known === '') return undefined;
   const path = fullPath(directory, known);
   const [queue] = directory.get(path) ?? [];
@@ -66,9 +70,14 @@ export function checkMappings(
       const place = places.get(`mappings.${index}`) ?? places.get('mappings');
       if (problem) findings[severity](place, `mapping ${index + 1}: ${quote(target)} ${problem}.`);
     };
-    const [unknown] = /%\w*/.exec(target.replace(variablePattern, '')) ?? [];
+    // The name of a declared queue may have a percent sign.
+    const open = target
+      .split('.')
+      .filter((step) => !directory.has(step))
+      .join('.');
+    const [unknown] = /%\w*/.exec(open.replace(variablePattern, '')) ?? [];
     if (unknown) report('problem', `has the unknown variable ${quote(unknown)}; use ${variables.join(', ')}`);
-    else if (target.includes('%')) report('warn', parentProblem(directory, target));
+    else if (open.includes('%')) report('warn', parentProblem(directory, target));
     // YARN's rules fall back on the default queue whether or not there is one.
     else report(/^(root\.)?default$/.test(target) ? 'warn' : 'problem', leafProblem(directory, target));
   }

@@ -19,6 +19,10 @@ export interface Form<Value> {
   expected: string;
   /** Gives undefined for text that is not of this form. */
   parse: (text: string) => Value | undefined;
+  /** Whether YARN passes over text of another form, and keeps its default. */
+  optional?: true;
+  /** What to warn of in text that is not refused, given untrimmed. Completes 'NAME is "TEXT"; …'. */
+  caution?: (written: string) => string | undefined;
 }
 
 /** The properties of all Hadoop files together. It notes what is asked for, so that the rest can be warned of. */
@@ -78,11 +82,17 @@ export class Properties {
 
   /** Undefined if the property is unset, or is wrong, which is reported. */
   read<Value>(name: string, form: Form<Value>, subject = ''): Value | undefined {
-    const property = this.trimmed(name);
+    const property = this.untrimmed(name);
     if (!property) return undefined;
-    const value = form.parse(property.value);
-    if (value !== undefined) return value;
-    const message = `${subject}${name} is ${quote(property.value)}; it must be ${form.expected}.`;
+    const text = property.value.trim();
+    const value = text ? form.parse(text) : undefined;
+    if (value !== undefined || !text || form.optional) {
+      const caution = form.caution?.(property.value);
+      if (caution)
+        this.findings.warn(property.place, `${subject}${name} is ${quote(property.value)}; ${caution}.`);
+      return value;
+    }
+    const message = `${subject}${name} is ${quote(text)}; it must be ${form.expected}.`;
     this.findings.problem(property.place, message);
     return undefined;
   }

@@ -1,7 +1,7 @@
 import { type Amounts, builtInConfiguration } from '#contracts';
 import { Refusal, limits } from '#contracts/wire';
 import { readAmounts } from '#core/resources/amounts/read-amounts';
-import { decimalWithin, partsOf } from './forms';
+import { decimalWithin, partsOf, strictInYarn } from './forms';
 import type { Form } from './properties';
 
 /** The native name of a resource type: `memory-mb` is `memory`, and `yarn.io/gpu` is `gpu`. */
@@ -48,7 +48,17 @@ export function resourcesOf<Value>(
   return values.size > 0 ? Object.fromEntries(values) : undefined;
 }
 
-export const resourceList: Form<Amounts> = {
-  expected: 'a list such as memory-mb=4096,vcores=2',
-  parse: (text) => resourcesOf(text, quantityOf),
-};
+/** In a queue's maximum allocation, YARN's `M` and `G` are powers of two. */
+export const resourceList: Form<Amounts> = strictInYarn(
+  {
+    expected: 'a list such as memory-mb=4096,vcores=2',
+    parse: (text) => resourcesOf(text, (kind, amount) => quantityOf(kind, amount.replace(/[mg]$/i, '$&i'))),
+    caution: (written) => {
+      if (/\bmemory=\d+\s*(,|$)/.test(written)) return 'YARN would misread that as bytes, so write memory-mb';
+      const whole = !written.trim() || (/\bmemory(-mb)?=/.test(written) && written.includes('vcores='));
+      return whole ? undefined : 'YARN would misread what is left out as 0, so give memory-mb and vcores';
+    },
+  },
+  /^\s*[a-z][\w./-]*=\d+\s?[mgMG]?(\s*,\s*[a-z][\w./-]*=\d+\s?[mgMG]?)*,*\s*$|^\s*$/,
+  'write it as in memory-mb=4096,vcores=2',
+);

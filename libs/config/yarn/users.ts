@@ -30,14 +30,16 @@ export function peopleOf(
   { name, place }: Property,
   findings: Findings,
 ): string[] {
-  const usable = (text: string): boolean => text === '*' || isUsable(text, name, place, findings);
+  // As in YARN, * is everyone only where it stands for all the users or all the groups.
+  if ([users, groups].some((list) => list.trim() === '*')) return ['*'];
+  const usable = (text: string): boolean => isUsable(text, name, place, findings);
   const people = [
     ...partsOf(users).filter(usable),
     ...partsOf(groups)
       .filter(usable)
       .map((group) => `@${group}`),
   ];
-  return [...new Set(people.map((entry) => (entry === '@*' ? '*' : entry)))];
+  return [...new Set(people)];
 }
 
 /** An ACL is users, a space, then groups: a leading space means groups alone. */

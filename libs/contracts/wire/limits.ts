@@ -102,6 +102,9 @@ export const limits = {
   partitions: 256,
   queues: 20_000,
   queueDepth: 16,
+  /** A queue's weight, unless it is 0. YARN keeps weights in floats, which have this range. */
+  weight: 3.4028235e38,
+  leastWeight: 1e-45,
   /** Of one configuration, and the rules of a YARN file that they can be made from. */
   mappings: 10_000,
   mappingRules: 1000,

@@ -14,7 +14,12 @@ const defaultQueue = 'root.default';
 
 /** Turns a name into one segment of a queue's path: `ann.lee` becomes `ann_dot_lee`. */
 function asSegment(name: string | undefined): string | undefined {
-  return name?.replaceAll('.', '_dot_').replace(/[^\w-]/g, '_');
+  return name?.replaceAll('.', '_dot_');
+}
+
+/** The same, for a queue that may be auto-created: `ann@corp` becomes `ann_corp`. */
+function asPlainSegment(name: string | undefined): string | undefined {
+  return asSegment(name)?.replace(/[^\w-]/g, '_');
 }
 
 /** Fills in the variables of a mapping's queue, such as `%user`. Undefined if one has no value for this app. */
@@ -22,14 +27,15 @@ function expand(
   state: Cluster,
   template: string,
   { user, appName }: MappingInput,
-  specified?: string,
+  specified: string | undefined,
+  segmentOf: typeof asSegment,
 ): string | undefined {
-  const [primary, ...others] = groupsOf(state.config, user).map(asSegment);
+  const [primary, ...others] = groupsOf(state.config, user).map(segmentOf);
   const values: Record<string, string | undefined> = {
-    user: asSegment(user),
+    user: segmentOf(user),
     primary_group: primary,
     secondary_group: others.find((group) => state.queuesByName.has(group!)),
-    application: asSegment(appName),
+    application: segmentOf(appName),
     // For `root.%specified`, both `ml` and `root.ml` mean `root.ml`.
     specified: template.startsWith('root.%specified') ? specified?.replace(/^root\./, '') : specified,
   };
@@ -68,7 +74,9 @@ function applyMapping(
 ): QueueTarget | undefined {
   const { queue: template, create, createParent, otherwise } = state.config.mappings[place]!;
   if (template === undefined) throw refusalBy(place, input, '; name a queue that an earlier mapping allows.');
-  const name = expand(state, template, input, specified);
+  const exact = expand(state, template, input, specified, asSegment);
+  const exists = exact !== undefined && (state.queues.has(exact) || state.queuesByName.has(exact));
+  const name = exists ? exact : expand(state, template, input, specified, asPlainSegment);
   let problem = `: ${quote(template)} has no value for it.`;
   try {
     if (name !== undefined)

@@ -24,6 +24,16 @@ export class Fraction {
     return new Fraction(BigInt(Math.round(decimal * decimalScale)), BigInt(decimalScale));
   }
 
+  /** A number with all its digits, however large or small it is. */
+  static exactly(decimal: number): Fraction {
+    const [mantissa = '', exponent] = decimal.toExponential().split('e');
+    const digits = mantissa.replace('.', '');
+    const shift = BigInt(Number(exponent) + 1 - digits.length);
+    return shift < 0n
+      ? new Fraction(BigInt(digits), 10n ** -shift)
+      : new Fraction(BigInt(digits) * 10n ** shift, 1n);
+  }
+
   static percent(percent: number): Fraction {
     return Fraction.of(percent).dividedBy(Fraction.of(100));
   }

@@ -77,10 +77,10 @@ function divide(whole: Fraction, amounts: Amount[], maxima: Fraction[], total: n
       capacities[place] = part;
       left = left.minus(part);
     });
-  const sum = (of: (amount: Amount) => number): Fraction =>
-    amounts.reduce((before, amount) => before.plus(Fraction.of(of(amount))), Fraction.zero);
+  const sum = (of: (amount: Amount) => Fraction | undefined): Fraction =>
+    amounts.reduce((before, amount) => before.plus(of(amount) ?? Fraction.zero), Fraction.zero);
 
-  const asked = sum((amount) => (typeof amount === 'number' ? amount : 0));
+  const asked = sum((amount) => (typeof amount === 'number' ? Fraction.of(amount) : undefined));
   const perUnit = Fraction.one.dividedBy(Fraction.of(total)).atMost(whole.dividedBy(asked));
   serve((amount) => (typeof amount === 'number' ? perUnit.times(Fraction.of(amount)) : undefined));
   const afterAmounts = left;
@@ -89,13 +89,10 @@ function divide(whole: Fraction, amounts: Amount[], maxima: Fraction[], total: n
       ? afterAmounts.times(Fraction.percent(amount.percent))
       : undefined,
   );
-  const weightOf = (amount: Amount): number | undefined =>
-    typeof amount !== 'number' && 'weight' in amount ? amount.weight : undefined;
-  const perWeight = left.dividedBy(sum((amount) => weightOf(amount) ?? 0));
-  serve((amount) => {
-    const weight = weightOf(amount);
-    return weight === undefined ? undefined : perWeight.times(Fraction.of(weight));
-  });
+  const weightOf = (amount: Amount): Fraction | undefined =>
+    typeof amount !== 'number' && 'weight' in amount ? Fraction.exactly(amount.weight) : undefined;
+  const perWeight = left.dividedBy(sum(weightOf));
+  serve((amount) => weightOf(amount)?.times(perWeight));
   return capacities;
 }
 

@@ -13,7 +13,7 @@ const [submitKey, administerKey, priorityKey] = [
 
 function readPriorityAcl(queue: QueueProperties): PriorityGrant[] | undefined {
   const acl = queue.untrimmed(priorityKey);
-  if (!acl || ['', '*'].includes(acl.value.trim())) return undefined;
+  if (!acl || /^[\s,*]*$/.test(acl.value)) return undefined;
   const grants: PriorityGrant[] = [];
   const rest = acl.value.replace(/\[([^[\]]*)\]/g, (whole, inside: string) => {
     const pairs = inside

@@ -30,24 +30,28 @@ const leafKeys = [
   'acl_application_max_priority',
 ];
 
-const factor: Form<number> = {
+const factor: Form<number> = forms.notBlank({
   expected: 'a number from 0 up, or -1 for no limit',
   parse: (text) => forms.decimalWithin(text, -1, -1) ?? forms.decimalWithin(text, 0, 2 ** 31),
-};
-
-const fraction: Form<number> = {
-  expected: 'a fraction from 0 to 1, such as 0.25 for 25%',
-  parse: (text) => forms.decimalWithin(text, -(2 ** 31), 2 ** 31),
-};
-
-const order = forms.choice<AppOrder>('fifo or fair, as this queue is a leaf', {
-  fifo: 'fifo',
-  FifoOrderingPolicy: 'fifo',
-  'fifo-with-partitions': 'fifo',
-  'fifo-for-pending-apps': 'fifo',
-  fair: 'fair-memory',
-  FairOrderingPolicy: 'fair-memory',
 });
+
+const fraction: Form<number> = forms.notBlank({
+  expected: 'a fraction from 0 to 1, such as 0.25 for 25%',
+  parse: (text) => forms.decimalWithin(text, -Infinity, Infinity),
+});
+
+const order = forms.strictInYarn(
+  forms.choice<AppOrder>('fifo or fair, as this queue is a leaf', {
+    fifo: 'fifo',
+    FifoOrderingPolicy: 'fifo',
+    'fifo-with-partitions': 'fifo',
+    'fifo-for-pending-apps': 'fifo',
+    fair: 'fair-memory',
+    FairOrderingPolicy: 'fair-memory',
+  }),
+  /^\s*(fair|fifo[a-z-]*|org\.apache\.[a-z.]+\.F\w+Policy)\s*$/,
+  'write fifo or fair, in lower case',
+);
 
 export function readMasterFraction(queue: QueueProperties, key: string): number | undefined {
   const written = queue.read(key, fraction);
@@ -96,6 +100,9 @@ export function readAppOrder(leaf: QueueProperties): QueueDraft['settings'] {
 
 export function warnOfLeafKeys(parent: QueueProperties): void {
   const written = leafKeys.filter((key) => (parent.ignore(key)?.value.trim() ?? '*') !== '*');
+  const master = parent.ignore(masterKey)?.value;
+  if (master !== undefined && !master.includes('${') && fraction.parse(master.trim()) === undefined)
+    parent.warn(masterKey, `${masterKey} is no number; YARN would refuse that, so remove it.`);
   if (written[0])
     parent.warn(
       written[0],

@@ -1,4 +1,4 @@
-import { quote } from '#contracts/wire';
+import { queueNamePattern, quote } from '#contracts/wire';
 import { lastSegment } from '#core/queues/tree';
 import type { DeclaredCapacityQueue } from './queue-tree';
 
@@ -16,12 +16,21 @@ export class MappingTargets {
     }
   }
 
+  /** YARN creates a queue only under a parent that the target names, and Allot would also do so under root. */
+  mustExist(target: string): boolean {
+    return this.declared.get('root')!.depth > 0 && !target.includes('.') && !target.includes('%specified');
+  }
+
   /** Completes "the target …". */
   problemOf(target: string): string | undefined {
     const steps = target.split('.');
-    if (!steps.every((step) => /^[\w-]+$/.test(step.replace(variables, 'x'))))
+    if (
+      !steps.every(
+        (step) => this.pathsByName.has(step) || queueNamePattern.test(step.replace(variables, 'x')),
+      )
+    )
       return 'is no queue path; it may hold names, dots, %user, %primary_group, %secondary_group, %application and %specified';
-    const open = steps.findIndex((step) => step.includes('%'));
+    const open = steps.findIndex((step) => step.search(variables) >= 0);
     if (open === 0) return undefined;
     const [first = '', ...rest] = open < 0 ? steps : steps.slice(0, open);
     const starts = first === 'root' ? ['root'] : (this.pathsByName.get(first) ?? []);

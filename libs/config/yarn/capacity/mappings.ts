@@ -48,9 +48,10 @@ function readFrom(
   const property = properties.trimmed(name);
   if (!property) return [];
   const problems: string[] = [];
-  const mappings = parse(property.value, problems).map((mapping) =>
-    mapping.queue === '%default' ? { ...mapping, queue: 'root.default' } : mapping,
-  );
+  const mappings = parse(property.value, problems).map((mapping): QueueMapping => {
+    if (mapping.queue === '%default') return { ...mapping, queue: 'root.default' };
+    return mapping.queue && targets.mustExist(mapping.queue) ? { ...mapping, create: false } : mapping;
+  });
   for (const { queue, appName = '' } of mappings) {
     // YARN looks for the default queue only when an app needs it.
     const problem = queue === undefined || queue === 'root.default' ? undefined : targets.problemOf(queue);

@@ -1,6 +1,7 @@
 import type { Amounts } from '#contracts';
 import { amountOf } from '#core/resources/amounts/keys';
 import { countOrUnset } from '../forms';
+import { capacityPrefix } from '../properties';
 import { resourceList } from '../resource-forms';
 import type { QueueProperties } from './queue-properties';
 
@@ -12,6 +13,11 @@ export function readMaximumAllocation(queue: QueueProperties): Amounts | undefin
   const singles = Object.entries({ memory: `${listKey}-mb`, vcores: `${listKey}-vcores` }).flatMap(
     ([kind, key]) => {
       const amount = queue.read(key, countOrUnset) ?? -1;
+      if (amount < -1)
+        queue.warn(
+          key,
+          `${capacityPrefix}${queue.path}.${key} sets no limit here; YARN would misread it as one, so write -1.`,
+        );
       if (amount >= 0 && listed) queue.warn(key, `${key} has no effect beside ${listKey}; remove one.`);
       return amount < 0 ? [] : [{ kind, key, amount }];
     },

@@ -49,13 +49,20 @@ export const aboveRoot: InheritedRules = {
 };
 
 export const count = forms.wholeNumber(0, limits.priority);
-const state = forms.choice('RUNNING or STOPPED', { running: 'running', stopped: 'stopped' });
-const queueOrder = forms.choice<QueueOrder>(
-  'utilization or priority-utilization, as this queue is a parent',
-  {
+/** Of one queue or user. */
+export const parallelApps = forms.strictInYarn(count, /^[+-]?\d+$/, 'write digits alone, with no spaces');
+const state = forms.strictInYarn(
+  forms.choice('RUNNING or STOPPED', { running: 'running', stopped: 'stopped' }),
+  /^\w+$/,
+  'write RUNNING or STOPPED, with no spaces',
+);
+const queueOrder = forms.strictInYarn(
+  forms.choice<QueueOrder>('utilization or priority-utilization, as this queue is a parent', {
     utilization: 'utilization',
     'priority-utilization': 'priority',
-  },
+  }),
+  /^\s*(priority-)?utilization\s*$/,
+  'write utilization or priority-utilization, in lower case',
 );
 
 /** A queue's settings, with its capacity and maximum in every partition. */
@@ -148,7 +155,7 @@ export class CapacityQueueRules {
     const access = this.access.read(queue, leaf, above.open);
     const maxAllocation = readMaximumAllocation(queue);
     const priority = queue.read('priority', forms.priority);
-    const parallel = queue.read('max-parallel-apps', count);
+    const parallel = queue.read('max-parallel-apps', parallelApps);
     const maxParallelApps = Math.min(parallel ?? this.maxParallelApps, above.maxParallelApps);
     const written = queue.read('state', state);
     if (written === 'running' && above.stopped)

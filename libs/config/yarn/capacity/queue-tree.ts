@@ -2,6 +2,7 @@ import { limits, quote } from '#contracts/wire';
 import type { QueueDraft } from '../../draft';
 import { queueNameProblem } from '../../validate/queue-names';
 import { list } from '../forms';
+import type { Form } from '../properties';
 import { AutoCreations, type CreationStyle, readCreationStyle } from './auto-creation';
 import { mayUse } from './labels';
 import { checkLegacyShares, cutPercents, modesOf } from './legacy-shares';
@@ -16,6 +17,14 @@ export interface DeclaredCapacityQueue {
 }
 
 type Branch = ReadQueue & Omit<QueueDraft, 'settings'>;
+
+const queueList: Form<string[]> = {
+  ...list,
+  caution: (written) =>
+    /(^|,)\s+(,|$)/.test(written)
+      ? 'YARN would refuse or misread the blank item, as a queue without a name, so remove it'
+      : undefined,
+};
 
 /** YARN gives a queue a maximum in a label only if it has some property for that label. */
 function closeUnsetLabels({ settings, inherited }: ReadQueue, parent: InheritedRules): ReadQueue {
@@ -47,7 +56,7 @@ export class CapacityQueueTree {
 
   private branch(name: string, path: string, above?: InheritedRules): Branch {
     const queue = new QueueProperties(this.scheduler.context, path);
-    const names = queue.read('queues', list) ?? [];
+    const names = queue.read('queues', queueList) ?? [];
     const style = readCreationStyle(queue);
     const leaf = above !== undefined && names.length === 0 && !style;
     const { settings, inherited } = above

@@ -3,7 +3,7 @@ import { limits } from '#contracts/wire';
 import type { DraftSettings, QueueDraft } from '../../draft';
 import type { Findings } from '../../validate/findings';
 import { inStepsOfMinimum } from '../allocation';
-import { choice, countOrUnset, flag } from '../forms';
+import { choice, countOrUnset, flag, strictInYarn } from '../forms';
 import { type Properties, capacityPrefix } from '../properties';
 import type { SiteSettings } from '../site';
 import type { KnownQueues } from '../unread';
@@ -12,13 +12,17 @@ import { MappingTargets } from './mapping-targets';
 import { readMappings } from './mappings';
 import { readPreemption } from './preemption';
 import { QueueProperties, type CapacityContext } from './queue-properties';
-import { CapacityQueueRules, count } from './queue-rules';
+import { CapacityQueueRules, count, parallelApps } from './queue-rules';
 import { CapacityQueueTree } from './queue-tree';
 import { readWorkflowPriorities } from './workflow-priorities';
 
-const calculator = choice<Configuration['counted']>(
-  'DefaultResourceCalculator or DominantResourceCalculator, of org.apache.hadoop.yarn.util.resource',
-  { DefaultResourceCalculator: 'memory', DominantResourceCalculator: 'all' },
+const calculator = strictInYarn(
+  choice<Configuration['counted']>(
+    'DefaultResourceCalculator or DominantResourceCalculator, of org.apache.hadoop.yarn.util.resource',
+    { DefaultResourceCalculator: 'memory', DominantResourceCalculator: 'all' },
+  ),
+  /^\s*org\.apache\.hadoop\.yarn\.util\.resource\.(Default|Dominant)ResourceCalculator\s*$/,
+  'write the whole name of the class, in its own letter case',
 );
 
 /** How CapacityScheduler behaves, where it has no property and the native default differs. */
@@ -47,7 +51,7 @@ function readParallelAppsByUser({ properties, findings }: CapacityContext): Reco
   const byUser = new Map(standard < limits.priority ? [['*', standard]] : []);
   for (const rest of properties.keysUnder(prefix).filter((each) => each.endsWith(`.${key}`))) {
     const [user, name] = [rest.slice(0, -key.length - 1), prefix + rest];
-    const max = properties.read(name, count);
+    const max = properties.read(name, parallelApps);
     if (max !== undefined && isUsable(user, name, properties.placeOf(name), findings)) byUser.set(user, max);
   }
   return Object.fromEntries(byUser);
@@ -60,6 +64,12 @@ function checkRootIsListed({ properties, findings }: CapacityContext): void {
     .find(({ name }) => name.startsWith(`${capacityPrefix}root.`) && name.endsWith('.capacity'));
   if (orphan)
     findings.problem(orphan.place, `queue root: has no children; list them in ${capacityPrefix}root.queues.`);
+  const [key] = properties.keysUnder(capacityPrefix);
+  if (!orphan && key !== undefined)
+    findings.warn(
+      properties.placeOf(capacityPrefix + key),
+      `queue root: has no children; YARN would refuse that, so list them in ${capacityPrefix}root.queues.`,
+    );
 }
 
 /** What CapacityScheduler's properties say, with its defaults for what they leave out. */
@@ -80,7 +90,7 @@ export function readCapacity(
   const rules = new CapacityQueueRules(scheduler);
   const tree = new CapacityQueueTree(scheduler, rules);
   const root = tree.read();
-  if (root.queuesPlace) rules.idle.warn(context);
+  if (properties.has(`${capacityPrefix}root.queues`)) rules.idle.warn(context);
   else checkRootIsListed(context);
   const settings: DraftSettings = {
     ...behaviour,

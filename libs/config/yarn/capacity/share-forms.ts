@@ -3,6 +3,16 @@ import { decimalWithin } from '../forms';
 import type { Form } from '../properties';
 import { quantityOf, resourcesOf } from '../resource-forms';
 
+const float = String.raw`[+-]?([\d.]+([eE][+-]?\d+)?|0[xX][\da-fA-F.]+[pP][+-]?\d+|Infinity)[fFdD]?`;
+const entry = String.raw`(?!memory-mb)[a-z][\w./-]*=(\d+(k|[MGTP]|[KMGTP]i)?|[\d.]+[%w])`;
+const yarnSpelling = new RegExp(String.raw`^(\s*${float}\s*|[\d.]+w|-1w|\[ *${entry}(, *${entry})*\])$`);
+
+function caution(written: string): string | undefined {
+  return yarnSpelling.test(written)
+    ? undefined
+    : 'YARN would refuse or misread that, so write it as in 12.5, 2w or [memory=4Gi,vcores=2], with no spaces';
+}
+
 function percentOf(text: string): Percent | undefined {
   const percent = decimalWithin(text.replace(/%$/, '').trim(), 0, 100);
   return percent === undefined ? undefined : { percent };
@@ -40,6 +50,7 @@ export const capacity: Form<Share> = {
     // -1w is YARN's way to say that no weight is set.
     return decimalWithin(text.slice(0, -1), -1, -1) ? { percent: 0 } : weightOf(text);
   },
+  caution,
 };
 
 export const labelMaximum: Form<MaxShare> = {
@@ -51,11 +62,19 @@ export const labelMaximum: Form<MaxShare> = {
     // To YARN, a maximum that is zero in every kind is none.
     return Object.values(resources).some((amount) => amount !== 0) ? { resources } : { percent: 100 };
   },
+  caution,
 };
 
 export const maximum: Form<MaxShare> = {
   expected: `${labelMaximum.expected}, or -1 for no limit`,
-  parse: (text) => (decimalWithin(text, -1, -1) ? { percent: 100 } : labelMaximum.parse(text)),
+  parse: (text) =>
+    decimalWithin(text, -1, -1) || decimalWithin(text, 100, Infinity)
+      ? { percent: 100 }
+      : labelMaximum.parse(text),
+  caution: (written) =>
+    (decimalWithin(written.trim(), 0, Infinity) ?? 0) > 100
+      ? 'no queue gets more than its parent, so that counts as 100'
+      : caution(written),
 };
 
 /** For a capacity that YARN never looks at, so that any text will do. */

@@ -7,6 +7,8 @@ const [submitName, administerName] = ['aclSubmitApps', 'aclAdministerApps'];
 export function readAclElement(queue: Section, path: string, name: string): string[] | undefined {
   const element = queue.last(name);
   if (!element) return undefined;
+  if (element.text === '')
+    queue.warn(element, `<${name}> is empty; YARN would refuse that, so write a single space for nobody.`);
   const acl = {
     name: `queue ${path}: <${name}>`,
     value: element.text,

@@ -1,7 +1,8 @@
 import type { XmlElement } from '@rgrove/parse-xml';
-import { limits, queueNamePattern, queueNameRule, quote } from '#contracts/wire';
+import { limits, quote } from '#contracts/wire';
 import type { Place } from '../../source';
-import { flag } from '../forms';
+import { isQueueName, declaredNameRule } from '../../validate/queue-names';
+import { flag, trueOrElse } from '../forms';
 import { type FairContext, type Section, fairPrefix } from './section';
 
 /** What one `<rule>` does. */
@@ -35,9 +36,8 @@ function ruleNamed(name: string, mayCreate: boolean, place?: Place): PlacementRu
 function readDefaultQueue(policy: Section, element: XmlElement): string {
   const written = element.attributes.queue?.trim() || 'default';
   const path = written.replace(/^root\./, '');
-  if (path.split('.').every((name) => queueNamePattern.test(name) && name.length <= limits.nameLength))
-    return path;
-  policy.problem(element, `${quote(written)} cannot name a queue; ${queueNameRule}.`);
+  if (path.split('.').every(isQueueName)) return path;
+  policy.problem(element, `${quote(written)} cannot name a queue; ${declaredNameRule}.`);
   return 'default';
 }
 
@@ -51,10 +51,9 @@ function readPlainRule(policy: Section, element: XmlElement): PlacementRule | un
     );
     return undefined;
   }
-  const create = flag.parse(written?.trim() || 'true');
-  if (create === undefined)
-    policy.problem(element, `create is ${quote(written!)}; it must be ${flag.expected}.`);
-  const rule = ruleNamed(name, create ?? true, policy.placeOf(element));
+  const caution = written && trueOrElse.caution!(written);
+  if (caution) policy.warn(element, `create is ${quote(written)}; ${caution}.`);
+  const rule = ruleNamed(name, trueOrElse.parse(written || 'true')!, policy.placeOf(element));
   if (name === 'default') return { ...rule, targets: [readDefaultQueue(policy, element)] };
   if (queue !== undefined)
     policy.warn(element, `queue has no effect on the rule ${name}; only default takes one.`);

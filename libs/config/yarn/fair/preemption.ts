@@ -1,6 +1,6 @@
 import type { InheritedSettings, Percent, PreemptionRules } from '#contracts';
 import { limits } from '#contracts/wire';
-import { decimal, decimalWithin, flag, wholeNumber } from '../forms';
+import { decimal, decimalWithin, digits, flag, trueOrElse, wholeNumber } from '../forms';
 import type { Form } from '../properties';
 import { asPercent } from './queue-limits';
 import { type FairContext, type Section, fairPrefix } from './section';
@@ -11,7 +11,7 @@ const switchName = `${fairPrefix}preemption`;
 const timeout: Form<number | 'none'> = {
   expected: 'a whole number of seconds, in digits alone',
   parse: (text) => {
-    const seconds = wholeNumber(0, 2 ** 63).parse(text);
+    const seconds = digits(0, 2 ** 63).parse(text);
     return seconds !== undefined && seconds > limits.durationSeconds ? 'none' : seconds;
   },
 };
@@ -19,7 +19,7 @@ const timeout: Form<number | 'none'> = {
 const threshold: Form<Percent> = {
   expected: 'a fraction from 0 to 1',
   parse: (text) => {
-    const fraction = decimalWithin(text, -Number.MAX_VALUE, Number.MAX_VALUE);
+    const fraction = decimalWithin(text, -Infinity, Infinity);
     return fraction === undefined ? undefined : asPercent(Math.max(0, Math.min(fraction, 1)));
   },
 };
@@ -37,7 +37,7 @@ export function readQueuePreemption(queue: Section): InheritedSettings {
     minShareTimeout: readTimeout(queue, 'minSharePreemptionTimeout'),
     fairShareTimeout: readTimeout(queue, 'fairSharePreemptionTimeout'),
     fairShareThreshold: queue.read(threshold, 'fairSharePreemptionThreshold'),
-    preemptable: queue.read(flag, 'allowPreemptionFrom') === false ? false : undefined,
+    preemptable: queue.read(trueOrElse, 'allowPreemptionFrom') === false ? false : undefined,
   };
 }
 

@@ -1,7 +1,7 @@
 import type { Amounts, Percent, QueueTemplate } from '#contracts';
 import { limits, quote } from '#contracts/wire';
 import { amountOf } from '#core/resources/amounts/keys';
-import { decimalWithin, wholeNumber } from '../forms';
+import { decimalWithin, digits } from '../forms';
 import type { Form } from '../properties';
 import { maxOf } from '../resource-forms';
 import { type Resources, binding, resources } from './resource-forms';
@@ -9,7 +9,7 @@ import type { Section } from './section';
 
 export type Maximum = Pick<QueueTemplate, 'max' | 'maxOf'>;
 
-export const appCount = wholeNumber(0, limits.priority);
+export const appCount = digits(0, limits.priority);
 
 /** Java's largest number stands for no limit. */
 export function ifLimited(count: number | undefined): number | undefined {
@@ -25,7 +25,7 @@ export const masterShare: Form<Percent | 'none'> = {
   expected: 'a fraction from 0 to 1, such as 0.5, or -1 for no limit',
   parse: (text) => {
     if (decimalWithin(text, -1, -1)) return 'none';
-    const fraction = decimalWithin(text, 0, Number.MAX_VALUE);
+    const fraction = decimalWithin(text, 0, Infinity);
     return fraction === undefined ? undefined : asPercent(fraction);
   },
 };

@@ -1,9 +1,10 @@
 import type { XmlElement } from '@rgrove/parse-xml';
 import type { AppOrder, Percent, QueueTemplate } from '#contracts';
-import { quote } from '#contracts/wire';
+import { limits, quote } from '#contracts/wire';
 import type { QueueDraft } from '../../draft';
 import { queueNameProblem } from '../../validate/queue-names';
-import { choice, decimal } from '../forms';
+import { choice, decimalWithin } from '../forms';
+import type { Form } from '../properties';
 import { readAccess } from './access';
 import { readQueuePreemption } from './preemption';
 import {
@@ -44,7 +45,20 @@ const fairOrders: Record<string, FairOrder> = {
 const policy = choice<AppOrder>('fair, drf or fifo', { ...fairOrders, fifo: 'fifo', FifoPolicy: 'fifo' });
 const defaultPolicy = choice('fair or drf; set fifo on the leaves that need it', fairOrders);
 const policyNames = ['schedulingPolicy', 'schedulingMode'];
-const weight = decimal(0, 1_000_000);
+
+/** YARN keeps a weight in a float, and gives no share for one below 0. */
+const weight: Form<number> = {
+  expected: 'a number such as 2 or 0.5',
+  parse: (text) => {
+    const written = decimalWithin(text, -Infinity, Infinity);
+    if (written === undefined) return undefined;
+    return Math.fround(written) > 0 ? Math.min(Math.max(written, limits.leastWeight), limits.weight) : 0;
+  },
+  caution: (text) =>
+    decimalWithin(text, -Infinity, -Number.MIN_VALUE)
+      ? 'as in YARN, that gives no share, so write 0'
+      : undefined,
+};
 
 const nameOf = (element: XmlElement): string => (element.attributes.name ?? '').trim();
 

@@ -30,8 +30,8 @@ function named(text: string): Resources | undefined {
 
 /** `50%`, or `40% memory, 60% cpu`. */
 function percents(text: string): Resources | undefined {
-  const parts = partsOf(text);
-  if (parts.length === 1) return percentOf(parts[0]!);
+  if (partsOf(text).length === 1) return percentOf(partsOf(text)[0]!);
+  const parts = [...new Set(partsOf(text))];
   const found = parts.map((part) => percentOfKind.exec(part));
   const [memory, vcores] = ['memory', 'cpu'].map((word) =>
     percentOf(`${found.find((match) => match?.[2] === word)?.[1]}%`),
@@ -41,7 +41,7 @@ function percents(text: string): Resources | undefined {
 
 /** `1024 mb, 2 vcores`, in either order, with or without the comma. */
 function pair(text: string): Resources | undefined {
-  const [, first, firstUnit, second, secondUnit] = amountPair.exec(text) ?? [];
+  const [, first, firstUnit, second, secondUnit] = amountPair.exec(partsOf(text).join()) ?? [];
   if (firstUnit === secondUnit) return undefined;
   const [memory, vcores] = firstUnit === 'mb' ? [first, second] : [second, first];
   return { amounts: { memory: Math.floor(Number(memory)), vcores: Math.floor(Number(vcores)) } };
@@ -52,6 +52,10 @@ export const resources: Form<Resources> = {
     'such as "4096 mb, 2 vcores" (both, and no gb), "memory-mb=4096, vcores=2", "50%", "40% memory, 60% cpu" or "memory-mb=40%, vcores=60%"',
   parse: (text) =>
     text.includes('=') ? named(text) : (text.includes('%') ? percents : pair)(text.toLowerCase()),
+  caution: (text) =>
+    text.includes('=') && /(^|,)\s*(,\s*\w|MEMORY|VCORES|Memory|Vcores|memory\s*=)|^,/.test(text)
+      ? 'YARN would refuse that, so write it as in "memory-mb=4096, vcores=2"'
+      : undefined,
 };
 
 /** People write Java's largest numbers for no maximum. */

@@ -84,13 +84,19 @@ export class Section {
   read<Value>(form: Form<Value>, ...names: string[]): Value | undefined {
     const element = this.last(...names);
     if (!element) return undefined;
+    // YARN reads every element of a queue, though only the last counts.
+    for (const earlier of this.subject ? this.all(...names).slice(0, -1) : []) {
+      if (form.parse(earlier.text.trim()) === undefined && !/^\s*(NaN|-\d+)\s*$/.test(earlier.text))
+        this.warn(
+          earlier,
+          `<${earlier.name}> is ${quote(earlier.text)}; YARN would refuse that, so remove it.`,
+        );
+    }
     const text = element.text.trim();
-    const value = form.parse(text);
-    if (value === undefined)
-      this.problem(
-        element,
-        `<${element.name}> is ${text ? quote(text) : 'empty'}; it must be ${form.expected}.`,
-      );
+    const [value, subject] = [form.parse(text), `<${element.name}> is ${text ? quote(text) : 'empty'}`];
+    const caution = form.caution?.(text);
+    if (value === undefined) this.problem(element, `${subject}; it must be ${form.expected}.`);
+    else if (caution) this.warn(element, `${subject}; ${caution}.`);
     return value;
   }
 

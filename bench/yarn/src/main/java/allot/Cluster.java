@@ -73,6 +73,10 @@ final class Cluster {
     scheduler.stop();
   }
 
+  Settings settings(JsonNode request) {
+    return Settings.of(surroundings.context, request);
+  }
+
   Outcome addNode(JsonNode request) throws IOException {
     RMNode node = surroundings.enrol(request);
     nodes.put(request.get("node").asInt(), node);

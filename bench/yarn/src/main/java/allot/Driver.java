@@ -49,6 +49,7 @@ public final class Driver {
       case "finish" -> cluster.finish(request);
       case "queues", "fairShares" -> cluster.queues();
       case "headroom" -> cluster.headroom();
+      case "settings" -> cluster.settings(request);
       case "state" -> cluster.state();
       case "time" -> TimedRun.of(kindOf(request), request);
       default -> throw new IllegalArgumentException("There is no call " + call);

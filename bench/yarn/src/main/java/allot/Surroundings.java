@@ -14,6 +14,7 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.metrics2.impl.MetricsSystemImpl;
 import org.apache.hadoop.metrics2.lib.DefaultMetricsSystem;
 import org.apache.hadoop.net.NodeBase;
+import org.apache.hadoop.security.Groups;
 import org.apache.hadoop.security.NullGroupsMapping;
 import org.apache.hadoop.yarn.LocalConfigurationProvider;
 import org.apache.hadoop.yarn.api.records.NodeId;
@@ -56,6 +57,7 @@ final class Surroundings {
     }
     // Hadoop keeps these in static fields.
     ResourceUtils.resetResourceTypes(configuration);
+    Groups.getUserToGroupsMappingServiceWithLoadedConfiguration(configuration);
     QueueMetrics.clearQueueMetrics();
     DefaultMetricsSystem.setMiniClusterMode(true);
     DefaultMetricsSystem.setInstance(new MetricsSystemImpl());
