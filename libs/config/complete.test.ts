@@ -50,8 +50,8 @@ describe('the canonical form', () => {
   });
 
   it('raises a share that would round to nothing', () => {
-    const { root } = complete(withQueue({ capacity: { weight: 1e-12 } }), new Findings());
-    expect(root.queues[0]?.capacity).toEqual({ weight: 1e-9 });
+    const { root } = complete(withQueue({ capacity: { percent: 1e-12 } }), new Findings());
+    expect(root.queues[0]?.capacity).toEqual({ percent: 1e-9 });
   });
 
   it("lets YAML set another file's setting back to its default", () => {

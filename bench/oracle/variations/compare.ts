@@ -6,7 +6,7 @@ import { Refusal } from '#contracts/wire';
 import { Allot } from '../allot';
 import { amountPairsOf, describeAmount, isWithinRounding } from '../fair-shares';
 import { differencesIn, size } from '../files';
-import type { SchedulerKind, Yarn } from '../protocol';
+import type { SchedulerKind, Yarn, YarnSettings } from '../protocol';
 import { Random } from '../random';
 import { type Finding, departureOf } from './departures';
 import type { Original } from './originals';
@@ -64,6 +64,15 @@ async function fairDifferences(yarn: Yarn, { state }: Allot): Promise<string[]> 
   return [...extra.map((path) => `only Allot has ${path}`), ...differing];
 }
 
+/** YARN keeps a maximum even in a label that the queue may not use. */
+async function capacityDifferences(yarn: Yarn, allot: Allot, { queues }: YarnSettings): Promise<string[]> {
+  const shares = (await yarn('queues', {})).map((share) => {
+    const labels = ['', ...(queues[share.queue]!.labels as string[])];
+    return labels.includes('*') || labels.includes(share.partition) ? share : { ...share, maxCapacity: 0 };
+  });
+  return differencesIn(allot, shares);
+}
+
 async function compareText(yarn: Yarn, scheduler: SchedulerKind, text: string): Promise<Outcome> {
   const files = [
     { name: 'yarn-site.xml', text: siteOf(scheduler) },
@@ -96,15 +105,12 @@ async function compareText(yarn: Yarn, scheduler: SchedulerKind, text: string): 
     allot.addNode({ node, partition, ...size });
     await yarn('addNode', { node, partition, ...size });
   }
+  const settings = await yarn('settings', { users });
   const shares =
     scheduler === 'fair'
       ? await fairDifferences(yarn, allot)
-      : differencesIn(allot, await yarn('queues', {}));
-  const { differences, compared } = compareSettings(
-    scheduler,
-    allot.state,
-    await yarn('settings', { users }),
-  );
+      : await capacityDifferences(yarn, allot, settings);
+  const { differences, compared } = compareSettings(scheduler, allot.state, settings);
   const untrue = warnings.filter((warning) => warning.includes('YARN would refuse that'));
   const findings = [...shares, ...differences, ...roundTripOf(translation), ...untrue].map((text) => ({
     kind: 'value' as const,

@@ -41,6 +41,17 @@ const departures: Record<string, Test> = {
   'a queue that is listed twice': refusal(/ lists ".+" twice; keep one/),
   "root's capacity is not 100": refusal(/queue root: always has the whole cluster/),
   "a leaf's property of a reservable queue": ofReservable,
+  'a wrong limit on a user, which YARN reads at their first app': refusal(
+    /capacity\.user\.\S*max-parallel-apps is "/,
+  ),
+  'a wrong maximum-allocation-mb beside maximum-allocation': ({ kind, text, file }) =>
+    kind === 'refusal' &&
+    file.includes(`<name>${/yarn\S+maximum-allocation(?=-mb is ")/.exec(text)?.[0]}</name>`),
+  'a queue that YARN leaves out for its policy is kept, with a warning': ({ text, warnings }) =>
+    warnings.some((warning) => {
+      const path = /queue (root.*?): .*YARN would leave this queue out/.exec(warning)?.[1];
+      return path !== undefined && `${text}.`.startsWith(`only Allot has ${path}.`);
+    }),
   'a spelling that YARN refuses is read, with a warning': ({ kind, warnings }) =>
     kind === 'leniency' && warnings.some((warning) => warning.includes('YARN would refuse')),
   'a share that YARN misreads is read as written, with a warning': warnedOf(

@@ -43,7 +43,7 @@ describe("a queue's keys", () => {
   });
 
   it.each([
-    ['weight: 1e-12', /weight: is too small to count/],
+    ['weight: 1e-46', /weight: is too small to count/],
     ['capacity: {memory: 1e-12%}', /capacity: memory is too small to count/],
     ['max: {memory: 2w}', /max: memory is "2w", which is not an amount/],
     ['min: {memory: 1Gi, memory-mb: 2}', /both mean memory/],

@@ -32,7 +32,9 @@ async function runFirstJob(client: Client, queue: string | undefined, stopped?: 
 }
 
 function suggest(queue: string | undefined): void {
-  const run = queue ? `run --queue ${queue}` : 'run';
+  // The commands are pasted into a shell, and a queue's name may be any text.
+  const word = queue && /[^\w.-]/.test(queue) ? `'${queue.replaceAll("'", `'\\''`)}'` : queue;
+  const run = word ? `run --queue ${word}` : 'run';
   const steps = [
     ['demo', 'three teams on simulated GPUs'],
     [`${run} --count 3 -- printenv ALLOT_INDEX`, 'a job of your own'],

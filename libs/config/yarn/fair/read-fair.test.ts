@@ -148,7 +148,7 @@ test.each([
   ['<rule name="group"/>', 'must be one of specified'],
   ['<rule name="nestedUserQueue"/>', 'needs a <rule> in it'],
   ['<rule name="nestedUserQueue"><rule name="reject"/></rule>', 'cannot choose the parent'],
-  ['<rule name="default" create="no"/>', 'true or false'],
+  ['<rule name="default" create="no"/>', 'could get past the last rule'],
 ])('the rules %j are refused', (rules, words) => {
   expect(() => read(policy(rules))).toThrow(words);
 });

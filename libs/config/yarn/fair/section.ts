@@ -86,11 +86,10 @@ export class Section {
     if (!element) return undefined;
     // YARN reads every element of a queue, though only the last counts.
     for (const earlier of this.subject ? this.all(...names).slice(0, -1) : []) {
-      if (form.parse(earlier.text.trim()) === undefined && !/^\s*(NaN|-\d+)\s*$/.test(earlier.text))
-        this.warn(
-          earlier,
-          `<${earlier.name}> is ${quote(earlier.text)}; YARN would refuse that, so remove it.`,
-        );
+      const written = earlier.text.trim();
+      const wrong = form.parse(written) === undefined && !/^(NaN|-\d+)$/.test(written);
+      if (wrong || form.caution?.(written)?.startsWith('YARN would refuse'))
+        this.warn(earlier, `<${earlier.name}> is ${quote(written)}; YARN would refuse that, so remove it.`);
     }
     const text = element.text.trim();
     const [value, subject] = [form.parse(text), `<${element.name}> is ${text ? quote(text) : 'empty'}`];
