@@ -135,7 +135,7 @@ export async function compareVariations(
     const { text, changes } = vary(random, original);
     const scheduler = 'properties' in original ? 'capacity' : 'fair';
     const { verdict, findings, warnings, compared } = await compareText(yarn, scheduler, text);
-    const departures = findings.map((finding) => departureOf({ ...finding, warnings, file: text }));
+    const departures = findings.map((finding) => departureOf({ ...finding, warnings, findings, file: text }));
     add(verdict);
     add('settings compared', compared);
     for (const name of new Set(departures)) if (name) add(`departure: ${name}`);

@@ -4,7 +4,7 @@ export interface Finding {
   text: string;
 }
 
-type Evidence = Finding & { warnings: string[]; file: string };
+type Evidence = Finding & { warnings: string[]; file: string; findings: Finding[] };
 type Test = (evidence: Evidence) => boolean;
 
 const refusal =
@@ -29,21 +29,25 @@ const ofReservable: Test = ({ kind, text, file }) => {
   return kind !== 'leniency' && file.includes(`<name>${name}.reservable</name><value>true<`);
 };
 
+const badName = /"[^"]*(\.|\\t)[^"]*" cannot name a queue|"<<" is YAML's merge key/;
+
 /** As docs/reference/yarn-configuration.md lists them, each with the test that shows it to be the cause. */
 const departures: Record<string, Test> = {
   'a number that is negative, NaN or beyond its limit': refusal(
     / is "(-[\d.]*[1-9][^"]*|NaN|Infinity|2147483648)w?"; it must be a/,
   ),
-  'a queue name with a dot or a control character, or <<': refusal(
-    /"[^"]*(\.|\\t)[^"]*" cannot name a queue|"(root\.\S*)?<<" is (YAML's merge key|no queue)/,
-  ),
+  'a queue name with a dot or a control character, or <<': ({ kind, text, findings }) =>
+    kind === 'refusal' &&
+    // A mapping to such a queue then finds none.
+    (badName.test(text) ||
+      (/mapping.* is no queue/.test(text) && findings.some((other) => badName.test(other.text)))),
+  'an amount with an unknown unit': refusal(/capacity is "\[[^"]*=\d+[a-zA-Z]{3,}[,\]]/),
   'a list of amounts without commas': refusal(/capacity is "\[[^,]*=\w+ \s*\w+=.*\]"; it must be/),
   'a queue that is listed twice': refusal(/ lists ".+" twice; keep one/),
-  "root's capacity is not 100": refusal(/queue root: always has the whole cluster/),
+  "root's capacity is not 100": refusal(/queue root: (always has the whole cluster|\S+\.root\.capacity is )/),
   "a leaf's property of a reservable queue": ofReservable,
-  'a wrong limit on a user, which YARN reads at their first app': refusal(
-    /capacity\.user\.\S*max-parallel-apps is "/,
-  ),
+  'a wrong limit on a user, which YARN reads at their first app': ({ kind, text }) =>
+    kind !== 'leniency' && /capacity\.user\.\S*max-parallel-apps is "/.test(text),
   'a wrong maximum-allocation-mb beside maximum-allocation': ({ kind, text, file }) =>
     kind === 'refusal' &&
     file.includes(`<name>${/yarn\S+maximum-allocation(?=-mb is ")/.exec(text)?.[0]}</name>`),

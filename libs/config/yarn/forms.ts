@@ -66,14 +66,14 @@ export const flag: Form<boolean> = {
 };
 
 /** In an allocation file, all that is not `true` is false. */
-export const trueOrElse: Form<boolean> = {
+export const trueOrElse: Form<boolean> = notBlank({
   expected: flag.expected,
   parse: (text) => text.toLowerCase() === 'true',
   caution: (written) =>
     flag.parse(written) === undefined
       ? 'as in YARN, that counts as false, so write true or false'
       : undefined,
-};
+});
 
 export const lowerCaseText: Form<string> = {
   expected: `at most ${limits.nameLength} characters`,

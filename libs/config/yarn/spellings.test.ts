@@ -123,6 +123,7 @@ test.each([
 
 test.each<Values>([
   { 'root.queues': 'q0,\n  ' },
+  { 'root.q0.capacity': '[memory=2048,vcores=2]', 'root.q0.maximum-capacity': '+80' },
   { 'root.maximum-am-resource-percent': '0x1' },
   { 'resource-calculator': 'dominantresourcecalculator' },
 ])('so is %j', (values) => {
@@ -131,6 +132,8 @@ test.each<Values>([
 
 test.each([
   '<aclSubmitApps></aclSubmitApps>',
+  '<allowPreemptionFrom/>',
+  '<maxRunningApps>NaN</maxRunningApps><maxRunningApps>2</maxRunningApps>',
   '<weight>two</weight><weight>2</weight>',
   '<minResources>MEMORY-MB=1024, VCORES=2</minResources>',
 ])('and %s', (body) => {

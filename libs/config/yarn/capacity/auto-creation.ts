@@ -2,8 +2,9 @@ import type { AutoCreation } from '#contracts';
 import { limits } from '#contracts/wire';
 import { flag, wholeNumber } from '../forms';
 import { capacityPrefix } from '../properties';
+import { count } from './queue-forms';
 import { QueueProperties } from './queue-properties';
-import { type InheritedRules, type CapacityQueueRules, count, withShares } from './queue-rules';
+import { type InheritedRules, type CapacityQueueRules, withShares } from './queue-rules';
 
 const v2 = 'auto-queue-creation-v2.';
 const levels = wholeNumber(1, limits.priority);

@@ -101,7 +101,7 @@ export function readAppOrder(leaf: QueueProperties): QueueDraft['settings'] {
 export function warnOfLeafKeys(parent: QueueProperties): void {
   const written = leafKeys.filter((key) => (parent.ignore(key)?.value.trim() ?? '*') !== '*');
   const master = parent.ignore(masterKey)?.value;
-  if (master !== undefined && !master.includes('${') && fraction.parse(master.trim()) === undefined)
+  if (master !== undefined && !/\$\{|NaN/.test(master) && fraction.parse(master.trim()) === undefined)
     parent.warn(masterKey, `${masterKey} is no number; YARN would refuse that, so remove it.`);
   if (written[0])
     parent.warn(

@@ -1,4 +1,4 @@
-import type { PartitionShares, QueueOrder } from '#contracts';
+import type { PartitionShares } from '#contracts';
 import { limits } from '#contracts/wire';
 import type { QueueDraft } from '../../draft';
 import * as forms from '../forms';
@@ -9,6 +9,7 @@ import * as leafLimits from './leaf-limits';
 import { type Lifetimes, lifetimeSettings, noLifetimes, readLifetimes } from './lifetimes';
 import { readMaximumAllocation } from './maximum-allocation';
 import { readExemptions } from './preemption';
+import { count, parallelApps, queueOrder, state } from './queue-forms';
 import type { QueueProperties } from './queue-properties';
 import { readBookingRules } from './reservations';
 import { type SharesByLabel, hasRoomToGrow, isAbsolute, keyIn, readRootShares, readShares } from './shares';
@@ -47,23 +48,6 @@ export const aboveRoot: InheritedRules = {
   open: false,
   maxParallelApps: limits.priority,
 };
-
-export const count = forms.wholeNumber(0, limits.priority);
-/** Of one queue or user. */
-export const parallelApps = forms.strictInYarn(count, /^[+-]?\d+$/, 'write digits alone, with no spaces');
-const state = forms.strictInYarn(
-  forms.choice('RUNNING or STOPPED', { running: 'running', stopped: 'stopped' }),
-  /^\w+$/,
-  'write RUNNING or STOPPED, with no spaces',
-);
-const queueOrder = forms.strictInYarn(
-  forms.choice<QueueOrder>('utilization or priority-utilization, as this queue is a parent', {
-    utilization: 'utilization',
-    'priority-utilization': 'priority',
-  }),
-  /^\s*(priority-)?utilization\s*$/,
-  'write utilization or priority-utilization, in lower case',
-);
 
 /** A queue's settings, with its capacity and maximum in every partition. */
 export function withShares({ settings, inherited }: ReadQueue): Settings {

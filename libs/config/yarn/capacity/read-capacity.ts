@@ -11,8 +11,9 @@ import { isUsable } from '../users';
 import { MappingTargets } from './mapping-targets';
 import { readMappings } from './mappings';
 import { readPreemption } from './preemption';
+import { count, parallelApps } from './queue-forms';
 import { QueueProperties, type CapacityContext } from './queue-properties';
-import { CapacityQueueRules, count, parallelApps } from './queue-rules';
+import { CapacityQueueRules } from './queue-rules';
 import { CapacityQueueTree } from './queue-tree';
 import { readWorkflowPriorities } from './workflow-priorities';
 

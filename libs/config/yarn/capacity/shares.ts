@@ -81,6 +81,15 @@ function readLabelShares(queue: QueueProperties, label: string, unset: Share, ab
   const [capacityKey, maxKey] = [keyIn(label, 'capacity'), keyIn(label, 'maximum-capacity')];
   const capacity = readCapacity(queue, capacityKey, unset);
   const max = queue.read(maxKey, label === '' ? forms.maximum : forms.labelMaximum);
+  // Beside amounts, and outside legacy mode, YARN reads shares with a parser that knows plain digits alone.
+  for (const key of !queue.context.legacy || isAbsolute(capacity) ? [capacityKey, maxKey] : []) {
+    const written = queue.untrimmed(key);
+    if (written && !/^([\d.]+w?|-1(\.0)?|\s*|\s*\[.*)$/s.test(written.value))
+      queue.warn(
+        key,
+        `${written.name} is ${quote(written.value)}; YARN would refuse or misread that, so write plain digits.`,
+      );
+  }
   const own = amountsOf(max);
   const maxAmounts = Object.keys(own).length === 0 && isAbsolute(capacity) ? above : own;
   const overParent = excessOf(queue, own, above);

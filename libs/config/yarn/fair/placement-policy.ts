@@ -51,8 +51,11 @@ function readPlainRule(policy: Section, element: XmlElement): PlacementRule | un
     );
     return undefined;
   }
-  const caution = written && trueOrElse.caution!(written);
-  if (caution) policy.warn(element, `create is ${quote(written)}; ${caution}.`);
+  if (written && flag.parse(written) === undefined)
+    policy.warn(
+      element,
+      `create is ${quote(written)}; as in YARN, that counts as false, so write true or false.`,
+    );
   const rule = ruleNamed(name, trueOrElse.parse(written || 'true')!, policy.placeOf(element));
   if (name === 'default') return { ...rule, targets: [readDefaultQueue(policy, element)] };
   if (queue !== undefined)

@@ -87,7 +87,8 @@ export class Section {
     // YARN reads every element of a queue, though only the last counts.
     for (const earlier of this.subject ? this.all(...names).slice(0, -1) : []) {
       const written = earlier.text.trim();
-      const wrong = form.parse(written) === undefined && !/^(NaN|-\d+)$/.test(written);
+      const takenByYarn = /^-\d+$/.test(written) || (written === 'NaN' && form.parse('0.5') !== undefined);
+      const wrong = form.parse(written) === undefined && !takenByYarn;
       if (wrong || form.caution?.(written)?.startsWith('YARN would refuse'))
         this.warn(earlier, `<${earlier.name}> is ${quote(written)}; YARN would refuse that, so remove it.`);
     }
