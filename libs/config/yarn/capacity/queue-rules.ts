@@ -1,4 +1,4 @@
-import type { PartitionShares, QueueOrder } from '#contracts';
+import type { PartitionShares } from '#contracts';
 import { limits } from '#contracts/wire';
 import type { QueueDraft } from '../../draft';
 import * as forms from '../forms';
@@ -9,6 +9,7 @@ import * as leafLimits from './leaf-limits';
 import { type Lifetimes, lifetimeSettings, noLifetimes, readLifetimes } from './lifetimes';
 import { readMaximumAllocation } from './maximum-allocation';
 import { readExemptions } from './preemption';
+import { count, parallelApps, queueOrder, state } from './queue-forms';
 import type { QueueProperties } from './queue-properties';
 import { readBookingRules } from './reservations';
 import { type SharesByLabel, hasRoomToGrow, isAbsolute, keyIn, readRootShares, readShares } from './shares';
@@ -47,16 +48,6 @@ export const aboveRoot: InheritedRules = {
   open: false,
   maxParallelApps: limits.priority,
 };
-
-export const count = forms.wholeNumber(0, limits.priority);
-const state = forms.choice('RUNNING or STOPPED', { running: 'running', stopped: 'stopped' });
-const queueOrder = forms.choice<QueueOrder>(
-  'utilization or priority-utilization, as this queue is a parent',
-  {
-    utilization: 'utilization',
-    'priority-utilization': 'priority',
-  },
-);
 
 /** A queue's settings, with its capacity and maximum in every partition. */
 export function withShares({ settings, inherited }: ReadQueue): Settings {
@@ -148,7 +139,7 @@ export class CapacityQueueRules {
     const access = this.access.read(queue, leaf, above.open);
     const maxAllocation = readMaximumAllocation(queue);
     const priority = queue.read('priority', forms.priority);
-    const parallel = queue.read('max-parallel-apps', count);
+    const parallel = queue.read('max-parallel-apps', parallelApps);
     const maxParallelApps = Math.min(parallel ?? this.maxParallelApps, above.maxParallelApps);
     const written = queue.read('state', state);
     if (written === 'running' && above.stopped)
