@@ -88,25 +88,16 @@ class Lockstep {
   }
 }
 
+/** With `hasWaited`, under the rules that apply once an ask has waited `holds.strictAfter`. */
 export async function compareInLockstep(
   yarn: Yarn,
   scheduler: SchedulerKind,
   seed: number,
   agreement: Agreement,
+  hasWaited = false,
 ): Promise<void> {
   const scenario = new OracleScenario(scheduler, 'lockstep', seed);
-  await new Lockstep(new Pair(yarn, scenario, seed, agreement), scenario).run();
-}
-
-/** As `compareInLockstep`, with the rules that apply once an ask has waited `holds.strictAfter`. */
-export async function compareAfterWaiting(
-  yarn: Yarn,
-  scheduler: SchedulerKind,
-  seed: number,
-  agreement: Agreement,
-): Promise<void> {
-  const scenario = new OracleScenario(scheduler, 'lockstep', seed);
-  await new Lockstep(new Pair(yarn, scenario, seed, agreement, true), scenario).run();
+  await new Lockstep(new Pair(yarn, scenario, seed, agreement, hasWaited), scenario).run();
 }
 
 /** Compares shares and headroom, in the states that a run in lockstep passes through. */

@@ -2,12 +2,13 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { brotliCompressSync, brotliDecompressSync, crc32 } from 'node:zlib';
 import { Agreement } from './agreement';
 import { compareAtRest } from './at-rest';
-import { compareAfterWaiting, compareInLockstep, compareShares } from './lockstep';
+import { compareInLockstep, compareShares } from './lockstep';
 import type { SchedulerKind, Yarn } from './protocol';
 
 export const comparisons = {
   lockstep: compareInLockstep,
-  waited: compareAfterWaiting,
+  waited: (...[yarn, scheduler, seed, agreement]: Parameters<typeof compareAtRest>): Promise<void> =>
+    compareInLockstep(yarn, scheduler, seed, agreement, true),
   rest: compareAtRest,
   shares: compareShares,
 };

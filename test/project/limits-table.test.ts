@@ -12,7 +12,7 @@ const units: Record<string, number> = {
 };
 
 function numbersIn(cell: string): number[] {
-  return [...cell.matchAll(/(\d[\d,]*)(?:\^(\d+))?(?: (\w+))?/g)].map(
+  return [...cell.matchAll(/(\d[\d,]*(?:\.\d+)?(?:e-?\d+)?)(?:\^(\d+))?(?: (\w+))?/g)].map(
     ([, digits, power = 1, unit = '']) =>
       Number(digits!.replaceAll(',', '')) ** Number(power) * (units[unit] ?? 1),
   );

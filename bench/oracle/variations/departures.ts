@@ -71,9 +71,12 @@ const departures: Record<string, Test> = {
   'an empty name in a list makes no queue, with a warning': ({ text, warnings }) =>
     /^only YARN has root.*\.$/.test(text) &&
     warnings.some((warning) => warning.includes('queue without a name')),
-  'nobody administers root by default': ({ text }) => text === 'root: administer is * in YARN,  in Allot',
-  'an app that names no queue may create root.default': ({ text }) =>
-    text.endsWith('placement is refused in YARN, a new root.default in Allot'),
+  'nobody administers root by default, with a warning': ({ text, warnings }) =>
+    text === 'root: administer is * in YARN,  in Allot' &&
+    warnings.some((warning) => /queue root: .*(YARN lets everyone|defaults to \*)/.test(warning)),
+  'an app that names no queue may create root.default, with a warning': ({ text, warnings }) =>
+    text.endsWith('placement is refused in YARN, a new root.default in Allot') &&
+    warnings.some((warning) => warning.includes('creates root.default')),
 };
 
 export function departureOf(evidence: Evidence): string | undefined {

@@ -62,6 +62,10 @@ export function printYaml(config: Configuration): string {
     Seq: (_key, list) => {
       list.flow = !list.items.some(isMap);
     },
+    Scalar: (_key, scalar) => {
+      if (String(scalar.value).includes('\uFFFD')) scalar.type = 'QUOTE_DOUBLE';
+    },
   });
-  return document.toString({ lineWidth: 110 });
+  // Unescaped, this letter would be refused as the mark of a file that is not in UTF-8.
+  return document.toString({ lineWidth: 110 }).replaceAll('\uFFFD', '\\uFFFD');
 }

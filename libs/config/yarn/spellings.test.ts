@@ -189,3 +189,13 @@ test('a mapping creates a queue only under a parent that it names', () => {
 test.each(['a.b', 'a&#9;b', 'a&#x202e;b', '&lt;&lt;'])('no queue is named %s', (name) => {
   expect(() => translate(fairFiles(`<queue name="${name}"/>`))).toThrow(/cannot name a queue|another name/);
 });
+
+test('a default that differs from YARN gets a warning', () => {
+  const site = { 'yarn.acl.enable': 'true' };
+  expect(warned(read(children(100), site))).toContain('where YARN lets everyone');
+  expect(warned(read({ ...children(100), 'root.acl_administer_queue': ' ' }, site))).not.toContain(
+    'everyone',
+  );
+  const creating = { ...children('1w'), 'root.auto-queue-creation-v2.enabled': 'true' };
+  expect(warned(read(creating))).toContain('creates root.default');
+});

@@ -1,6 +1,6 @@
 import { readExport } from '#audit/verify/export-file';
 import { readAddedNodes } from '#audit/whatif/added-nodes';
-import { type Comparison, compare } from '#audit/whatif/compare';
+import { compare } from '#audit/whatif/compare';
 import { type ReplayPeriod, record } from '#audit/whatif/recording';
 import { configurationFor, readTrace } from '#audit/whatif/trace';
 import { requireDatabaseUrl } from '#client/home/connection';

@@ -77,6 +77,11 @@ export class Access {
         submitKey,
         `${submitKey} is enforced here, though in YARN everyone could still submit, as root's ${administerKey} defaults to *; set that as well.`,
       );
+    else if (queue.path === 'root' && !administer)
+      queue.warn(
+        administerKey,
+        `${administerKey} is not set, so only admins and owners may kill or move apps, where YARN lets everyone; set it to say who may.`,
+      );
     const priorityAcl = leaf ? readPriorityAcl(queue) : undefined;
     return {
       ...(queue.path === 'root' ? { submit: submit ?? ['*'] } : submit?.length && { submit }),

@@ -163,7 +163,10 @@ describe('ACLs', () => {
     const { config, warnings } = imported(acls);
     expect(config.root.submit).toEqual(['*']);
     expect(config.root.administer).toBeUndefined();
-    expect(about(warnings)).toEqual([expect.stringContaining('keeps nobody out')]);
+    expect(about(warnings)).toEqual([
+      expect.stringContaining('where YARN lets everyone'),
+      expect.stringContaining('keeps nobody out'),
+    ]);
   });
 
   it('take a single space for nobody', () => {

@@ -93,6 +93,11 @@ export function readCapacity(
   const root = tree.read();
   if (properties.has(`${capacityPrefix}root.queues`)) rules.idle.warn(context);
   else checkRootIsListed(context);
+  if (root.settings.autoCreate && !root.queues.some(({ name }) => name === 'default'))
+    findings.warn(
+      undefined,
+      'queue root: creates queues and has no "default", so an app that names no queue creates root.default, where YARN refuses the app; add a mapping that rejects it to keep that.',
+    );
   const settings: DraftSettings = {
     ...behaviour,
     ...(context.legacy && { capacityAboveMax: 'keep' as const }),

@@ -37,5 +37,10 @@ export function readAccess(
       queue.last(submitName),
       `<${submitName}> is enforced here, though in YARN everyone could still submit, as root's <${administerName}> defaults to *; set that as well.`,
     );
+  else if (!administer && queue.context.site.aclsEnabled)
+    queue.warn(
+      undefined,
+      `<${administerName}> is not set, so only admins and owners may kill or move apps, where YARN lets everyone; set it to say who may.`,
+    );
   return { submit: submit ?? ['*'], administer };
 }
