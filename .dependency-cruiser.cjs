@@ -14,6 +14,7 @@ const coreLayers = [
 
 const libs = (names) => `^libs/(${names.join('|')})/`;
 const ours = '^(libs|services|migrations|bench|scripts|test)/';
+const decisionAudits = 'audit/verify/(arithmetic|grants|placing|access|reservations|preemptions)';
 const tests = '\\.test\\.ts$|^test/';
 const core = { path: libs(['contracts', 'core']), pathNot: tests };
 
@@ -95,10 +96,10 @@ const rules = [
     to: { path: '^(libs|services)/', pathNot: libs(['audit/verify/arithmetic', 'contracts']) },
   },
   {
-    name: 'grant-audit-is-independent',
+    name: 'decision-audits-are-independent',
     comment: 'An audit that shared code with the scheduler would pass its faults.',
-    from: { path: libs(['audit/verify/(arithmetic|grants)']), pathNot: tests },
-    to: { path: '^libs/', pathNot: libs(['audit/verify/(arithmetic|grants)', 'contracts']) },
+    from: { path: libs([decisionAudits]), pathNot: tests },
+    to: { path: '^libs/', pathNot: [libs([decisionAudits, 'contracts']), 'verify/decision-audit'] },
   },
   {
     name: 'product-imports-no-tests',

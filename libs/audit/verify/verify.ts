@@ -6,6 +6,7 @@ import { digestOf } from '#core/cluster/snapshot';
 import { endOf, genesis } from '#runtime/replica/chain';
 import { flawOf } from '#runtime/replica/follower';
 import type { Commit, Position } from '#runtime/replica/ports';
+import type { DecisionAudit } from './decision-audit';
 import { GrantAudit } from './grants/grant-audit';
 import { type KeptSnapshot, SnapshotCheck } from './snapshot-check';
 
@@ -53,15 +54,17 @@ function snapshotFailure({ mismatches: [first, ...others] }: SnapshotCheck): Ver
   );
 }
 
-function replay(commit: Commit, state: Cluster, audit: GrantAudit): VerificationFailure | undefined {
+function replay(commit: Commit, state: Cluster, audits: DecisionAudit[]): VerificationFailure | undefined {
   let seq = commit.firstSeq;
   try {
     const events = JSON.parse(commit.events) as Event[];
     if (events.length !== commit.lastSeq - commit.firstSeq + 1)
       return bad(seq, `The commit that ends at ${commit.lastSeq} has too few or too many events.`);
     for (const event of events) {
-      const breach = audit.take(event, seq);
-      if (breach && 'app' in event) return bad(seq, `The grant to app ${event.app} broke a rule: ${breach}.`);
+      for (const audit of audits) {
+        const breach = audit.take(event, seq, commit.atMs);
+        if (breach) return bad(seq, breach);
+      }
       evolve(state, event, commit.atMs);
       seq++;
     }
@@ -85,6 +88,7 @@ export async function verify(
 ): Promise<Verification> {
   const { at = Infinity, anchor, snapshots } = options;
   const [state, audit, check] = [new Cluster(), new GrantAudit(), new SnapshotCheck(snapshots ?? [])];
+  const audits: DecisionAudit[] = [audit];
   let position = genesis;
   const verified = (): Verified => ({
     ok: true,
@@ -100,7 +104,7 @@ export async function verify(
     if (result && position.seq >= (anchor?.seq ?? 0)) break;
     const broken = flawOf(position, commit);
     if (broken) return bad(position.seq + 1, `The log has been changed: ${broken}.`);
-    const failure = replay(commit, state, audit) ?? anchorFailure(anchor, commit);
+    const failure = replay(commit, state, audits) ?? anchorFailure(anchor, commit);
     if (failure) return failure;
     position = endOf(commit);
     check.reach(position, state);

@@ -10,6 +10,7 @@ import {
 } from '#contracts';
 import { impliedFromRules, withImplied } from '../arithmetic/implied';
 import { type ResourceSums, acrossInstances, takenBy, sumsOf } from '../arithmetic/resource-sums';
+import type { DecisionAudit } from '../decision-audit';
 import {
   type AuditedApp,
   type AuditedContainer,
@@ -67,7 +68,7 @@ type NotAudited =
  * Checks each grant of a log against the nodes and the configuration of its moment. It shares no code with the
  * scheduler, and so none of its faults. It keeps running sums, and only what is live.
  */
-export class GrantAudit {
+export class GrantAudit implements DecisionAudit {
   grants = 0;
   private rules = 1;
   private limits = new QueueLimits(builtInConfiguration);
@@ -80,8 +81,10 @@ export class GrantAudit {
   /** Takes the next event. If that is a grant that broke a rule, says how. */
   take(event: Event, seq: number): string | undefined {
     switch (event.type) {
-      case 'container.granted':
-        return this.grant(event, seq);
+      case 'container.granted': {
+        const breach = this.grant(event, seq);
+        return breach && `The grant to app ${event.app} broke a rule: ${breach}.`;
+      }
       case 'container.ended':
         this.endContainer(event.container);
         break;
