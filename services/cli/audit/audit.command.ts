@@ -4,6 +4,7 @@ import { addDiffCommand } from './diff.command';
 import { addExplainCommand } from './explain.command';
 import { addExportCommand } from './export.command';
 import { addLogCommand } from './log.command';
+import { addReportCommand } from './report.command';
 import { addUsageCommand } from './usage.command';
 import type { VerifyLogOptions } from './verify';
 
@@ -32,4 +33,5 @@ export function addAuditCommands(program: Command): void {
     .option('--anchor <seq:hash>', 'require this hash at this position', anchor)
     .action(async (options: VerifyLogOptions) => (await import('./verify.js')).verifyLog(options));
   addExportCommand(audit);
+  addReportCommand(audit, anchor);
 }

@@ -8,7 +8,7 @@ export interface Preemption {
   proposed: Logged<'preemption.proposed'>;
 }
 
-const reasonTexts: Record<PreemptionReason, string> = {
+export const reasonTexts: Record<PreemptionReason, string> = {
   guarantee: 'a queue below its guarantee',
   fragmentation: 'no node with room for an ask within its guarantee',
   balance: 'uneven borrowing',

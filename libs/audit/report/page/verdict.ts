@@ -1,0 +1,97 @@
+import { type ComponentChild, h } from 'preact';
+import type { Position } from '#runtime/replica/ports';
+import { counted } from '../../history/stories/wording';
+import type { FailedReport, PassedReport } from '../report';
+import { code, facts, paragraph, plain, section } from './elements';
+
+const anchorText = ({ seq, hash }: Position): string => `${seq}:${hash}`;
+
+function list(title: string, items: (string | false)[]): ComponentChild {
+  return h(
+    'div',
+    null,
+    h('h3', null, title),
+    h(
+      'ul',
+      null,
+      items.map((item) => item && h('li', null, item)),
+    ),
+  );
+}
+
+function scope({ verdict, request: { anchor }, source }: PassedReport): ComponentChild {
+  const { grants, snapshots } = verdict;
+  const isExport = source.kind === 'export';
+  return h(
+    'div',
+    { class: 'scope' },
+    list('Checked', [
+      'No commit is missing, each matches its hash, and every event replays.',
+      anchor !== undefined &&
+        `Nothing through position ${anchor.seq} has changed since the earlier anchor was taken.`,
+      `${counted(grants, 'grant')}, each against its node's room, its partition and its queue's maximum.`,
+      snapshots !== null && `${counted(snapshots.length, 'snapshot')}, against the replay.`,
+    ]),
+    list('Not checked', [
+      anchor
+        ? `That the log was not rewritten after position ${anchor.seq}, before this report.`
+        : 'That the log was not rewritten as a whole: no earlier anchor was given.',
+      isExport && "The database's other tables, which an export does not hold. No figure here rests on them.",
+      !isExport && snapshots === null && 'Snapshots, which this role may not read.',
+      'Fairness, the order of grants, and user limits.',
+      'That the people named really acted, that the clock was right, and that nodes ran what they were granted.',
+    ]),
+  );
+}
+
+export function passedVerdict(report: PassedReport): ComponentChild {
+  const { verdict, request } = report;
+  return section(
+    'Verdict',
+    h(
+      'div',
+      { class: 'banner passed' },
+      h('strong', null, 'The log passed verification'),
+      paragraph(
+        `From its first event through position ${verdict.seq}. Every figure below is computed from those same events.`,
+      ),
+    ),
+    facts([
+      ['Earlier anchor', request.anchor ? code(anchorText(request.anchor)) : 'None was given.'],
+      ['New anchor', code(anchorText(verdict))],
+      ['State digest', code(verdict.digest)],
+    ]),
+    scope(report),
+  );
+}
+
+export function failedVerdict({ verdict: { error }, request }: FailedReport): ComponentChild {
+  return section(
+    'Verdict',
+    h(
+      'div',
+      { class: 'banner failed' },
+      h('strong', null, 'VERIFICATION FAILED. Do not sign off this period.'),
+      paragraph(`At position ${error.seq}: ${plain(error.message, 2000)}`),
+    ),
+    facts([['Earlier anchor', request.anchor ? code(anchorText(request.anchor)) : 'None was given.']]),
+    paragraph(
+      'Verification stops at the first failure, so there may be more. This report has no figures and no new anchor, since they would rest on records that did not pass. Keep the earlier anchor and the evidence, and ask the operators for the cause.',
+    ),
+  );
+}
+
+export function signOff({ verdict }: PassedReport): ComponentChild {
+  const blank = (name: string): ComponentChild => h('div', null, name);
+  return h(
+    'section',
+    { class: 'sign-off' },
+    h('h2', null, 'Sign-off'),
+    paragraph(
+      'I have reviewed this period, and keep this anchor where the operators of the cluster cannot change it:',
+    ),
+    h('p', null, code(anchorText(verdict))),
+    h('div', { class: 'blanks' }, blank('Findings')),
+    h('div', { class: 'blanks' }, ['Name', 'Date', 'Signature'].map(blank)),
+  );
+}
