@@ -14,6 +14,10 @@ export function auditReport(measured: Awaited<ReturnType<typeof runAudit>>): str
     `audit: ${show(measured.events)} events, ${show(measured.liveContainers)} live containers; medians and ranges`,
     `  full replay, events/s        ${rate(measured.replay)}`,
     `  indexing, events/s           ${rate(measured.index)}`,
+    `  verify, events/s             ${rate(measured.verify)}`,
+    `  verify, rows compared        ${Object.entries(measured.verifiedRows)
+      .map(([table, rows]) => `${table} ${show(rows)}`)
+      .join(', ')}`,
     `  a past state, ms             ${times(measured.pastStates)}`,
     `  an app's story, ms           ${times(measured.stories)}`,
     `  restart, ms                  ${describe(measured.restartsMs)}`,

@@ -8,6 +8,7 @@ import { History } from '#audit/history/history';
 import type { HistoryPorts } from '#audit/history/ports';
 import { PostgresCatalog } from '#audit/history/postgres-catalog';
 import { answer } from '#audit/history/questions/answer';
+import { verifyDatabase } from '#audit/verify/verify-database';
 import { connect } from '#client';
 import type { Connection } from '#client/home/connection';
 import { digestOf } from '#core/cluster/snapshot';
@@ -32,6 +33,9 @@ export interface AuditResults {
   /** After each quarter of the replay. */
   heapMiB: number[];
   index: Timing;
+  /** All of `audit verify`, and the rows that it compared in each table. */
+  verify: Timing;
+  verifiedRows: Record<string, number>;
   pastStates: Timing[];
   stories: Timing[];
   restartsMs: number[];
@@ -128,6 +132,19 @@ async function restartMs({ natsUrl, databaseUrl }: Connection, seq: number): Pro
   }
 }
 
+async function verification(databaseUrl: string): Promise<Pick<AuditResults, 'verify' | 'verifiedRows'>> {
+  const verifiedRows: Record<string, number> = {};
+  const verify = await timed(async () => {
+    const result = await verifyDatabase(databaseUrl);
+    if (!result.ok) throw new Error(`The verification failed: ${result.error.message}`);
+    for (const finding of result.stored) {
+      if (finding.status !== 'checked') throw new Error(`The verification left out ${finding.table}`);
+      verifiedRows[finding.table] = finding.rows;
+    }
+  });
+  return { verify, verifiedRows };
+}
+
 async function measure(connection: Connection, ports: HistoryPorts, events: number): Promise<AuditResults> {
   const { seq, digest, live, submitted } = await generate(ports, events);
   logProgress('replaying');
@@ -140,7 +157,9 @@ async function measure(connection: Connection, ports: HistoryPorts, events: numb
   const index = await timed(() => history.catchUp());
   logProgress('asking');
   const asked = { stories: await stories(history, submitted), pastStates: await pastStates(history, seq) };
-  return { events: seq, liveContainers: live, ...replayed, index, ...asked, restartsMs };
+  logProgress('verifying');
+  const verified = await verification(connection.databaseUrl);
+  return { events: seq, liveContainers: live, ...replayed, index, ...verified, ...asked, restartsMs };
 }
 
 /** Asks the audit service's own code in this process, over Postgres and without NATS. */

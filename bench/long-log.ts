@@ -10,6 +10,7 @@ import { retirementThrough } from '#core/commands/retention';
 import { submit } from '#core/commands/submit';
 import { Planner } from '#core/placement/planner';
 import { appView } from '#core/views/apps';
+import { containerView } from '#core/views/containers';
 import { endOf, genesis } from '#runtime/replica/chain';
 import type { Batch, Clock, Log } from '#runtime/replica/ports';
 import { Transaction } from '#runtime/replica/transaction';
@@ -78,15 +79,14 @@ export class LongLog {
       });
   }
 
-  /** The archive of containers is left empty: nothing that is measured reads it, and it is larger than the log. */
   private retire(draft: Transaction): void {
     const { state } = this;
     const through = retirementThrough(state, draft.nowMs);
     if (through === undefined) return;
-    const { apps } = dueForRetirement(state, through);
+    const { apps, containers } = dueForRetirement(state, through);
     draft.archive(
       apps.map((app) => ({ app: appView(state, app), fingerprint: app.submission.fingerprint })),
-      [],
+      containers.map((container) => containerView(state, container)),
     );
     draft.emit({ type: 'history.retired', cause: through });
   }
@@ -99,16 +99,20 @@ export class LongLog {
   }
 
   private async flush(): Promise<void> {
-    const batches = this.unwritten.splice(0);
-    const commits = batches.flatMap((batch) => batch.commits);
-    if (commits.length === 0) return;
-    await this.log.lock(this.written);
-    await this.log.commit({
-      commits,
-      apps: batches.flatMap(({ apps }) => apps),
-      payloads: [],
-      containers: [],
-    });
-    this.written = endOf(commits.at(-1)!);
+    // A row of archived containers never spans two retirements, so a write ends at each.
+    while (this.unwritten.length > 0) {
+      const retirement = this.unwritten.findIndex(({ containers }) => containers.length > 0);
+      const batches = this.unwritten.splice(0, retirement + 1 || Infinity);
+      const commits = batches.flatMap((batch) => batch.commits);
+      if (commits.length === 0) continue;
+      await this.log.lock(this.written);
+      await this.log.commit({
+        commits,
+        apps: batches.flatMap(({ apps }) => apps),
+        payloads: [],
+        containers: batches.at(-1)!.containers,
+      });
+      this.written = endOf(commits.at(-1)!);
+    }
   }
 }

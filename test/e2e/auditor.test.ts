@@ -4,6 +4,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Client } from 'pg';
+import { repair } from '#audit/verify/repair';
 import { writeSnapshot } from '../../services/audit/snapshot-writer';
 import { allot } from '../support/allot-process';
 import { DatabaseRig } from '../support/database-rig';
@@ -42,6 +43,8 @@ beforeAll(async () => {
   const last = commitAfter({ seq, hash }, [{ type: 'node.registered', by: 'far', node: 'far', description }]);
   await append(rig.log(), { seq, hash }, { commits: [last] });
   end = { seq: last.lastSeq, hash: last.hash };
+  // The sample is the log alone, without its archive.
+  await repair(rig.url);
   await writeSnapshot({ log: rig.log(), store: await rig.store(), logger: silent });
 
   url = new URL(rig.url);
@@ -59,7 +62,7 @@ afterAll(async () => {
 test.each([
   'SELECT FROM allot.payloads',
   'SELECT FROM allot.secret',
-  'SELECT FROM allot.archived_containers',
+  'DELETE FROM allot.archived_containers',
   'DELETE FROM allot.snapshots',
   'INSERT INTO allot.commits SELECT * FROM allot.commits',
 ])('the role may not %s', (sql) => expect(asAuditor(sql)).rejects.toThrow('permission denied'));
@@ -73,7 +76,7 @@ test('the database and its export verify alike', async () => {
   const online = (await audit('verify', '--json')).json();
   expect(online).toMatchObject({ ok: true, ...end, snapshots: [end.seq] });
   const offline = await allot(['audit', 'verify', '--file', exported, '--json']);
-  expect(offline.json()).toEqual({ ...online, snapshots: null });
+  expect(offline.json()).toEqual({ ...online, snapshots: null, stored: [] });
   const tampered = await allot([
     'audit',
     'verify',

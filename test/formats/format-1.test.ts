@@ -40,6 +40,8 @@ test('the whole sample verifies', async () => {
   // Written out here, so that a changed sample cannot hide a change in how hashes are made.
   const anchor = '36:da6ccea429e28c85cfe974516f7c868a4f47b8521067e19e34f899d2f2fd5bb1';
   const { last_seq: seq, hash } = JSON.parse(lines.at(-1)!);
+  // The sample is the log alone, without its archive.
+  expect(await allot(['audit', 'repair'], { ALLOT_DATABASE_URL: url })).toMatchObject({ status: 0 });
   const run = await allot(['audit', 'verify', '--anchor', anchor, '--json'], { ALLOT_DATABASE_URL: url });
   expect(run.json()).toMatchObject({ ok: true, seq, hash });
 });

@@ -41,7 +41,9 @@ afterAll(async () => {
   rmSync(folder, { recursive: true });
 });
 
-test('verifying and backing it up leave it at format 1, which the backup says', async () => {
+test('repairing, verifying and backing it up leave it at format 1, which the backup says', async () => {
+  // The sample is the log alone, without its archive.
+  expect(await rig.cli('audit', 'repair')).toMatchObject({ status: 0 });
   expect((await rig.cli('audit', 'verify', '--json')).json()).toMatchObject({ ok: true, seq: lastSeq });
   expect(await rig.cli('backup', join(folder, 'before'))).toMatchObject({ status: 0 });
   expect([await storedFormat(), headerOf('before').allotBackup]).toEqual([1, 1]);

@@ -85,7 +85,9 @@ export class Indexer {
   /** Another copy of the service may have moved the index, or an operator emptied it. */
   private async isInStep(): Promise<boolean> {
     const { consistent: sound, position } = this.follower;
-    return sound && ((await this.ports.catalog.indexHead()) ?? genesis).hash === position.hash;
+    if (!sound) return false;
+    const head = (await this.ports.catalog.indexHead()) ?? { ...genesis, format: indexFormat };
+    return head.format === indexFormat && head.seq === position.seq && head.hash === position.hash;
   }
 
   /** An index of another format, or of a log that has since been restored, is thrown away. */

@@ -1,29 +1,32 @@
-import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { builtInConfiguration } from '#contracts';
-import { snapshotFormat } from '#core/cluster/snapshot';
+import { snapshotFormat, snapshotOf } from '#core/cluster/snapshot';
 import { endOf, genesis } from '#runtime/replica/chain';
 import type { Commit } from '#runtime/replica/ports';
 import { perform, randomSteps } from '../../../test/simulator/random-steps';
 import { VirtualCluster } from '../../../test/simulator/virtual-cluster';
 import { commitAfter } from '../../../test/support/log-samples';
 import { runs } from '../../../test/support/thoroughness';
-import type { KeptSnapshot } from './snapshot-check';
+import type { StoredCheck } from './stored/stored-check';
 import { verify } from './verify';
 
+/** Requires each of the simulator's snapshots to equal the replay. */
 async function snapshotsOf(cluster: VirtualCluster) {
   const store = cluster.database.store();
-  const snapshots: KeptSnapshot[] = [];
-  for (const head of await store.snapshots(snapshotFormat)) {
-    const parts = await Promise.all(
-      Array.from({ length: head.parts }, (_, index) => store.snapshotPart(head, index)),
-    );
-    snapshots.push({
-      ...head,
-      partHashes: parts.map((part) => createHash('sha256').update(part!).digest('hex')),
-    });
-  }
-  return snapshots;
+  const heads = await store.snapshots(snapshotFormat);
+  const positions: number[] = [];
+  const check: StoredCheck = {
+    async reach({ seq }, state) {
+      const head = heads.find((kept) => kept.seq === seq);
+      if (!head) return;
+      const parts = Array.from({ length: head.parts }, (_, index) => store.snapshotPart(head, index));
+      expect(await Promise.all(parts)).toEqual([...snapshotOf(state)]);
+      positions.push(seq);
+    },
+    finish: () =>
+      Promise.resolve({ table: 'snapshots', status: 'checked', rows: positions.length, positions }),
+  };
+  return { snapshots: heads, check };
 }
 
 test('no log or snapshot that the services wrote raises an alarm', async () => {
@@ -34,9 +37,9 @@ test('no log or snapshot that the services wrote raises an alarm', async () => {
       await perform(cluster, steps.slice(from, from + 20));
       await cluster.snapshot();
     }
-    const snapshots = await snapshotsOf(cluster);
+    const { snapshots, check } = await snapshotsOf(cluster);
     const granted = cluster.events('container.granted').length;
-    expect(await verify(cluster.database.commits, { snapshots })).toEqual(
+    expect(await verify(cluster.database.commits, { checks: [check] })).toEqual(
       expect.objectContaining({
         ok: true,
         grants: granted,
@@ -47,36 +50,6 @@ test('no log or snapshot that the services wrote raises an alarm', async () => {
   });
   await fc.assert(property, { seed: 7, numRuns: runs(30), endOnFailure: true });
   expect(grants).toBeGreaterThan(200);
-});
-
-describe('a snapshot is reported by its position', () => {
-  let commits: Commit[];
-  let kept: KeptSnapshot;
-  beforeAll(async () => {
-    const cluster = await VirtualCluster.start();
-    await cluster.heartbeat('n1', { resources: { memory: 4096, vcores: 4 } });
-    await cluster.snapshot();
-    await cluster.heartbeat('n2', { resources: { memory: 4096, vcores: 4 } });
-    [commits, kept] = [cluster.database.commits, (await snapshotsOf(cluster))[0]!];
-  });
-
-  test.each([
-    ['a changed part', () => ({ partHashes: kept.partHashes.with(1, 'f') }), 'differs from the replay'],
-    ['a lost part', () => ({ partHashes: kept.partHashes.slice(0, -1) }), 'differs from the replay'],
-    ['an added part', () => ({ parts: kept.parts + 1, partHashes: [...kept.partHashes, 'f'] }), 'differs'],
-    ['another chain', () => ({ hash: 'f'.repeat(64) }), "not on the log's chain"],
-    ['a shortened log', () => ({ seq: 99 }), "past the log's end"],
-  ])('%s', async (_, change, words) => {
-    const snapshot = { ...kept, ...change() };
-    expect(await verify(commits, { snapshots: [snapshot] })).toMatchObject({
-      error: { seq: snapshot.seq, message: expect.stringContaining(words) },
-    });
-  });
-
-  test('unless it lies past `at`', async () => {
-    const snapshots = [kept, { ...kept, seq: 99 }];
-    expect(await verify(commits, { snapshots, at: kept.seq })).toMatchObject({ snapshots: [kept.seq] });
-  });
 });
 
 describe('a forged grant on a valid chain', () => {

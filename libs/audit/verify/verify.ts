@@ -8,15 +8,15 @@ import { flawOf } from '#runtime/replica/follower';
 import type { Commit, Position } from '#runtime/replica/ports';
 import type { DecisionAudit } from './decision-audit';
 import { GrantAudit } from './grants/grant-audit';
-import { type KeptSnapshot, SnapshotCheck } from './snapshot-check';
+import type { Finding, StoredCheck } from './stored/stored-check';
 
 export interface VerifyOptions {
   /** A position inside a commit means that commit's end. */
   at?: number;
   /** The `seq` and `hash` of an earlier verification, kept where the log's writers cannot reach. */
   anchor?: Position;
-  /** Read before the commits, so that none is newer than the log's end. */
-  snapshots?: KeptSnapshot[];
+  /** Of what is stored beside the log, as of the same moment as the commits. */
+  checks?: StoredCheck[];
 }
 
 export interface Verified extends Position {
@@ -26,9 +26,14 @@ export interface Verified extends Position {
   grants: number;
   /** The positions of those that were compared; null if they could not be read. */
   snapshots: number[] | null;
+  /** What was found of each table beside the log. */
+  stored: Finding[];
 }
 
-type VerificationFailure = Failure & { error: { seq: number } };
+type VerificationFailure = Failure & {
+  error: { seq: number; table?: string; row?: string };
+  stored?: Finding[];
+};
 export type Verification = Verified | VerificationFailure;
 
 function bad(seq: number, message: string, code: Failure['error']['code'] = 'conflict'): VerificationFailure {
@@ -44,17 +49,29 @@ function anchorFailure(anchor: Position | undefined, commit: Commit): Verificati
   );
 }
 
-function snapshotFailure({ mismatches: [first, ...others] }: SnapshotCheck): VerificationFailure | undefined {
-  if (!first) return undefined;
-  const more = others.length > 0 ? ` Those at ${others.map(({ seq }) => seq).join(', ')} fail too.` : '';
-  return bad(
-    first.seq,
-    `The snapshot at position ${first.seq} ${first.problem}.${more} The log itself passes. ` +
-      'Once you know the cause, delete what failed from allot.snapshots and restart the services.',
-  );
+function withFindings(verified: Verified, stored: Finding[]): Verification {
+  const failed = stored.find((finding) => finding.status === 'failed');
+  if (!failed) {
+    const snapshots = stored.find(({ table }) => table === 'snapshots');
+    return {
+      ...verified,
+      snapshots: (snapshots?.status === 'checked' && snapshots.positions) || null,
+      stored,
+    };
+  }
+  const { table, row, problem, seq, advice } = failed;
+  const message =
+    `In allot.${table}, ${row} ${problem}. The log itself passes. ` +
+    `Once you know the cause, run "allot audit repair".${advice ? ` ${advice}` : ''}`;
+  return { ok: false, error: { code: 'conflict', message, seq, table, row }, stored };
 }
 
-function replay(commit: Commit, state: Cluster, audits: DecisionAudit[]): VerificationFailure | undefined {
+function replay(
+  commit: Commit,
+  state: Cluster,
+  audits: DecisionAudit[],
+  checks: StoredCheck[],
+): VerificationFailure | undefined {
   let seq = commit.firstSeq;
   try {
     const events = JSON.parse(commit.events) as Event[];
@@ -65,6 +82,7 @@ function replay(commit: Commit, state: Cluster, audits: DecisionAudit[]): Verifi
         const breach = audit.take(event, seq, commit.atMs);
         if (breach) return bad(seq, breach);
       }
+      for (const check of checks) check.take?.(event, state);
       evolve(state, event, commit.atMs);
       seq++;
     }
@@ -81,13 +99,13 @@ function replay(commit: Commit, state: Cluster, audits: DecisionAudit[]): Verifi
   }
 }
 
-/** Replays a log from event 1, and checks its chain of hashes, its grants and its snapshots. */
+/** Replays a log from event 1, and checks its chain of hashes, its decisions and what is stored beside it. */
 export async function verify(
   commits: AsyncIterable<Commit> | Iterable<Commit>,
   options: VerifyOptions = {},
 ): Promise<Verification> {
-  const { at = Infinity, anchor, snapshots } = options;
-  const [state, audit, check] = [new Cluster(), new GrantAudit(), new SnapshotCheck(snapshots ?? [])];
+  const { at = Infinity, anchor, checks = [] } = options;
+  const [state, audit] = [new Cluster(), new GrantAudit()];
   const audits: DecisionAudit[] = [audit];
   let position = genesis;
   const verified = (): Verified => ({
@@ -95,19 +113,23 @@ export async function verify(
     ...position,
     digest: digestOf(state),
     grants: audit.grants,
-    snapshots: snapshots ? [...check.matched] : null,
+    snapshots: null,
+    stored: [],
   });
 
-  check.reach(position, state);
+  for (const check of checks) await check.reach?.(position, state);
   let result = at === 0 ? verified() : undefined;
   for await (const commit of commits) {
     if (result && position.seq >= (anchor?.seq ?? 0)) break;
     const broken = flawOf(position, commit);
     if (broken) return bad(position.seq + 1, `The log has been changed: ${broken}.`);
-    const failure = replay(commit, state, audits) ?? anchorFailure(anchor, commit);
+    const failure = replay(commit, state, audits, checks) ?? anchorFailure(anchor, commit);
     if (failure) return failure;
     position = endOf(commit);
-    check.reach(position, state);
+    for (const check of checks) {
+      const comparing = check.reach?.(position, state);
+      if (comparing) await comparing;
+    }
     if (position.seq >= at) result ??= verified();
   }
 
@@ -119,7 +141,8 @@ export async function verify(
   }
   if (!result && at !== Infinity)
     return bad(at, `The log ends at position ${position.seq}, before ${at}.`, 'not-found');
-  if (!result) check.end(position);
-  // Snapshots are judged last, so that a fault in one never hides a fault in the log.
-  return snapshotFailure(check) ?? result ?? verified();
+  // These are judged last, so that a fault in one never hides a fault in the log.
+  const stored: Finding[] = [];
+  for (const check of checks) stored.push(await check.finish({ position, state, whole: !result }));
+  return withFindings(result ?? verified(), stored);
 }

@@ -83,7 +83,7 @@ function insertContainers(containers: ContainerView[], bind: Bind): string {
 
 type Run = [ContainerView, ...ContainerView[]];
 
-function runsOf(containers: ContainerView[]): Run[] {
+export function runsOf(containers: ContainerView[]): Run[] {
   const runs: Run[] = [];
   const latest = new Map<string, Run>();
   for (const container of containers) {

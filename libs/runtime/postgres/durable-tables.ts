@@ -5,7 +5,7 @@ import { checkStoredFormat } from './format';
 import { holderOf, lockSpace, logKey, leaderKeys } from './locks';
 import { Session } from './session';
 
-/** The tables that cannot be built again from the log. Snapshots, the index and the leaders' epochs can. */
+/** The tables that no service builds again by itself, as they do snapshots, the index and the leaders' epochs. */
 const columnsByTable = {
   secret: 'secret',
   commits: 'first_seq, last_seq, at, writer, events, hash',

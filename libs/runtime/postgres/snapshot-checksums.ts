@@ -20,6 +20,10 @@ function checksumOf({ format, seq, hash }: Identity, part: number, isLast: boole
     .digest('hex');
 }
 
+/** The same in SQL, for a snapshot `s` and its part `p`. */
+export const checksumSql = `encode(sha256(convert_to(
+  concat_ws(chr(10), s.format, s.seq, s.hash, p.part, (p.part + 1::bigint = s.parts)::text, p.body), 'UTF8')), 'hex')`;
+
 export function* withChecksums(snapshot: Identity, bodies: Iterable<string>): Generator<StoredPart> {
   let part = 0;
   let held: string | undefined;

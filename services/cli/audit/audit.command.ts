@@ -4,6 +4,7 @@ import { addDiffCommand } from './diff.command';
 import { addExplainCommand } from './explain.command';
 import { addExportCommand } from './export.command';
 import { addLogCommand } from './log.command';
+import type { RepairLogOptions } from './repair';
 import { addUsageCommand } from './usage.command';
 import type { VerifyLogOptions } from './verify';
 
@@ -23,7 +24,7 @@ export function addAuditCommands(program: Command): void {
   replying(
     audit,
     'verify',
-    'replay the log from its first event, and check its hashes, grants and snapshots',
+    'replay the log from its first event, and check its hashes, its decisions and what is derived from it',
     'allot audit verify --at 1200',
     'allot audit verify --file log.jsonl.gz',
   )
@@ -31,5 +32,13 @@ export function addAuditCommands(program: Command): void {
     .option('--file <file>', 'check an export, with no database; - is standard input')
     .option('--anchor <seq:hash>', 'require this hash at this position', anchor)
     .action(async (options: VerifyLogOptions) => (await import('./verify.js')).verifyLog(options));
+  replying(
+    audit,
+    'repair',
+    'build again what differs from the log, beside a live cluster',
+    'allot audit repair',
+  )
+    .option('--anchor <seq:hash>', 'require this hash at this position', anchor)
+    .action(async (options: RepairLogOptions) => (await import('./repair.js')).repairFromLog(options));
   addExportCommand(audit);
 }
