@@ -11,7 +11,7 @@ import {
 } from '#contracts';
 import { Refusal, limits } from '#contracts/wire';
 import { bytesOf, defaultLimit, fitting, rankAfter, timeOf } from '#core/views/page';
-import type { Store } from '#runtime/replica/ports';
+import type { StateStore } from '#runtime/replica/ports';
 
 // A state holds only its own configuration and the positions of all versions. The rest is read from the log.
 
@@ -20,7 +20,7 @@ export function shownChanges(all: ConfigurationChange[]): Pick<VersionView, 'cha
   return { changes, changesLeftOut: all.length - changes.length || undefined };
 }
 
-async function appliedAt(store: Store, seq: number): Promise<{ event: ConfigApplied; atMs: number }> {
+async function appliedAt(store: StateStore, seq: number): Promise<{ event: ConfigApplied; atMs: number }> {
   const commit = await store.commitAt(seq);
   const event = commit && (JSON.parse(commit.events) as Event[])[seq - commit.firstSeq];
   if (!commit || event?.type !== 'config.applied') throw new Error(`Position ${seq} holds no configuration`);
@@ -28,7 +28,7 @@ async function appliedAt(store: Store, seq: number): Promise<{ event: ConfigAppl
 }
 
 export async function readVersion(
-  store: Store,
+  store: StateStore,
   versions: readonly number[],
   { version = versions.length }: Body<'config.get'>,
 ): Promise<{ version: number; config: Configuration }> {
@@ -44,7 +44,7 @@ export async function readVersion(
 }
 
 export async function listVersions(
-  store: Store,
+  store: StateStore,
   versions: readonly number[],
   body: Body<'config.history'>,
 ): Promise<Answers['config.history']> {

@@ -9,7 +9,7 @@ import type { Clock, Position } from '#runtime/replica/ports';
 import { Indexer, keyOf } from './indexer';
 import type { SubjectKind } from './keys';
 import { Past } from './past';
-import type { HistoryPorts } from './ports';
+import type { QuestionPorts } from './ports';
 import { unpackPositions } from './positions';
 import { type Subjects, eventsAt, search } from './search';
 
@@ -22,7 +22,7 @@ export class History {
   private readonly time: LogTime;
 
   constructor(
-    readonly ports: HistoryPorts,
+    readonly ports: QuestionPorts,
     private readonly clock: Clock = systemClock,
   ) {
     this.time = new LogTime(clock);

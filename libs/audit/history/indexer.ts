@@ -6,7 +6,7 @@ import { StorageError } from '#runtime/replica/errors';
 import { Follower, flawOf, isOnChain } from '#runtime/replica/follower';
 import type { Commit, Position } from '#runtime/replica/ports';
 import { type Note, type SubjectKind, indexFormat, noteSubjects, subjectKinds } from './keys';
-import type { HistoryPorts, IndexRow } from './ports';
+import type { QuestionPorts, IndexRow } from './ports';
 import { packPositions } from './positions';
 
 /** Longer runs make fewer rows, and each row longer to read. */
@@ -21,9 +21,10 @@ class Run {
   );
   private seq = 0;
 
-  fold(state: Cluster, commit: Commit): void {
+  fold(state: Cluster, commit: Commit, before?: QuestionPorts['beforeIndexing']): void {
     for (const event of JSON.parse(commit.events) as Event[]) {
       this.seq = state.seq + 1;
+      before?.(state, event);
       noteSubjects(state, event, this.note);
       evolve(state, event, commit.atMs);
     }
@@ -51,7 +52,7 @@ class Run {
 export class Indexer {
   private readonly follower: Follower;
 
-  constructor(private readonly ports: HistoryPorts) {
+  constructor(private readonly ports: QuestionPorts) {
     this.follower = new Follower(ports.log, ports.store, ports.logger);
   }
 
@@ -108,7 +109,7 @@ export class Indexer {
       for (const commit of tail.commits) {
         const flaw = flawOf(follower.position, commit);
         if (flaw) throw new StorageError(`The log has been changed: ${flaw}`);
-        run.fold(follower.state, commit);
+        run.fold(follower.state, commit, ports.beforeIndexing);
         follower.position = endOf(commit);
       }
       more = tail.more;

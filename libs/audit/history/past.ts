@@ -1,7 +1,7 @@
 import { snapshotFormat } from '#core/cluster/snapshot';
 import { Follower, isOnChain } from '#runtime/replica/follower';
 import type { Log, Position } from '#runtime/replica/ports';
-import type { HistoryPorts } from './ports';
+import type { QuestionPorts } from './ports';
 
 /** Loading a snapshot takes about as long as folding this many events, in a large cluster. */
 const loadCostEvents = 200_000;
@@ -12,7 +12,7 @@ export class Past {
 
   /** `beforeReading` may throw, to stop a replay between two stretches of the log. */
   constructor(
-    private readonly ports: HistoryPorts,
+    private readonly ports: QuestionPorts,
     beforeReading: () => void,
   ) {
     const log: Pick<Log, 'read'> = {

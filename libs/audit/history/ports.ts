@@ -1,4 +1,6 @@
-import type { Commit, Log, Logger, Position, Store } from '#runtime/replica/ports';
+import type { Event } from '#contracts';
+import type { Cluster } from '#core/cluster/cluster';
+import type { Commit, Log, Logger, Position, StateStore, Store } from '#runtime/replica/ports';
 
 /** The positions of the events under one key, in one run of commits. */
 export interface IndexRow {
@@ -27,9 +29,17 @@ export interface Catalog {
   indexRows(key: string, fromSeq: number, limit: number): Promise<IndexRow[]>;
 }
 
-export interface HistoryPorts {
-  log: Log;
-  store: Store;
+/** All that questions need. The database gives it, and so does an export. */
+export interface QuestionPorts {
+  log: Pick<Log, 'read' | 'archivedApps'>;
+  store: StateStore;
   catalog: Catalog;
   logger: Logger;
+  /** Called for each event that is indexed, with the state just before it. */
+  beforeIndexing?: (state: Cluster, event: Event) => void;
+}
+
+export interface HistoryPorts extends QuestionPorts {
+  log: Log;
+  store: Store;
 }

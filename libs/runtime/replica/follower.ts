@@ -5,7 +5,7 @@ import { snapshotFormat } from '#core/cluster/snapshot';
 import { endOf, genesis, hashOf } from './chain';
 import { DamagedSnapshot, StorageError } from './errors';
 import { loadSnapshot, passOver } from './load-snapshot';
-import type { Commit, Log, Logger, Position, SnapshotHead, Store, Tail } from './ports';
+import type { Commit, Log, Logger, Position, SnapshotHead, StateStore, Tail } from './ports';
 
 /** Says what is wrong with a commit as the one after `previous`, if anything is. */
 export function flawOf(previous: Position, commit: Commit): string | undefined {
@@ -33,7 +33,7 @@ export function foldCommit(state: Cluster, commit: Commit, observe?: Observe): E
 }
 
 /** Whether the log has a commit that ends at this position with this hash. */
-export async function isOnChain(store: Store, { seq, hash }: Position): Promise<boolean> {
+export async function isOnChain(store: StateStore, { seq, hash }: Position): Promise<boolean> {
   const commit = seq > 0 ? await store.commitAt(seq) : undefined;
   return seq === 0 ? hash === genesis.hash : commit?.lastSeq === seq && commit.hash === hash;
 }
@@ -49,7 +49,7 @@ export class Follower {
 
   constructor(
     private readonly log: Pick<Log, 'read'>,
-    private readonly store: Store,
+    private readonly store: StateStore,
     private readonly logger: Logger,
     /** Told of the commits that follow a load, and not of those that a load replays. */
     private readonly onCommit?: CommitObserver,

@@ -1,10 +1,10 @@
 import type { Cluster } from '#core/cluster/cluster';
 import { SnapshotReader } from '#core/cluster/restore';
 import { DamagedSnapshot, StorageError } from './errors';
-import type { Logger, SnapshotHead, Store } from './ports';
+import type { Logger, SnapshotHead, StateStore } from './ports';
 
 /** Undefined if the snapshot has been dropped or replaced since it was listed. */
-async function read(store: Store, head: SnapshotHead): Promise<Cluster | undefined> {
+async function read(store: StateStore, head: SnapshotHead): Promise<Cluster | undefined> {
   const reader = new SnapshotReader();
   for (let index = 0; index < head.parts; index++) {
     const part = await store.snapshotPart(head, index);
@@ -23,7 +23,7 @@ async function read(store: Store, head: SnapshotHead): Promise<Cluster | undefin
 
 /** Keeps others from reading the snapshot, and has the audit service write it again. */
 export async function passOver(
-  store: Store,
+  store: StateStore,
   logger: Logger,
   head: SnapshotHead,
   damage: Error,
@@ -39,7 +39,7 @@ export async function passOver(
 
 /** Snapshots are disposable: this gives undefined for one that cannot be trusted or read. */
 export async function loadSnapshot(
-  store: Store,
+  store: StateStore,
   logger: Logger,
   head: SnapshotHead,
 ): Promise<Cluster | undefined> {

@@ -122,6 +122,9 @@ export abstract class Store {
   abstract dropOlderSnapshots(format: number): Promise<void>;
 }
 
+/** The part of the store that loading a state needs. */
+export type StateStore = Pick<Store, 'commitAt' | 'snapshots' | 'snapshotPart' | 'markDamaged'>;
+
 export interface LeadershipListener {
   /** This copy is now the leader. The epoch was raised under the log's lock. */
   gained(epoch: number): void;

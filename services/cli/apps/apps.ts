@@ -25,8 +25,8 @@ function row(app: AppView, nowMs: number): (string | number)[] {
   ];
 }
 
-export function listApps({ at, json, ...filter }: AppsOptions): Promise<void> {
-  return withReader({ at, json }, async (reader) => {
+export function listApps({ at, file, json, ...filter }: AppsOptions): Promise<void> {
+  return withReader({ at, file, json }, async (reader) => {
     const reply = await reader.list('app.list', 'apps', filter);
     const head = ['ID', 'NAME', 'USER', 'QUEUE', 'STATE', 'PRIORITY', 'RUNNING', 'WAITING', 'USED', 'AGE'];
     show(reply, { json }, () =>
@@ -95,7 +95,9 @@ export function explainWaiting(options: MomentOptions): Promise<void> {
     const warnings =
       leftOut > 0 ? [`${leftOut} newer app(s) also wait; ask with "allot why APP".`] : undefined;
     show({ ...listed, warnings, apps }, options, () =>
-      apps.length > 0 ? apps.flatMap((app) => explanation(app, app.reasons)) : [`No app of ${user} waits.`],
+      apps.length > 0
+        ? apps.flatMap((app) => explanation(app, app.reasons))
+        : [user === undefined ? 'No app waits.' : `No app of ${user} waits.`],
     );
   });
 }

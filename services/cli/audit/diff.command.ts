@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { replying } from '../input/arguments';
-import type { OutputOptions } from '../terminal/output';
+import type { SourceOptions } from '../connection/with-source';
+import { exportOption, replying } from '../input/arguments';
 
 export function addDiffCommand(audit: Command): void {
   replying(
@@ -9,7 +9,9 @@ export function addDiffCommand(audit: Command): void {
     'compare two positions or times; the second is now by default',
     'allot audit diff "2h ago"',
     'allot audit diff 1200 "yesterday 14:00"',
-  ).action(async (from: string, to: string | undefined, options: OutputOptions) =>
-    (await import('./diff.js')).showDiff(from, to ?? 'now', options),
-  );
+  )
+    .addOption(exportOption())
+    .action(async (from: string, to: string | undefined, options: SourceOptions) =>
+      (await import('./diff.js')).showDiff(from, to ?? 'now', options),
+    );
 }

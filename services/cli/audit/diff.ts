@@ -4,9 +4,9 @@ import type { Configuration } from '#contracts';
 import { diffConfigurations } from '#core/queues/diff';
 import { changeLines } from '../config/changes';
 import { Reader } from '../connection/reader';
-import { withClient } from '../connection/with-client';
-import { comparedMoments } from '../input/moment';
-import { type OutputOptions, show } from '../terminal/output';
+import { type SourceOptions, withSource } from '../connection/with-source';
+import { comparedMoments, isNow } from '../input/moment';
+import { show } from '../terminal/output';
 import { appFacts, differenceLine, differences, nodeFacts, queueFacts } from './differences';
 
 interface ClusterFacts {
@@ -31,12 +31,19 @@ async function factsAt(reader: Reader): Promise<ClusterFacts> {
 const section = (heading: string, lines: string[]): string[] =>
   lines.length > 0 ? ['', heading, ...lines.map((line) => `  ${line}`)] : [];
 
-export async function showDiff(from: string, to: string, options: OutputOptions): Promise<void> {
+export async function showDiff(from: string, to: string, options: SourceOptions): Promise<void> {
   const [first, second] = await comparedMoments(from, to);
-  await withClient(async (client) => {
+  await withSource(options, async (client) => {
+    const end = client.export?.end;
+    // An export's end stands for now, and ends a day or a month that is not over by then.
+    const isCut = end && typeof second === 'string' && Date.parse(second) > Date.parse(end.at);
+    const warnings =
+      isCut && !isNow(to)
+        ? [`to: the export ends before ${second}. The answer stops at its end.`]
+        : undefined;
     // One after the other, since the service keeps one past state.
-    const before = await factsAt(new Reader(client, first));
-    const after = await factsAt(new Reader(client, second));
+    const before = await factsAt(new Reader(client, end && isNow(from) ? end.seq : first));
+    const after = await factsAt(new Reader(client, isCut || (end && isNow(to)) ? end.seq : second));
     const changes = {
       config: diffConfigurations(before.config, after.config),
       queues: differences(before.queues.flatMap(queueFacts), after.queues.flatMap(queueFacts)),
@@ -44,7 +51,7 @@ export async function showDiff(from: string, to: string, options: OutputOptions)
       apps: differences(before.apps.map(appFacts), after.apps.map(appFacts)),
     };
     const [a, b] = [before.moment, after.moment];
-    show({ ok: true, seq: b.seq, warnings: undefined, from: a, to: b, ...changes }, options, () => {
+    show({ ok: true, seq: b.seq, warnings, export: end, from: a, to: b, ...changes }, options, () => {
       const paths = new Set(after.queues.map(({ path }) => path));
       const lines = [
         ...section(`Configuration, version ${a.version} → ${b.version}`, changeLines(changes.config, paths)),

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { replying } from '../input/arguments';
-import type { OutputOptions } from '../terminal/output';
+import type { SourceOptions } from '../connection/with-source';
+import { exportOption, replying } from '../input/arguments';
 
 export function addExplainCommand(audit: Command): void {
   replying(
@@ -10,7 +10,9 @@ export function addExplainCommand(audit: Command): void {
     'allot audit explain sweep-7',
     'allot audit explain queue train',
     'allot audit explain version 12',
-  ).action(async (first: string, name: string | undefined, options: OutputOptions) =>
-    (await import('./explain.js')).showStory(first, name, options),
-  );
+  )
+    .addOption(exportOption())
+    .action(async (first: string, name: string | undefined, options: SourceOptions) =>
+      (await import('./explain.js')).showStory(first, name, options),
+    );
 }

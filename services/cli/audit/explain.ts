@@ -1,7 +1,7 @@
 import { type Chapter, type Request, storyKinds } from '#contracts';
 import { Refusal, quote } from '#contracts/wire';
-import { withClient } from '../connection/with-client';
-import { type OutputOptions, show } from '../terminal/output';
+import { type SourceOptions, withSource } from '../connection/with-source';
+import { show } from '../terminal/output';
 
 function subjectOf(kind: string, name: string): Request<'audit.explain'> {
   if (!storyKinds.some((known) => known === kind))
@@ -17,9 +17,9 @@ function linesOf({ title, sentences }: Chapter, place: number): string[] {
   return [...(place > 0 ? [''] : []), title, ...lines];
 }
 
-export function showStory(first: string, name: string | undefined, options: OutputOptions): Promise<void> {
+export function showStory(first: string, name: string | undefined, options: SourceOptions): Promise<void> {
   const subject = name === undefined ? { name: first } : subjectOf(first.toLowerCase(), name);
-  return withClient(async (client) => {
+  return withSource(options, async (client) => {
     const reply = await client.call('audit.explain', subject);
     show(reply, options, () => reply.chapters.flatMap(linesOf));
   });

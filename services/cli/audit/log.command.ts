@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { repeated, replying, wholeNumber } from '../input/arguments';
+import { exportOption, repeated, replying, wholeNumber } from '../input/arguments';
 import type { LogOptions } from './log';
 
 export function addLogCommand(audit: Command): void {
@@ -24,7 +24,9 @@ export function addLogCommand(audit: Command): void {
       new Option('-f, --follow', 'print events as they come; with --json, one on each line').conflicts([
         'to',
         'limit',
+        'file',
       ]),
     )
+    .addOption(exportOption())
     .action(async (options: LogOptions) => (await import('./log.js')).showLog(options));
 }

@@ -1,16 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Client, Reply, Request } from '#client';
+import type { Reply, Request } from '#client';
 import { limits } from '#contracts/wire';
 import { outputClosed, stopSignal } from '#os/signals';
-import { withClient } from '../connection/with-client';
+import { type Source, type SourceOptions, withSource } from '../connection/with-source';
 import { momentText, periodOf } from '../input/moment';
 import { isExpected } from '../terminal/failures';
-import { type OutputOptions, note, printable, say, show, warn } from '../terminal/output';
+import { note, printable, say, show, warn } from '../terminal/output';
 import { eventLine } from './event-line';
 
 type Search = Request<'audit.log'>;
 
-export interface LogOptions extends Omit<Search, 'from' | 'to' | 'cursor'>, OutputOptions {
+export interface LogOptions extends Omit<Search, 'from' | 'to' | 'cursor'>, SourceOptions {
   from?: string;
   to?: string;
   follow?: boolean;
@@ -19,7 +19,7 @@ export interface LogOptions extends Omit<Search, 'from' | 'to' | 'cursor'>, Outp
 const defaultLimit = 1000;
 const pollMs = 500;
 
-async function firstEvents(client: Client, search: Search, maxEvents: number): Promise<Reply<'audit.log'>> {
+async function firstEvents(client: Source, search: Search, maxEvents: number): Promise<Reply<'audit.log'>> {
   const events: Reply<'audit.log'>['events'] = [];
   for (let cursor: string | undefined; ;) {
     const limit = Math.min(maxEvents - events.length, limits.pageItems);
@@ -30,7 +30,7 @@ async function firstEvents(client: Client, search: Search, maxEvents: number): P
 }
 
 /** Reads the log rather than the bus, so that no event is missed across an outage. */
-async function followLog(client: Client, search: Search, json: boolean | undefined): Promise<void> {
+async function followLog(client: Source, search: Search, json: boolean | undefined): Promise<void> {
   const signal = AbortSignal.any([stopSignal(), outputClosed()]);
   try {
     const start = await client.call('audit.log', { ...search, to: 0 }, { signal });
@@ -49,9 +49,17 @@ async function followLog(client: Client, search: Search, json: boolean | undefin
   }
 }
 
-export async function showLog({ json, follow, limit, from, to, ...subjects }: LogOptions): Promise<void> {
+export async function showLog({
+  json,
+  file,
+  follow,
+  limit,
+  from,
+  to,
+  ...subjects
+}: LogOptions): Promise<void> {
   const search = { ...subjects, ...(await periodOf({ from, to }, 'last')) };
-  await withClient(async (client) => {
+  await withSource({ file, json }, async (client) => {
     if (follow) return followLog(client, search, json);
     const reply = await firstEvents(client, search, limit ?? defaultLimit);
     const period = { from: search.from ?? 1, to: search.to ?? reply.seq };

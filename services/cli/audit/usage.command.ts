@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { replying } from '../input/arguments';
+import { exportOption, replying } from '../input/arguments';
 import type { UsageOptions } from './usage';
 
 export function addUsageCommand(audit: Command): void {
@@ -19,5 +19,6 @@ export function addUsageCommand(audit: Command): void {
     .option('--user <user>', "only this user's apps")
     .option('--workflow <workflow>', "only this workflow's apps")
     .addOption(new Option('--csv', 'print CSV that is safe in a spreadsheet').conflicts('json'))
+    .addOption(exportOption())
     .action(async (options: UsageOptions) => (await import('./usage.js')).showUsage(options));
 }

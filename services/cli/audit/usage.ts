@@ -1,12 +1,13 @@
 import { stringify } from 'csv-stringify/sync';
 import type { Amounts, Request, UsageRow } from '#contracts';
-import { whole, withClient } from '../connection/with-client';
+import { whole } from '../connection/with-client';
+import { type SourceOptions, withSource } from '../connection/with-source';
 import { type WireMoment, periodOf } from '../input/moment';
-import { type OutputOptions, note, printable, show, warn } from '../terminal/output';
+import { note, printable, show, warn } from '../terminal/output';
 import { table } from '../terminal/table';
 
 export interface UsageOptions
-  extends OutputOptions, Pick<Request<'audit.usage'>, 'queue' | 'user' | 'workflow'> {
+  extends SourceOptions, Pick<Request<'audit.usage'>, 'queue' | 'user' | 'workflow'> {
   by: 'queue' | 'user' | 'workflow';
   from?: string;
   to?: string;
@@ -77,7 +78,7 @@ const boundText = (time: string, position: number | undefined): string =>
 export async function showUsage(options: UsageOptions): Promise<void> {
   const { by, queue, user, workflow } = options;
   const { from, to } = await periodOf(options, 'end');
-  await withClient(async (client) => {
+  await withSource(options, async (client) => {
     const body = { by, queue, user, workflow, from, to, limit: 10_000 };
     const reply = await whole(client.pages('audit.usage', body, callOptions), 'rows');
     const [heads, cells] = cellsOf(by, reply.rows, (value) => Number(value.toFixed(options.csv ? 6 : 2)));

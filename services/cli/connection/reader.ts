@@ -1,10 +1,11 @@
-import type { Client, Reply, Request } from '#client';
+import type { Reply, Request } from '#client';
 import type { PastCall } from '#contracts';
-import { type WireMoment, momentOf } from '../input/moment';
-import { type OutputOptions, note } from '../terminal/output';
-import { whole, withClient } from './with-client';
+import { type WireMoment, isNow, momentOf } from '../input/moment';
+import { note } from '../terminal/output';
+import { whole } from './with-client';
+import { type Source, type SourceOptions, withSource } from './with-source';
 
-export interface MomentOptions extends OutputOptions {
+export interface MomentOptions extends SourceOptions {
   at?: string;
 }
 
@@ -21,7 +22,7 @@ export class Reader {
   moment: { seq: number; at: string } | undefined;
 
   constructor(
-    readonly client: Client,
+    readonly client: Source,
     private readonly at?: WireMoment,
   ) {}
 
@@ -61,12 +62,13 @@ export class Reader {
 }
 
 export async function withReader(
-  { at, json }: MomentOptions,
+  { at, file, json }: MomentOptions,
   use: (reader: Reader) => Promise<void>,
 ): Promise<void> {
-  const moment = at === undefined ? undefined : await momentOf('--at', at);
-  await withClient(async (client) => {
-    const reader = new Reader(client, moment);
+  const isEnd = at === undefined || (file !== undefined && isNow(at));
+  const moment = isEnd ? undefined : await momentOf('--at', at);
+  await withSource({ file, json }, async (client) => {
+    const reader = new Reader(client, moment ?? client.export?.end.seq);
     await use(reader);
     if (reader.moment && !json) note(`As of ${reader.moment.at}, position ${reader.moment.seq}.`);
   });

@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 
 export function wholeNumber(min: number): (text: string) => number {
   return (text) => {
@@ -30,10 +30,13 @@ export function replying(parent: Command, usage: string, description: string, ..
     .addHelpText('after', examples(...uses));
 }
 
+export function exportOption(): Option {
+  return new Option('--file <export>', 'answer from this export, with no cluster; - is standard input');
+}
+
 /** A command that only reads, and so can be asked of the past. */
 export function reading(...declaration: Parameters<typeof replying>): Command {
-  return replying(...declaration).option(
-    '--at <moment>',
-    'as of a position or a time, such as "2h ago" (admins and auditors)',
-  );
+  return replying(...declaration)
+    .option('--at <moment>', 'as of a position or a time, such as "2h ago" (admins and auditors)')
+    .addOption(exportOption());
 }

@@ -16,6 +16,8 @@ const looksLikeTime = /^((19|20)\d\d(\d{4})?|\d{10,})$/;
 
 export const isPosition = (written: string): boolean => /^\d{1,15}$/.test(written.trim());
 
+export const isNow = (written: string): boolean => written.trim().toLowerCase() === 'now';
+
 /** Reads a moment of the log: a bare number is a position, and all else a time. */
 export async function momentOf(
   field: string,

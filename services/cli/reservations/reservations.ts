@@ -59,8 +59,8 @@ export function deleteReservation(id: string, options: OutputOptions): Promise<v
   });
 }
 
-export function listReservations({ queue, ended, at, json }: ReservationsOptions): Promise<void> {
-  return withReader({ at, json }, async (reader) => {
+export function listReservations({ queue, ended, at, file, json }: ReservationsOptions): Promise<void> {
+  return withReader({ at, file, json }, async (reader) => {
     const reply = await reader.list('reservation.list', 'reservations', { queue, ended });
     const { reservations } = reply;
     show(reply, { json }, () =>

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { repeated, replying } from '../input/arguments';
+import { exportOption, repeated, replying } from '../input/arguments';
 import type { SimulateOptions, WhatifOptions } from './whatif';
 
 const addNodes = (): Option =>
@@ -20,7 +20,7 @@ export function addWhatifCommands(program: Command): void {
     .addOption(addNodes())
     .option('--from <time>', 'start from the work that was live then (default: the start of the log)')
     .option('--to <time>', 'stop then (default: the end of the log)')
-    .option('--file <export>', 'read a file from "allot audit export" in place of the database')
+    .addOption(exportOption())
     .action(async (options: WhatifOptions) => (await import('./whatif.js')).whatif(options));
   replying(
     program,

@@ -1,7 +1,7 @@
-import { readExport } from '#audit/verify/export-file';
+import { CheckedExport, type ExportEnd, commitsIn } from '#audit/offline/checked-export';
 import { readAddedNodes } from '#audit/whatif/added-nodes';
 import { compare } from '#audit/whatif/compare';
-import { type ReplayPeriod, record } from '#audit/whatif/recording';
+import { type Recording, type ReplayPeriod, record } from '#audit/whatif/recording';
 import { configurationFor, readTrace } from '#audit/whatif/trace';
 import { requireDatabaseUrl } from '#client/home/connection';
 import { translate } from '#config/translate';
@@ -10,6 +10,7 @@ import type { Translated } from '#core/commands/apply-configuration';
 import { readCommits } from '#runtime/postgres/read-commits';
 import { readTextFile } from '../config/files';
 import { readConfigFiles } from '../config/read-config';
+import { noteEnd } from '../connection/with-export';
 import { isPosition, periodOf } from '../input/moment';
 import { type OutputOptions, show, warn } from '../terminal/output';
 import { Progress } from '../terminal/progress';
@@ -69,19 +70,42 @@ const replaying =
   (run: string, part: number): void =>
     progress.tell(() => `Replaying the ${run} run: ${Math.floor(part * 100)}% of the arrivals`);
 
+/** An export is read to its end, though the period may end sooner, so that a damaged one gives no answer. */
+async function recordingOf(
+  file: string | undefined,
+  period: ReplayPeriod,
+  progress: (seq: number) => void,
+): Promise<{ recording: Recording; end?: ExportEnd }> {
+  if (file === undefined)
+    return { recording: await record(readCommits(requireDatabaseUrl()), period, progress) };
+  const commits = new CheckedExport(commitsIn(file), progress);
+  return { recording: await record(commits, period), end: await commits.finish() };
+}
+
 export async function whatif(options: WhatifOptions): Promise<void> {
   const variant = {
     configuration: configurationIn(options.config),
     addedNodes: readAddedNodes(options.addNodes ?? []),
   };
   const period = await replayPeriodOf(options);
-  const commits = options.file === undefined ? readCommits(requireDatabaseUrl()) : readExport(options.file);
   await report(options, async (progress) => {
-    const recording = await record(commits, period, (seq) =>
+    const { recording, end } = await recordingOf(options.file, period, (seq) =>
       progress.tell(() => `Reading the log: position ${seq}`),
     );
+    progress.clear();
+    if (end && !options.json) noteEnd(end);
+    const warnings =
+      end && period.toMs !== undefined && period.toMs > Date.parse(end.at)
+        ? [`to: the export ends before ${new Date(period.toMs).toISOString()}. The answer stops at its end.`]
+        : undefined;
     const [from, to] = [recording.fromMs, recording.toMs].map((atMs) => new Date(atMs).toISOString());
-    return { from, to, ...compare(recording, { old: {}, new: variant }, replaying(progress)) };
+    return {
+      warnings,
+      export: end,
+      from,
+      to,
+      ...compare(recording, { old: {}, new: variant }, replaying(progress)),
+    };
   });
 }
 
