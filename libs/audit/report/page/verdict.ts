@@ -1,8 +1,10 @@
 import { type ComponentChild, h } from 'preact';
 import type { Position } from '#runtime/replica/ports';
 import { counted } from '../../history/stories/wording';
+import type { Finding } from '../../verify/stored/stored-check';
 import type { FailedReport, PassedReport } from '../report';
 import { code, facts, paragraph, plain, section } from './elements';
+import { numberText } from './units';
 
 const anchorText = ({ seq, hash }: Position): string => `${seq}:${hash}`;
 
@@ -19,8 +21,14 @@ function list(title: string, items: (string | false)[]): ComponentChild {
   );
 }
 
+function omissionOf(finding: Finding): string | false {
+  if (finding.status === 'skipped') return `${finding.table}: ${finding.reason}.`;
+  return finding.status === 'unreadable' && `${finding.table}, which this database role may not read.`;
+}
+
 function scope({ verdict, request: { anchor }, source }: PassedReport): ComponentChild {
-  const { grants, snapshots } = verdict;
+  const { grants, stored } = verdict;
+  const compared = stored.flatMap((finding) => (finding.status === 'checked' ? `${finding.table} (${numberText(finding.rows)})` : []));
   const isExport = source.kind === 'export';
   return h(
     'div',
@@ -30,14 +38,14 @@ function scope({ verdict, request: { anchor }, source }: PassedReport): Componen
       anchor !== undefined &&
         `Nothing through position ${anchor.seq} has changed since the earlier anchor was taken.`,
       `${counted(grants, 'grant')}, each against its node's room, its partition and its queue's maximum.`,
-      snapshots !== null && `${counted(snapshots.length, 'snapshot')}, against the replay.`,
+      compared.length > 0 && `What the database keeps beside the log: ${compared.join(', ')}.`,
     ]),
     list('Not checked', [
       anchor
         ? `That the log was not rewritten after position ${anchor.seq}, before this report.`
         : 'That the log was not rewritten as a whole: no earlier anchor was given.',
       isExport && "The database's other tables, which an export does not hold. No figure here rests on them.",
-      !isExport && snapshots === null && 'Snapshots, which this role may not read.',
+      ...stored.map(omissionOf),
       'Fairness, the order of grants, and user limits.',
       'That the people named really acted, that the clock was right, and that nodes ran what they were granted.',
     ]),
