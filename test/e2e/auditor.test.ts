@@ -72,6 +72,15 @@ test('every query of the guide finds something', async () => {
   for (const sql of queries) expect([sql, await asAuditor(sql)]).not.toEqual([sql, []]);
 });
 
+test('the role gets a report from the database, which does not show its password', async () => {
+  const page = join(folder, 'report.html');
+  expect((await audit('report', page, '--json')).json()).toMatchObject({ ok: true, file: page });
+  const html = readFileSync(page, 'utf8');
+  expect(html).toContain(`The database ${url.pathname.slice(1)}`);
+  expect(html).toMatch(/keeps beside the log: .*snapshots.*Usage by team.*Total/);
+  expect(html).not.toContain('PASSWORD');
+});
+
 test('the database and its export verify alike', async () => {
   const online = (await audit('verify', '--json')).json();
   expect(online).toMatchObject({ ok: true, ...end, snapshots: [end.seq] });

@@ -59,7 +59,7 @@ describe('a month', () => {
     expect(text).toContain('2030-01-01 05:30:20 admin Version 2');
     expect(text).toContain('root.research.capacity 75% → 50%');
     expect(text).toMatch(
-      /launch by cy in root.serving 2030-01-01 05:40:00 for 1 min 1 × 1 GiB.* Deleted by cy/,
+      /launch by cy in root.serving 2030-01-01 05:40:00 for 1 min 1 container of 1 GiB.* Deleted by cy/,
     );
     expect(text).toMatch(/admin Issued to user di .* admin Revoked from user di/);
     expect(text).toContain('no earlier anchor was given');

@@ -7,12 +7,13 @@ import { UsageMeter } from '../history/usage/usage-meter';
 
 const hourMs = 3_600_000;
 const maxSteps = 130;
-const stepSeconds = [1, 5, 15, 60, 300, 900, 1800, 3600, 3 * 3600, 6 * 3600, 12 * 3600, 86_400];
+const stepSeconds = [1, 5, 15, 60, 300, 900, 1800, 3600, 3 * 3600, 6 * 3600, 12 * 3600];
 
 /** A round length that cuts a time into at most so many parts. */
 export function roundStepMs(lengthMs: number, maxParts: number): number {
   const seconds = lengthMs / 1000 / maxParts;
-  return 1000 * (stepSeconds.find((step) => step >= seconds) ?? Math.ceil(seconds / 86_400) * 86_400);
+  const unit = seconds > 3 * 86_400 ? 7 * 86_400 : 86_400;
+  return 1000 * (stepSeconds.find((step) => step >= seconds) ?? Math.ceil(seconds / unit) * unit);
 }
 
 /** For each resource, one amount for each step. */

@@ -26,8 +26,7 @@ function periodText({ period, request }: Report, zone: TimeZone): string {
 function header(report: Report, zone: TimeZone): ComponentChild {
   const { request, source, period } = report;
   const events = period ? period.end.seq - period.start.seq : 0;
-  const positions =
-    period && events > 0 ? `, at positions ${period.start.seq + 1} to ${period.end.seq} of the log` : '';
+  const positions = period && events > 0 ? `, at positions ${period.start.seq + 1} to ${period.end.seq}` : '';
   return h(
     'header',
     null,
@@ -37,7 +36,7 @@ function header(report: Report, zone: TimeZone): ComponentChild {
       ['Time zone', `${request.timeZone}, for every time on this page`],
       [
         'Source',
-        `The ${source.kind} ${plain(source.name)}${period ? `: ${counted(events, 'event')}${positions}` : ''}`,
+        `The ${source.kind} ${plain(source.name)}${period ? `: ${counted(events, 'event')} in the period${positions}` : ''}`,
       ],
       ['Written', timeText(zone, request.nowMs)],
     ]),
@@ -62,7 +61,9 @@ export function gapsOf(
 
 function findings(report: PassedReport, zone: TimeZone): ComponentChild {
   const { timeline, byQueue, byUser, reservations, changes, preemptions } = report.figures;
-  const [kinds, gaps] = [kindsOf(timeline).shown, gapsOf(report, zone)];
+  const [{ shown }, gaps] = [kindsOf(timeline), gapsOf(report, zone)];
+  // A period over which the clock was set back can have usage and no length to chart.
+  const kinds = shown.length > 0 ? shown : ['gpu', 'vcores', 'memory'];
   return [
     gaps.length > 0 && h('div', { class: 'banner warning' }, gaps.map(paragraph)),
     passedVerdict(report),
@@ -73,7 +74,7 @@ function findings(report: PassedReport, zone: TimeZone): ComponentChild {
     reservationSection(reservations, zone),
     preemptionSection(preemptions, kinds),
     changeSections(changes, zone),
-    signOff(report),
+    signOff(report, periodText(report, zone)),
   ];
 }
 

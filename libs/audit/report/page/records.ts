@@ -37,7 +37,8 @@ function reservationCells(zone: TimeZone, row: ReservationRow): ComponentChild[]
       every !== undefined && `every ${durationText(every * 1000)}`,
     ),
     lines(
-      firstSlot && `${numberText(firstSlot.count)} × ${formatAmounts(firstSlot.resources)}`,
+      firstSlot && `${counted(firstSlot.count, 'container')} of`,
+      firstSlot && formatAmounts(firstSlot.resources),
       slots > 1 && `and ${counted(slots - 1, 'more slot')}`,
     ),
     lines(
@@ -58,8 +59,8 @@ export function reservationSection({ listing }: Reservations, zone: TimeZone): C
         ['Position', 'number'],
         ['Reservation', 'name'],
         ['Booked from', 'time'],
-        ['Size'],
-        ["By the period's end"],
+        ['Size', 'name'],
+        ["By the period's end", 'name'],
       ],
       listing.rows.map((row) => reservationCells(zone, row)),
     ),

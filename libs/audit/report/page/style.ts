@@ -34,8 +34,9 @@ tr > :first-child { padding-left: 0; }
 tr > :last-child { padding-right: 0; }
 .number { text-align: right; }
 td.number, td.time { white-space: nowrap; }
-.name { min-width: 9rem; }
-.wide { width: 56%; }
+.name { min-width: 10rem; }
+.wide { width: 54%; }
+section > table + .aside { break-before: avoid; }
 .total { font-weight: 600; break-before: avoid; }
 figure { margin: .6rem 0; }
 small { display: block; padding-left: .3rem; font-size: .8rem; }

@@ -55,7 +55,9 @@ export function usageSection(by: 'queue' | 'user', rows: UsageRow[], kinds: stri
       ],
       [cellsOf('Total', rows, kinds)],
     ),
-    rest.length > 0 && aside(`The ${maxRows} largest are named. For all: allot audit usage --by ${by}`),
+    aside(
+      `In order of their largest share of any resource.${rest.length > 0 ? ` For all: allot audit usage --by ${by}` : ''}`,
+    ),
   );
 }
 
@@ -74,10 +76,10 @@ export function preemptionSection({ byCause, observed }: Preemptions, kinds: str
       ? paragraph('Nothing was preempted in this period.')
       : [
           aside(
-            'Each decision warns some containers. One is spared if it is no longer needed, and taken if it ends for the preemption. Lost hours are the whole runs of those taken.',
+            'A decision warns the containers in its way, or none if enough are about to end. A warned one is spared if it is no longer needed, and otherwise taken. Lost hours are the whole runs of those taken.',
           ),
           table(
-            [['Cause', 'wide'], ...heads.map((head): Column => [head, 'number']), ['First taken', 'time']],
+            [['Cause', 'name'], ...heads.map((head): Column => [head, 'number']), ['First taken', 'time']],
             rows.map(([cause, { accepted, warned, spared, taken, lost, first }]) => [
               cause === 'unknown' ? 'No warning in the log' : [code(cause), `: ${reasonTexts[cause]}`],
               ...[accepted, warned, spared, taken].map((count) => numberText(count)),

@@ -28,7 +28,9 @@ function omissionOf(finding: Finding): string | false {
 
 function scope({ verdict, request: { anchor }, source }: PassedReport): ComponentChild {
   const { grants, stored } = verdict;
-  const compared = stored.flatMap((finding) => (finding.status === 'checked' ? `${finding.table} (${numberText(finding.rows)})` : []));
+  const compared = stored.flatMap((finding) =>
+    finding.status === 'checked' ? `${finding.table} (${numberText(finding.rows)})` : [],
+  );
   const isExport = source.kind === 'export';
   return h(
     'div',
@@ -89,14 +91,14 @@ export function failedVerdict({ verdict: { error }, request }: FailedReport): Co
   );
 }
 
-export function signOff({ verdict }: PassedReport): ComponentChild {
+export function signOff({ verdict, request }: PassedReport, period: string): ComponentChild {
   const blank = (name: string): ComponentChild => h('div', null, name);
   return h(
     'section',
     { class: 'sign-off' },
     h('h2', null, 'Sign-off'),
     paragraph(
-      'I have reviewed this period, and keep this anchor where the operators of the cluster cannot change it:',
+      `I have reviewed the period ${period} (${request.timeZone}), and keep this anchor where the cluster's operators cannot change it:`,
     ),
     h('p', null, code(anchorText(verdict))),
     h('div', { class: 'blanks' }, blank('Findings')),
