@@ -21,10 +21,14 @@ function exportOf(format: number) {
   const rows = readFileSync(join(__dirname, `format-${format}.jsonl`), 'utf8')
     .trim()
     .split('\n');
-  const commits = rows.map((line) => {
-    const { first_seq: firstSeq, last_seq: lastSeq, at, writer, events, hash } = JSON.parse(line);
-    return { firstSeq, lastSeq, atMs: Date.parse(at), writer, events, hash };
-  });
+  // The sample of format 1 holds the table's rows, and later ones are exports.
+  const commits =
+    format > 1
+      ? rows.slice(1, -1).map((line) => JSON.parse(line))
+      : rows.map((line) => {
+          const { first_seq: firstSeq, last_seq: lastSeq, at, writer, events, hash } = JSON.parse(line);
+          return { firstSeq, lastSeq, atMs: Date.parse(at), writer, events, hash };
+        });
   const { lastSeq: seq, hash, atMs } = commits.at(-1)!;
   const lines = [{ allotLog: format }, ...commits, { commits: commits.length }].map((line) =>
     JSON.stringify(line),

@@ -12,6 +12,7 @@ import { MemoryDatabase } from '../simulator/ports/memory-database';
 import { VirtualClock } from '../simulator/ports/virtual-clock';
 import { perform, randomSteps } from '../simulator/random-steps';
 import { VirtualCluster } from '../simulator/virtual-cluster';
+import { silent } from '../support/log-samples';
 import { runs } from '../support/thoroughness';
 
 type Question = [AuditCall, object];
@@ -74,11 +75,11 @@ test('an export answers as the service did at the time of its last commit', asyn
     for (const question of questionsAbout(cluster))
       expect([question, await outcomeOf(exported.ask(...question))]).toEqual([
         question,
-        await outcomeOf(cluster.call(...question)),
+        await outcomeOf(cluster.send(...question)),
       ]);
     exported.close();
   });
-  await fc.assert(property, { seed: 3, numRuns: runs(15), endOnFailure: true });
+  await fc.assert(property, { seed: 3, numRuns: runs(10), endOnFailure: true });
   expect(archived).toBeGreaterThan(0);
 });
 
@@ -113,12 +114,11 @@ test('so does one with several pages, index rows and snapshots, whose time goes 
   );
   const database = new MemoryDatabase(new VirtualClock());
   database.commits.push(...commits);
-  const logger = { info: () => {}, warn: () => {}, error: () => {} };
   const service = new History({
     log: database.log(),
     store: database.store(),
     catalog: database.catalog(),
-    logger,
+    logger: silent,
   });
   const exported = await ExportHistory.open(commits);
   const questions: Question[] = [

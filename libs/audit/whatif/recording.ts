@@ -1,4 +1,4 @@
-import { type ContainerEnded, type Event, ignoreEvent } from '#contracts';
+import { type ContainerEnded, type Event, ignoreEvent, upcastConfiguration } from '#contracts';
 import { Refusal, limits } from '#contracts/wire';
 import { Cluster } from '#core/cluster/cluster';
 import type { App, Container, Task } from '#core/cluster/entities';
@@ -151,7 +151,10 @@ class Recorder implements Watcher {
   private keep(event: Event, when: Timed): void {
     switch (event.type) {
       case 'config.applied':
-        return void this.inputs.push({ ...when, configuration: event });
+        return void this.inputs.push({
+          ...when,
+          configuration: { ...event, config: upcastConfiguration(event.config) },
+        });
       case 'app.submitted':
         this.jobs.set(event.app, new RecordedJob());
         return void this.inputs.push({ ...when, user: event.by, spec: appAsAsked(event) });
