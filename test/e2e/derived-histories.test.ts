@@ -28,7 +28,10 @@ async function verifiedRows(play: (cluster: VirtualCluster) => Promise<void>) {
     ALTER TABLE allot.commits DISABLE TRIGGER append_only;
     TRUNCATE allot.commits, allot.archived_apps, allot.archived_containers`);
   const log = rig.log();
-  for (const batch of batches) await append(log, genesis, batch);
+  // Commits are written together, and each retirement's rows by themselves, as the scheduler writes them.
+  await append(log, genesis, { commits: batches.flatMap(({ commits }) => commits) });
+  for (const { apps, containers } of batches)
+    if (apps.length + containers.length > 0) await append(log, genesis, { apps, containers });
   await log.close();
   const result = await verifyDatabase(rig.url);
   expect(result).toEqual(expect.objectContaining({ ok: true }));
@@ -44,7 +47,7 @@ test('an archive written after random work, from a snapshot, verifies', async ()
       await perform(cluster, steps);
       await cluster.snapshot();
       await cluster.restart();
-      await cluster.advance(120_000);
+      await cluster.advance(3000);
     });
     archived += rows.archived_apps! + rows.archived_containers!;
   });
