@@ -55,4 +55,4 @@ async function measure(lengths: number[]): Promise<void> {
 }
 
 const lengths = process.argv.slice(2).map(Number);
-void measure(lengths.length > 0 ? lengths : [300_000, 1_200_000]);
+void measure(lengths.length > 0 ? lengths : [300_000, 1_000_000]);
