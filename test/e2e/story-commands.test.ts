@@ -15,6 +15,9 @@ test('a story and a report that is safe in a spreadsheet come from the real serv
   const { stdout } = await rig.cli('audit', 'explain', 'train');
   expect(stdout).toMatch(/User ann submitted app train.*on n1 with gpu\[0\]/s);
   expect(stdout).not.toContain('secret');
+  expect((await rig.cli('audit', 'explain', 'workflow', '=1+1,"X"')).stdout).toContain('App train of ann');
+  expect((await rig.cli('audit', 'explain', 'node', 'n1')).stdout).toContain("1 of ann's app train");
+  expect((await rig.cli('audit', 'log', '--workflow', '=1+1,"x"')).stdout).toContain('container.granted');
   const csv = await rig.cli('audit', 'usage', '--by', 'workflow', '--csv');
   const rows = parse<Record<string, string>>(csv.stdout, { columns: true });
   expect(rows).toMatchObject([{ workflow: `'=1+1,"x"`, started: '1' }]);

@@ -72,6 +72,16 @@ test('the first service raises the format, and the log goes on with new events',
   expect(past.nodes[0]).toMatchObject({ id: 'cpu-1', accepting: true, containers: 2 });
 });
 
+test('its nodes and events have their stories', async () => {
+  const { chapters } = await rig.call('audit.explain', { node: 'cpu-1' });
+  expect(JSON.stringify(chapters)).toMatch(/It joined.*It has had \d+ container/);
+  for (let event = 1; event <= lastSeq; event++) {
+    const text = JSON.stringify(await rig.call('audit.explain', { event }));
+    expect(text).toContain('In force from here');
+    expect(text).not.toMatch(/undefined|NaN/);
+  }
+});
+
 test('all of it verifies, exports, backs up and restores', async () => {
   const [exported, backup] = [join(folder, 'export'), join(folder, 'after')];
   await rig.cli('audit', 'export', exported);

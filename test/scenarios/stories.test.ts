@@ -38,7 +38,13 @@ test('both sides of a preemption, the container and the queue have their stories
    Container c-1-8 was preempted for bob's app owed, having run for 1 min 10 s. The work was asked for again, using no retry.
    Task "task" waited 9.75 s because no node had room.
    Task "task" got container c-1-21 (index 3, attempt 2) on n1.
-   It now runs 4 containers and waits for 0."
+   It now runs 4 containers and waits for 0.
+   The configuration behind it
+   The submission came under configuration version 1, which admin applied at position 1.
+   Version 1 (position 1) last set mapping 1, when admin set mappings.1 to {"user":"ann","queue":"a"}.
+   The preemption came under configuration version 2, which admin applied at position 9.
+   Version 2 (position 9) last set the shares that make the guarantee of root.b, when admin changed root.b.weight from 1 to 3: "for the release".
+   Version 1 (position 1) last set the rules of preemption, when admin changed preemption.grace from 15s to 10s."
   `);
   expect(await story(scenario, { name: 'owed' }, 'bob')).toMatchInlineSnapshot(`
    "App owed
@@ -51,7 +57,12 @@ test('both sides of a preemption, the container and the queue have their stories
    Task "task" waited 10.25 s for preempted containers to make room.
    Task "task" got container c-1-17 (index 0, attempt 1) on n1, ending its hold.
    Container c-1-17 was released, having run for 9.75 s.
-   The app succeeded, 20 s after its submission."
+   The app succeeded, 20 s after its submission.
+   The configuration behind it
+   The preemption came under configuration version 2, which admin applied at position 9.
+   Version 2 (position 9) last set the shares that make the guarantee of root.b, when admin changed root.b.weight from 1 to 3: "for the release".
+   Version 1 (position 1) last set the rules of preemption, when admin changed preemption.grace from 15s to 10s.
+   The hold came under configuration version 2, which admin applied at position 9. No version had set the settings behind it."
   `);
   expect(await story(scenario, { name: container }, 'ann')).toMatchInlineSnapshot(`
    "Container c-1-8 of app hog
@@ -61,7 +72,13 @@ test('both sides of a preemption, the container and the queue have their stories
    Its priority was 3, as asked.
    Task "task" got container c-1-8 (index 3, attempt 1) on n1.
    Container c-1-8 was warned to make room within 10 s for bob's app owed. The reason, under configuration version 2, was a queue below its guarantee: root.b used nothing and was entitled to 1 MiB, 0.001 vcores; root.a used 4 MiB, 0.004 vcores and was entitled to 3 MiB, 0.004 vcores.
-   Container c-1-8 was preempted for bob's app owed, having run for 1 min 10 s. The work was asked for again, using no retry."
+   Container c-1-8 was preempted for bob's app owed, having run for 1 min 10 s. The work was asked for again, using no retry.
+   The configuration behind it
+   The submission came under configuration version 1, which admin applied at position 1.
+   Version 1 (position 1) last set mapping 1, when admin set mappings.1 to {"user":"ann","queue":"a"}.
+   The preemption came under configuration version 2, which admin applied at position 9.
+   Version 2 (position 9) last set the shares that make the guarantee of root.b, when admin changed root.b.weight from 1 to 3: "for the release".
+   Version 1 (position 1) last set the rules of preemption, when admin changed preemption.grace from 15s to 10s."
   `);
   expect(await story(scenario, { name: 'a' })).toMatchInlineSnapshot(`
    "Queue root.a
@@ -110,7 +127,13 @@ test('a reservation is booked, cleared, used and ended', async () => {
    Room was kept for 1 container on n1.
    It started.
    App show got 1 container on n1.
-   It expired."
+   It expired.
+   The configuration behind it
+   The booking came under configuration version 1, which admin applied at position 1.
+   Version 1 (position 1) last set the reservable of root.booked, when admin added root.booked (weight 1, max 100%, reservable true).
+   Version 1 (position 1) last set the shares that make the guarantee of root.booked, when admin added root.booked (weight 1, max 100%, reservable true), added root.other (weight 1, max 100%) and removed root.default (it was weight 1, max 100%).
+   The preemption came under configuration version 1, which admin applied at position 1.
+   Version 1 (position 1) last set the reservable of root.booked, when admin added root.booked (weight 1, max 100%, reservable true)."
   `);
 });
 

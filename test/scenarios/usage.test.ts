@@ -102,6 +102,8 @@ test('in any history, usage is the plain sum, adjacent periods add up, and every
       ...cluster.events('app.submitted').flatMap(({ app, queue }) => [{ app }, { queue }]),
       ...cluster.events('container.granted').map(({ seq }) => ({ container: `c-1-${seq}` })),
       ...cluster.events('config.applied').map(({ version }) => ({ version })),
+      ...cluster.events('node.registered').map(({ node }) => ({ node })),
+      ...cluster.events('container.ended').map(({ seq }) => ({ event: seq })),
       ...cluster.events('reservation.created').map(({ reservation }) => ({ reservation })),
     ])
       expect(JSON.stringify(await cluster.call('audit.explain', subject))).not.toMatch(/undefined|NaN/);

@@ -2,11 +2,15 @@ import { type Event, ignoreEvent } from '#contracts';
 import type { Cluster } from '#core/cluster/cluster';
 import { findContainer } from '#core/cluster/lookup';
 import { parentPathOf } from '#core/queues/tree';
+import { indexName, mappingChangedBy, settingNamesOf } from './setting-names';
 
 /** Raised with any change to which keys an event has. An index of another format is built again. */
-export const indexFormat = 2;
+export const indexFormat = 3;
 
-/** A `claim` is the position of a preemption's acceptance. The only `ending` with a key is `preempted`. */
+/**
+ * A `claim` is the position of a preemption's acceptance. The only `ending` with a key is `preempted`. A `workflow`
+ * and a `setting` go by their `indexName`.
+ */
 export const subjectKinds = [
   'app',
   'node',
@@ -16,9 +20,23 @@ export const subjectKinds = [
   'type',
   'claim',
   'ending',
+  'workflow',
+  'setting',
+  'tally',
 ] as const;
 export type SubjectKind = (typeof subjectKinds)[number];
 export type Note = (kind: SubjectKind, name: string) => void;
+
+/** The names under `tally`: events that a story counts, or takes the latest of, without reading the others. */
+export const tallies = {
+  life: (node: string): string => `life ${node}`,
+  granted: (node: string): string => `granted ${node}`,
+  lost: (node: string): string => `lost ${node}`,
+  remapped: (workflow: string): string => `remapped ${indexName(workflow)}`,
+  mapped: (workflow: string): string => `mapped ${indexName(workflow)}`,
+  unmapped: (workflow: string): string => `unmapped ${indexName(workflow)}`,
+  updated: (workflow: string): string => `updated ${indexName(workflow)}`,
+};
 
 /** Indexes the event under a queue and its ancestors. Root is left out, since every event would match it. */
 function noteQueue(path: string, note: Note): void {
@@ -31,6 +49,7 @@ function noteApp(state: Cluster, id: string, note: Note): void {
   if (!app) return;
   note('user', app.user);
   noteQueue(app.queuePath, note);
+  if (app.submission.workflow !== undefined) note('workflow', indexName(app.submission.workflow));
   if (app.reservation) note('reservation', app.reservation.id);
 }
 
@@ -71,6 +90,23 @@ function noteChangedQueues(state: Cluster, event: Event & { type: 'config.applie
   }
 }
 
+function noteChangedSettings({ changes }: Event & { type: 'config.applied' }, note: Note): void {
+  for (const change of changes) {
+    for (const name of settingNamesOf(change)) note('setting', indexName(name));
+    const workflow = mappingChangedBy(change)?.workflow;
+    if (workflow === undefined) continue;
+    note('workflow', indexName(workflow));
+    note('tally', tallies.remapped(workflow));
+  }
+}
+
+function noteNodeTallies(event: Event, node: string, note: Note): void {
+  if (event.type === 'container.granted') note('tally', tallies.granted(node));
+  else if (event.type === 'container.ended' || event.type === 'container.stopping') {
+    if (event.reason === 'node-lost') note('tally', tallies.lost(node));
+  } else if (event.type.startsWith('node.')) note('tally', tallies.life(node));
+}
+
 /** Calls `note` for each subject of an event, given the state just before it. A subject may come more than once. */
 export function noteSubjects(state: Cluster, event: Event, note: Note): void {
   const named = event as Partial<
@@ -80,7 +116,10 @@ export function noteSubjects(state: Cluster, event: Event, note: Note): void {
     named.node ?? (named.container === undefined ? undefined : findContainer(state, named.container)?.nodeId);
   note('type', event.type);
   if (named.app !== undefined) noteApp(state, named.app, note);
-  if (node !== undefined) note('node', node);
+  if (node !== undefined) {
+    note('node', node);
+    noteNodeTallies(event, node, note);
+  }
   if (named.reservation !== undefined) noteReservation(state, named.reservation, note);
   if (named.queue !== undefined) noteQueue(named.queue, note);
   if (named.by !== undefined && named.by !== node) note('user', named.by);
@@ -93,7 +132,7 @@ type NamesAllItsSubjects =
   | 'credential.issued' | 'credential.revoked' | 'queue.created' | 'queue.removed'
   | 'node.registered' | 'node.changed' | 'node.assigned' | 'node.draining' | 'node.drained' | 'node.revived'
   | 'node.lost' | 'node.removed'
-  | 'app.submitted' | 'app.admitted' | 'app.updated' | 'app.ended' | 'app.erased'
+  | 'app.admitted' | 'app.ended' | 'app.erased'
   | 'node.silent' | 'app.paused' | 'app.resumed' | 'retry.due'
   | 'task.added' | 'task.changed' | 'task.waiting' | 'hold.placed' | 'hold.ended'
   | 'limit.held' | 'limit.released'
@@ -113,7 +152,19 @@ function noteImpliedSubjects(state: Cluster, event: Event, note: Note): void {
       if (event.reason !== 'preempted') return;
       note('ending', event.reason);
       return noteVictim(state, event.container, note);
+    case 'app.submitted':
+      if (event.workflow === undefined) return;
+      note('workflow', indexName(event.workflow));
+      return note(
+        'tally',
+        tallies[event.priorityRule.rule === 'workflow' ? 'mapped' : 'unmapped'](event.workflow),
+      );
+    case 'app.updated': {
+      const workflow = state.apps.get(event.app)?.submission.workflow;
+      return workflow === undefined ? undefined : note('tally', tallies.updated(workflow));
+    }
     case 'config.applied':
+      noteChangedSettings(event, note);
       return noteChangedQueues(state, event, note);
     case 'preemption.proposed':
       return event.nodes.forEach((id) => note('node', id));

@@ -27,7 +27,16 @@ export const pastCalls = [
 ] as const;
 export type PastCall = (typeof pastCalls)[number];
 
-export const storyKinds = ['app', 'container', 'queue', 'reservation', 'version'] as const;
+export const storyKinds = [
+  'app',
+  'container',
+  'queue',
+  'reservation',
+  'version',
+  'workflow',
+  'node',
+  'event',
+] as const;
 export type StoryKind = (typeof storyKinds)[number];
 
 export const auditCalls = {
@@ -46,6 +55,7 @@ export const auditCalls = {
       node: name.optional(),
       user: name.optional(),
       reservation: name.optional(),
+      workflow: text.optional(),
       ...paging,
     }),
     reply: replyOf<Page & { events: LoggedEvent[] }>(),
@@ -61,7 +71,11 @@ export const auditCalls = {
         queue: text.optional(),
         reservation: name.optional(),
         version: z.int().min(1).optional(),
-        /** Any of those, if only one is called so. */
+        workflow: text.optional(),
+        node: name.optional(),
+        /** A position in the log, whose chain of causes is told. */
+        event: z.int().min(1).optional(),
+        /** Any of those but an event, if only one is called so. A workflow or node comes after the other kinds. */
         name: text.optional(),
       })
       .refine(

@@ -152,6 +152,12 @@ export const limits = {
   storyEvents: 25_000,
   storyKills: 10_000,
   storyVersions: 200,
+  /** The positions that it counts under one key of the index, and the latest of those whose events it reads. */
+  storyPositions: 5_000_000,
+  storyLatest: 1000,
+  /** The decisions that it traces to their settings, and the steps of a chain of causes. */
+  storyDecisions: 200,
+  storyCauses: 50,
   /** Further behind than this, the audit service says how far it is rather than keep a caller waiting. */
   eventsIndexedPerQuestion: 500_000,
 } as const;

@@ -6,6 +6,10 @@ import { type OutputOptions, show } from '../terminal/output';
 function subjectOf(kind: string, name: string): Request<'audit.explain'> {
   if (!storyKinds.some((known) => known === kind))
     throw new Refusal('invalid', `${quote(kind)} has no story; the kinds are ${storyKinds.join(', ')}.`);
+  if (kind === 'event') {
+    if (/^\d+$/.test(name)) return { event: Number(name) };
+    throw new Refusal('invalid', `event: ${quote(name)} is no position; "allot audit log" lists them.`);
+  }
   if (kind !== 'version') return { [kind]: name };
   if (/^v?\d+$/i.test(name)) return { version: Number(name.replace(/^v/i, '')) };
   throw new Refusal('invalid', `version: ${quote(name)} is no number; "allot config history" lists them.`);

@@ -16,6 +16,7 @@ export function addLogCommand(audit: Command): void {
     .option('--node <node>', 'only those about this node')
     .option('--user <user>', "only what this user did, and what befell the user's work")
     .option('--reservation <id>', 'only those about this reservation')
+    .option('--workflow <workflow>', "only those about this workflow's apps and mappings")
     .option('--type <type>', 'only this type of event; may be repeated', repeated)
     .option('--from <moment>', 'from this position or time, such as "2h ago"')
     .option('--to <moment>', 'through this position or time')

@@ -8,10 +8,16 @@ import type { AsyncReply } from '#runtime/replica/async-reply';
 import type { History } from '../history';
 import { subjectKinds } from '../keys';
 import type { Subjects } from '../search';
+import { indexName } from '../setting-names';
 
 /** A queue that is gone can still be named by its full path. */
 export function queuePathOf({ present }: History, name: string): string {
   return name === 'root' || name.startsWith('root.') ? name : requireQueue(present, name).path;
+}
+
+/** Workflows are named in any letter case. */
+export function workflowNamed(name: string): string {
+  return name.trim().toLowerCase();
 }
 
 /** Shortens an event that would not fit a reply, as one with a large configuration may not. */
@@ -29,7 +35,8 @@ async function unknownSubjects(history: History, subjects: Subjects): Promise<st
   const warnings: string[] = [];
   for (const kind of subjectKinds) {
     for (const name of [subjects[kind] ?? []].flat()) {
-      if ((kind !== 'queue' || name !== 'root') && !(await history.knows(kind, name)))
+      const indexed = kind === 'workflow' ? indexName(name) : name;
+      if ((kind !== 'queue' || name !== 'root') && !(await history.knows(kind, indexed)))
         warnings.push(`${kind}: no event in the whole log has the ${kind} ${quote(name)}.`);
     }
   }
@@ -46,8 +53,14 @@ export async function readLog(
   const first =
     !from || 'seq' in from ? (from?.seq ?? 1) : (await history.seqOf({ atMs: from.atMs - 1 })) + 1;
   const last = !to || 'seq' in to ? to?.seq : await history.seqOf(to);
-  const about = { ...subjects, queue: queue === undefined ? undefined : queuePathOf(history, queue) };
-  const warnings = body.cursor === undefined ? await unknownSubjects(history, about) : [];
+  const workflow = body.workflow === undefined ? undefined : workflowNamed(body.workflow);
+  const named = {
+    ...subjects,
+    workflow,
+    queue: queue === undefined ? undefined : queuePathOf(history, queue),
+  };
+  const about = { ...named, workflow: workflow === undefined ? undefined : indexName(workflow) };
+  const warnings = body.cursor === undefined ? await unknownSubjects(history, named) : [];
   const events: LoggedEvent[] = [];
   let bytes = 0;
   for await (const found of history.events(about, Math.max(first, rankAfter(body) + 1), last)) {

@@ -30,7 +30,7 @@ export async function appStory(sources: Sources, submitted: Logged<'app.submitte
   const chapter = new ChapterBuilder(`App ${submitted.app}`);
   const narrator = new AppNarrator(sources, chapter, submitted);
   await narrate(sources, chapter, narrator, submitted);
-  await narrator.hosts.tell(sources, chapter);
+  await narrator.hosts.tell(sources, chapter, narrator.grounds);
   const app = sources.history.present.apps.get(submitted.app);
   if (app && app.endedAtMs === undefined) {
     const { running, pending, delayed } = appView(sources.history.present, app);
@@ -42,7 +42,7 @@ export async function appStory(sources: Sources, submitted: Logged<'app.submitte
       `It now runs ${counted(running, 'container')} and waits for ${pending.toLocaleString('en-US')}.${paused}`,
     );
   }
-  return [await chapter.written()];
+  return [await chapter.written(), ...(await narrator.grounds.chapters())];
 }
 
 export async function grantOf(
@@ -80,7 +80,7 @@ export async function containerStory(
     own.push(event),
   );
   own.sort((a, b) => a.seq - b.seq).forEach(narrator.observe);
-  await narrator.hosts.tell(sources, chapter);
+  await narrator.hosts.tell(sources, chapter, narrator.grounds);
   if (!ended)
     chapter.add(
       sources.now,
@@ -88,5 +88,5 @@ export async function containerStory(
         ? `It has been told to stop, and ${node} has not yet confirmed that.`
         : 'It is still running.',
     );
-  return [await chapter.written()];
+  return [await chapter.written(), ...(await narrator.grounds.chapters())];
 }

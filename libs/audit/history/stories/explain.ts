@@ -4,12 +4,16 @@ import { requireAuditor } from '#core/commands/access';
 import { success } from '#core/views/success';
 import type { AsyncReply } from '#runtime/replica/async-reply';
 import type { History } from '../history';
-import { queuePathOf } from '../questions/log';
+import { queuePathOf, workflowNamed } from '../questions/log';
+import { indexName } from '../setting-names';
 import { appStory, containerStory, grantOf } from './app-story';
+import { eventStory } from './event-story';
+import { nodeStory } from './node-story';
 import { queueStory } from './queue-story';
 import { bookingOf, reservationStory } from './reservation-story';
 import { Sources } from './sources';
 import { versionStory } from './version-story';
+import { workflowStory } from './workflow-story';
 
 interface Subject {
   /** Who may read the story, beside admins and auditors. */
@@ -47,7 +51,25 @@ const finders: Record<StoryKind, (sources: Sources, name: string) => Promise<Sub
     if (!once && !(await history.knows('queue', name))) return undefined;
     return { tell: () => queueStory(sources, queuePathOf(history, name)) };
   },
+  workflow: async (sources, name) => {
+    const workflow = workflowNamed(name);
+    const isKnown = await sources.history.knows('workflow', indexName(workflow));
+    return isKnown ? { tell: () => workflowStory(sources, workflow) } : undefined;
+  },
+  node: async (sources, id) =>
+    (await sources.history.knows('node', id)) ? { tell: () => nodeStory(sources, id) } : undefined,
+  event: async (sources, position) => {
+    const seq = Number(position);
+    const [event] = seq <= sources.history.present.seq ? await sources.fetch([seq]) : [];
+    return event && { tell: () => eventStory(sources, event) };
+  },
 };
+
+/** Where a bare name is looked for, in turn. An app is often called after its workflow, and then the app is meant. */
+const kindsByName: StoryKind[][] = [
+  ['app', 'container', 'queue', 'reservation', 'version'],
+  ['workflow', 'node'],
+];
 
 const listings: Record<StoryKind, string> = {
   app: 'app.list shows the apps',
@@ -55,6 +77,9 @@ const listings: Record<StoryKind, string> = {
   reservation: 'reservation.list shows the reservations',
   version: 'config.history shows the versions',
   queue: 'queue.list shows the queues, and one that is gone needs its full path',
+  workflow: 'a workflow is known once a mapping or the tag of an app has named it',
+  node: 'node.list shows the nodes',
+  event: 'audit.log shows the events and their positions',
 };
 
 export async function explain(
@@ -66,14 +91,17 @@ export async function explain(
   const given = storyKinds.find((kind) => body[kind] !== undefined);
   const name = String(body[given ?? 'name']);
   const found: [StoryKind, Subject][] = [];
-  for (const kind of given ? [given] : storyKinds) {
-    const subject = await finders[kind](sources, name);
-    if (subject) found.push([kind, subject]);
+  for (const kinds of given ? [[given]] : kindsByName) {
+    for (const kind of kinds) {
+      const subject = await finders[kind](sources, name);
+      if (subject) found.push([kind, subject]);
+    }
+    if (found.length > 0) break;
   }
   if (!found[0]) {
     const what = given
       ? `${given} ${quote(name)}; ${listings[given]}`
-      : `app, container, queue, reservation or version ${quote(name)}; an app goes by its id, not its name`;
+      : `app, container, queue, reservation, version, workflow or node ${quote(name)}; an app goes by its id, not its name`;
     throw new Refusal('not-found', `The log knows no ${what}.`);
   }
   if (found.length > 1) {
@@ -88,7 +116,7 @@ export async function explain(
     requireAuditor(
       history.present,
       user,
-      `read the story of ${subject.owner === undefined ? 'a' : "another user's"} ${kind}`,
+      `read the story of ${subject.owner === undefined ? (kind === 'event' ? 'an' : 'a') : "another user's"} ${kind}`,
     );
   return success(history.present, { kind, chapters: await subject.tell() });
 }

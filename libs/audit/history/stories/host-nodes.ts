@@ -1,6 +1,7 @@
 import type { LoggedEvent } from '#contracts';
 import { grantPosition } from '#core/cluster/lookup';
 import type { ChapterBuilder } from './chapter';
+import type { Grounds } from './grounds';
 import type { Sources } from './sources';
 import { durationText, saying } from './wording';
 
@@ -53,18 +54,19 @@ export class HostNodes {
     for (const stay of this.stayOfGrant.values()) stay.toSeq = Math.min(stay.toSeq, seq);
   }
 
-  async tell(sources: Sources, chapter: ChapterBuilder): Promise<void> {
+  async tell(sources: Sources, chapter: ChapterBuilder, grounds: Grounds): Promise<void> {
     const [nodes, stays] = [[...this.staysByNode.keys()], [...this.staysByNode.values()].flat()];
     if (stays.length === 0) return;
     const subjects = {
-      type: ['node.silent', 'node.changed'],
+      type: ['node.silent', 'node.changed', 'node.lost'],
       node: nodes.length > maxNodesNamed ? undefined : nodes,
     };
     const lastSeq = Math.max(...stays.map(({ toSeq }) => toSeq));
     await sources.read(subjects, [stays[0]!.fromSeq, lastSeq], (event) => {
       const there = 'node' in event ? this.staysByNode.get(event.node) : undefined;
-      const words =
-        there?.some(({ fromSeq, toSeq }) => fromSeq < event.seq && event.seq < toSeq) && wordsFor(event);
+      if (!there?.some(({ fromSeq, toSeq }) => fromSeq < event.seq && event.seq < toSeq)) return;
+      grounds.note(event);
+      const words = wordsFor(event);
       if (words) chapter.add(event, words);
     });
   }

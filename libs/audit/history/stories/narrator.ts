@@ -2,6 +2,7 @@ import { type HoldEnding, type LoggedEvent, ignoreEvent } from '#contracts';
 import { grantPosition } from '#core/cluster/lookup';
 import type { ChapterBuilder, SentenceText } from './chapter';
 import { ContainerBatches } from './container-batches';
+import { Grounds } from './grounds';
 import { HostNodes } from './host-nodes';
 import { askOf, describeOrigin } from './origin';
 import { describeReason, describeVictims } from './preemptions';
@@ -44,6 +45,7 @@ type NoSentenceOfItsOwn =
 /** Turns the events of one app, in order, into sentences. */
 export class AppNarrator {
   readonly waits: Waits;
+  readonly grounds: Grounds;
   readonly hosts = new HostNodes();
   private readonly batches: ContainerBatches;
   private readonly taskOfGrant = new Map<number, string>();
@@ -59,6 +61,8 @@ export class AppNarrator {
     this.waits = new Waits(chapter, sources.nowMs, new WithheldNodes(sources.history));
     this.batches = new ContainerBatches(sources, chapter);
     this.current = submitted;
+    this.grounds = new Grounds(sources);
+    this.grounds.note(submitted);
     describeOrigin(sources, chapter, submitted);
     for (const task of [submitted.master ?? [], submitted.tasks].flat()) this.waits.set(task, submitted);
     this.waits.reach(submitted.gate, submitted);
@@ -68,6 +72,8 @@ export class AppNarrator {
     this.count(event);
     if (this.focus && !concerns(event, this.focus)) return;
     this.hosts.observe(event);
+    // The acceptance stands for a proposal, unless preemption only observes.
+    if (event.type !== 'preemption.proposed' || event.observed) this.grounds.note(event, this.current.queue);
     if (event.type === 'container.granted') return this.batches.granted(event);
     if (event.type === 'container.stopping') return this.batches.stopping(event);
     if (event.type === 'container.stuck') return this.batches.stuck(event);

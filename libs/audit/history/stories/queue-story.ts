@@ -1,6 +1,7 @@
 import type { Chapter } from '#contracts';
 import { limits } from '#contracts/wire';
 import { ChapterBuilder } from './chapter';
+import { Grounds } from './grounds';
 import type { Logged, Sources } from './sources';
 import { type ShareFractions, Versions, describeChange } from './versions';
 import { counted, listed, percent, saying } from './wording';
@@ -61,8 +62,10 @@ export async function queueStory(sources: Sources, path: string): Promise<Chapte
     const words = await describeVersion(versions, path, event as Logged<'config.applied'>);
     if (words !== undefined) chapter.add(event, words);
   }
+  const grounds = new Grounds(sources);
   await sources.read({ queue: path, type: ['queue.created', 'queue.removed'] }, [1], (event) => {
     if (!('queue' in event) || event.queue !== path) return;
+    grounds.note(event);
     chapter.add(
       event,
       event.type === 'queue.created'
@@ -75,5 +78,5 @@ export async function queueStory(sources: Sources, path: string): Promise<Chapte
     const words = `Its capacity is now ${percent(shares.capacity)} of the cluster, and its maximum ${percent(shares.max)}.`;
     chapter.add(sources.now, words);
   }
-  return [await chapter.written()];
+  return [await chapter.written(), ...(await grounds.chapters())];
 }

@@ -2,6 +2,7 @@ import { type Chapter, type EventType, type LoggedEvent, type Slot, ignoreEvent 
 import { formatAmounts } from '#core/resources/amounts/format-amounts';
 import { timeOf } from '#core/views/page';
 import { ChapterBuilder, type SentenceText } from './chapter';
+import { Grounds } from './grounds';
 import { describeVictims } from './preemptions';
 import type { Logged, Sources } from './sources';
 import { counted, durationText, listed, saying } from './wording';
@@ -32,13 +33,18 @@ const told = Object.keys({
   'container.granted': true,
 } satisfies Record<Exclude<EventType, NotTold>, true>);
 
-/** An id can be booked again long after its reservation has ended. This is its latest booking. */
+/** An id can be booked again long after its reservation has ended. This is its latest booking, up to a position. */
 export async function bookingOf(
   sources: Sources,
   id: string,
+  toSeq?: number,
 ): Promise<Logged<'reservation.created'> | undefined> {
   let latest;
-  for await (const event of sources.history.events({ reservation: id, type: 'reservation.created' }))
+  for await (const event of sources.history.events(
+    { reservation: id, type: 'reservation.created' },
+    1,
+    toSeq,
+  ))
     latest = event as Logged<'reservation.created'>;
   return latest;
 }
@@ -77,6 +83,8 @@ export async function reservationStory(
 ): Promise<Chapter[]> {
   const { reservation, by, queue, configVersion, definition, slots } = created;
   const chapter = new ChapterBuilder(`Reservation ${reservation}`);
+  const grounds = new Grounds(sources);
+  grounds.note(created);
   const clocks = definition.timeZone === undefined ? '' : ` in time zone ${definition.timeZone}`;
   const every =
     definition.every === undefined ? '' : `, again every ${durationText(definition.every * 1000)}${clocks}`;
@@ -102,6 +110,7 @@ export async function reservationStory(
     if (event.type === 'container.granted')
       gather(event.app, event, (what) => `App ${event.app} got ${what}.`);
     if (event.type.startsWith('reservation.')) open.clear();
+    if (event.type !== 'app.submitted') grounds.note(event, queue);
     const words = wordsFor(sources, event);
     if (words !== undefined) chapter.add(event, words);
   };
@@ -113,5 +122,5 @@ export async function reservationStory(
     );
     await sources.read({ reservation, type: 'reservation.ended' }, [unread.seq], observe);
   }
-  return [await chapter.written()];
+  return [await chapter.written(), ...(await grounds.chapters())];
 }

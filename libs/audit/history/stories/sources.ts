@@ -49,6 +49,11 @@ export class Sources {
     return this.at(this.history.present.versions[version - 1] ?? 0, 'config.applied');
   }
 
+  /** The number of the version that was in force at a position. */
+  versionAt(seq: number): number {
+    return this.history.present.versions.findLastIndex((applied) => applied <= seq) + 1;
+  }
+
   /** Visits events until the story's budget is spent. Gives the first event that it did not visit, if any. */
   async read(
     subjects: Subjects,

@@ -3,6 +3,7 @@ import type { ConfigurationChange } from '#contracts';
 import { Cluster } from '#core/cluster/cluster';
 import { evolve } from '#core/cluster/evolve/evolve';
 import { scaleOf } from '#core/resources/kinds';
+import { isWholeQueue, mappingChangedBy } from '../setting-names';
 import type { Sources } from './sources';
 import { clipped } from './wording';
 
@@ -45,9 +46,11 @@ function shown(value: unknown): string {
 }
 
 /** A phrase for one change, to follow the name of whoever made it. */
-export function describeChange({ key, from, to }: ConfigurationChange): string {
-  const mapped = /^workflowPriorities\.(.*)@([^@]*)$/s.exec(key);
-  const what = mapped ? `the priority of workflow ${mapped[1]} on ${mapped[2]}` : key;
+export function describeChange(change: ConfigurationChange): string {
+  const { key, from, to } = change;
+  if (from === null && isWholeQueue(change)) return `added ${key} (${shown(to)})`;
+  const mapped = mappingChangedBy(change);
+  const what = mapped ? `the priority of workflow ${mapped.workflow} on ${mapped.queue}` : key;
   if (from === null) return `set ${what} to ${shown(to)}`;
   return to === null
     ? `removed ${what} (it was ${shown(from)})`

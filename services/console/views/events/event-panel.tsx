@@ -7,6 +7,7 @@ import { time } from '../../parts/format';
 import { Link, Open } from '../../parts/link';
 import { Empty, Loaded } from '../../parts/loaded';
 import { Panel, Section } from '../../parts/page';
+import { Story } from '../../parts/story';
 
 function EventDetails({ event }: { event: LoggedEvent }): ReactNode {
   const { app, node, cause } = event as { app?: string; node?: string; cause?: number };
@@ -28,6 +29,7 @@ function EventDetails({ event }: { event: LoggedEvent }): ReactNode {
       <Section title="As logged">
         <pre className="code">{JSON.stringify(event, null, 2)}</pre>
       </Section>
+      <Story of={{ event: event.seq }} />
     </>
   );
 }

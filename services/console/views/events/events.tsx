@@ -13,7 +13,14 @@ import { EventPanel } from './event-panel';
 import { fieldText } from './field-text';
 import { newestUpTo } from './newest';
 
-const filterLabels = { type: 'Type', app: 'App', queue: 'Queue', node: 'Node', user: 'User' };
+const filterLabels = {
+  type: 'Type',
+  app: 'App',
+  queue: 'Queue',
+  node: 'Node',
+  user: 'User',
+  workflow: 'Workflow',
+};
 function Fields({ event }: { event: LoggedEvent }): ReactNode {
   const last = (name: string): number => Number(name === 'cause' || name === 'by');
   const fields = Object.entries(event).sort(([a], [b]) => last(a) - last(b));
@@ -45,8 +52,8 @@ const columns: Column<LoggedEvent>[] = [
 ];
 
 export function Events(): ReactNode {
-  const { id, type, app, queue, node, user } = useAddress().params;
-  const filters = { type, app, queue, node, user };
+  const { id, type, app, queue, node, user, workflow } = useAddress().params;
+  const filters = { type, app, queue, node, user, workflow };
   const at = useAt();
   const [client, queryKey] = [useQueryClient(), keyOf(at, 'events', filters)];
   const { refetchInterval, ...pace } = refreshOptions(at);

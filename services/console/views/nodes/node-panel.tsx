@@ -5,6 +5,7 @@ import { amounts, inline, number, quantity, time } from '../../parts/format';
 import { Link, Open } from '../../parts/link';
 import { Loaded } from '../../parts/loaded';
 import { Section } from '../../parts/page';
+import { Story } from '../../parts/story';
 import { GpuCell } from './gpu-strip';
 import { gpusOf } from './gpus';
 import { useContainersOn } from './node-containers';
@@ -116,6 +117,7 @@ export function NodeDetails({ node }: { node: NodeView }): ReactNode {
           />
         </Section>
       )}
+      <Story of={{ node: node.id }} />
     </>
   );
 }
