@@ -3,6 +3,7 @@ import { Cluster } from '#core/cluster/cluster';
 import { type TableRow, commitOfRow } from '#runtime/postgres/durable-tables';
 import { endOf, genesis } from '#runtime/replica/chain';
 import { flawOf, foldCommit } from '#runtime/replica/follower';
+import { PayloadKey } from '#runtime/replica/payload-key';
 import type { Commit } from '#runtime/replica/ports';
 
 const appsNamed = 10;
@@ -12,6 +13,7 @@ export class BackupCheck {
   readonly state = new Cluster();
   position = genesis;
   private secrets = 0;
+  private key: PayloadKey | undefined;
   /** The payloads that live apps need and that have not come yet, each with its app. They follow the commits. */
   private wanted: Map<string, string> | undefined;
 
@@ -22,8 +24,8 @@ export class BackupCheck {
   async *rows(rows: AsyncIterable<TableRow>): AsyncIterable<TableRow> {
     for await (const [table, row] of rows) {
       if (table === 'commits') this.replay(commitOfRow(row));
-      else if (table === 'payloads') this.missingPayloads().delete(row.hash as string);
-      else if (table === 'secret' && row.secret) this.secrets++;
+      else if (table === 'payloads') this.takePayload(row.hash as string, row.body as string);
+      else if (table === 'secret' && row.secret) this.takeSecret(row.secret);
       yield [table, row];
     }
     if (this.secrets !== 1)
@@ -39,9 +41,19 @@ export class BackupCheck {
     const more = apps.length > appsNamed ? ` and ${apps.length - appsNamed} more` : '';
     const names = apps.slice(0, appsNamed).map((app) => quote(app));
     return [
-      `The commands or data of these live apps are missing from allot.payloads: ${names.join(', ')}${more}. ` +
+      `The commands or data of these live apps are missing, or do not match their hashes, in allot.payloads: ${names.join(', ')}${more}. ` +
         'Their containers cannot start. Kill them, and submit them again.',
     ];
+  }
+
+  private takeSecret(secret: unknown): void {
+    this.secrets++;
+    if (typeof secret === 'string') this.key = new PayloadKey(secret);
+  }
+
+  private takePayload(hash: string, body: string): void {
+    const app = this.missingPayloads().get(hash);
+    if (app !== undefined && this.key?.matches({ hash, app, body })) this.missingPayloads().delete(hash);
   }
 
   private replay(commit: Commit): void {

@@ -1,33 +1,39 @@
 import type { Faults } from '#runtime/replica/faults';
-import type { Store } from '#runtime/replica/ports';
+import type { Logger, Store } from '#runtime/replica/ports';
 import type { Replica } from '#runtime/replica/replica';
 import { PayloadCache } from '../payloads/payload-cache';
+import { PayloadExtractor } from '../payloads/payload-extractor';
 import type { SchedulingLoop } from '../scheduling-loop';
 import { ReportsController } from './reports.controller';
 
-/** The answer to a node that is to start one container for each hash. */
-function answerFor(hashes: string[], stored: Map<string, string>) {
-  const start = hashes.map((payload) => ({ container: { id: payload }, payload, env: {} }));
+test('an order keeps its command when the same fetch overflows the cache', async () => {
+  const extractor = new PayloadExtractor('secret', () => 'unnamed');
+  const large = Array.from({ length: 40 }, (_, index) => ({
+    command: [`${index}`],
+    data: 'x'.repeat(2 ** 21),
+  }));
+  const stored = new Map(
+    [{ command: ['small'] }, ...large].map((payload) => [
+      extractor.key.hash('a', payload),
+      JSON.stringify(payload),
+    ]),
+  );
+  const start = [...stored.keys()].map((payload) => ({
+    container: { id: payload, app: 'a' },
+    payload,
+    env: {},
+  }));
   const replica = {
     write: () => Promise.resolve({ seq: 1, orders: { start, leases: [], warn: [], stop: [], stray: [] } }),
   };
-  const cache = new PayloadCache({ payloads: () => Promise.resolve(stored) } as unknown as Store);
-  return new ReportsController(
+  const cache = new PayloadCache({ payloads: () => Promise.resolve(stored) } as unknown as Store, extractor);
+  const controller = new ReportsController(
     replica as unknown as Replica,
     {} as SchedulingLoop,
     cache,
     {} as Faults,
-  ).answer({ running: [], finished: [] }, 'n1');
-}
-
-test('an order keeps its command when the same fetch overflows the cache', async () => {
-  const large = JSON.stringify({ command: ['large'], data: 'x'.repeat(2 ** 21) });
-  const stored = new Map([['small', '{"command":["small"]}']]);
-  for (let index = 0; index < 40; index++) stored.set(`large-${index}`, large);
-  expect((await answerFor([...stored.keys()], stored)).start).toMatchObject([{ command: ['small'] }]);
-});
-
-test('an order whose payload is gone is held back', async () => {
-  const { start } = await answerFor(['gone', 'kept'], new Map([['kept', '{"command":["true"]}']]));
-  expect(start).toMatchObject([{ id: 'kept', command: ['true'] }]);
+    {} as Logger,
+  );
+  const answer = await controller.answer({ running: [], finished: [] }, 'n1');
+  expect(answer.start).toMatchObject([{ command: ['small'] }]);
 });

@@ -1,18 +1,35 @@
 import { Controller } from '@nestjs/common';
 import type { ContainerView, Payload, Report, ReportAnswer, StartOrder, Success } from '#contracts';
 import { limits } from '#contracts/wire';
+import { type Unlaunchable, failUnlaunchable } from '#core/commands/fail-unlaunchable';
 import { takeReport } from '#core/commands/report';
 import { type Order, type Orders, ordersFor } from '#core/views/orders';
 import { bytesOf, timeOf } from '#core/views/page';
 import { success } from '#core/views/success';
 import { OnReport } from '#runtime/nest/decorators';
 import { Faults } from '#runtime/replica/faults';
+import { Logger } from '#runtime/replica/ports';
 import { Replica } from '#runtime/replica/replica';
-import { PayloadCache } from '../payloads/payload-cache';
+import { PayloadCache, altered } from '../payloads/payload-cache';
 import { SchedulingLoop } from '../scheduling-loop';
 
 /** Fetched at a time, so that a node with many large payloads does not load all of them for one answer. */
 const payloadsPerFetch = 64;
+
+const payloadErrors = {
+  altered:
+    'Its payload (command, env and data) does not match its hash in the log: allot.payloads or the key in ' +
+    'allot.secret was changed. Have an admin run `allot audit verify`, and submit the app again.',
+  missing:
+    'Its payload (command, env and data) is missing from allot.payloads. Have an admin run `allot audit verify`, ' +
+    'and submit the app again.',
+};
+
+/** An order that is left out of the answer, for want of a true payload. */
+interface Withheld extends Unlaunchable {
+  app: string;
+  payload: string;
+}
 
 interface Taken {
   seq: number;
@@ -34,6 +51,7 @@ export class ReportsController {
     private readonly loop: SchedulingLoop,
     private readonly payloads: PayloadCache,
     private readonly faults: Faults,
+    private readonly logger: Logger,
   ) {}
 
   @OnReport()
@@ -46,10 +64,24 @@ export class ReportsController {
       });
     }
     const { seq, orders, now } = taken;
-    const answer = await this.fill(orders, now).catch((error: unknown) => {
+    try {
+      const withheld: Withheld[] = [];
+      const answer = await this.fill(orders, now, withheld);
+      if (withheld.length > 0) await this.fail(withheld);
+      return success({ seq }, answer);
+    } catch (error) {
       throw this.faults.afterCommit(error);
+    }
+  }
+
+  /** A payload may rightly have been erased since the order was made, but then its app has ended and nothing fails. */
+  private async fail(withheld: Withheld[]): Promise<void> {
+    const failed = await this.replica.write('scheduler', (transaction) => {
+      const items = failUnlaunchable(transaction, withheld);
+      return (): Withheld[] => items;
     });
-    return success({ seq }, answer);
+    for (const { app, payload, error } of new Map(failed.map((item) => [item.payload, item])).values())
+      this.logger.error({ app, payload }, `A container was failed. ${error}`);
   }
 
   /** Undefined if the report needs another commit. */
@@ -80,7 +112,7 @@ export class ReportsController {
     });
   }
 
-  private async fill(orders: Orders, now: string): Promise<ReportAnswer> {
+  private async fill(orders: Orders, now: string, withheld: Withheld[]): Promise<ReportAnswer> {
     const answer: ReportAnswer = { now, start: [], leases: [], warn: [], stop: [], stray: [] };
     let bytes = 0;
     const add = <Item>(list: Item[], item: Item): boolean => {
@@ -94,9 +126,9 @@ export class ReportsController {
     if (!orders.warn.every((warning) => add(answer.warn, warning))) return cut;
     for await (const [{ container, env, maxRuntime, memoryLimit, uid }, payload] of this.withPayloads(
       orders.start,
+      withheld,
     )) {
       const { command, cwd, caller, data } = payload;
-      // Payloads are erased only once their app has ended, so the next answer stops this container.
       if (!command) continue;
       const output = payload.output && outputPathOf(payload.output, container);
       const order: StartOrder = {
@@ -113,19 +145,29 @@ export class ReportsController {
       };
       if (!add(answer.start, order)) return cut;
     }
-    for await (const [{ container }, { data }] of this.withPayloads(orders.leases)) {
+    for await (const [{ container }, { data }] of this.withPayloads(orders.leases, withheld)) {
       if (!add(answer.leases, { ...container, data })) return cut;
     }
     return answer;
   }
 
-  private async *withPayloads<Item extends Order>(orders: Item[]): AsyncGenerator<[Item, Payload]> {
+  private async *withPayloads<Item extends Order>(
+    orders: Item[],
+    withheld: Withheld[],
+  ): AsyncGenerator<[Item, Payload]> {
     for (let start = 0; start < orders.length; start += payloadsPerFetch) {
       const some = orders.slice(start, start + payloadsPerFetch);
-      const bodies = await this.payloads.bodiesOf(new Set(some.flatMap(({ payload }) => payload ?? [])));
+      const apps = new Map<string, string>();
+      for (const { payload, container } of some) if (payload !== undefined) apps.set(payload, container.app);
+      const bodies = await this.payloads.bodiesOf(apps);
       for (const order of some) {
-        const body = order.payload === undefined ? undefined : bodies.get(order.payload);
-        yield [order, JSON.parse(body ?? '{}') as Payload];
+        const { payload, container } = order;
+        const body = payload === undefined ? '{}' : bodies.get(payload);
+        if (typeof body === 'string') yield [order, JSON.parse(body) as Payload];
+        else {
+          const error = payloadErrors[body === altered ? 'altered' : 'missing'];
+          withheld.push({ id: container.id, app: container.app, payload: payload!, error });
+        }
       }
     }
   }

@@ -1,9 +1,8 @@
-import { type KeyObject, createHmac, createSecretKey } from 'node:crypto';
-import { stringify } from 'safe-stable-stringify';
 import type { AppSpec, Payload, TaskSpec } from '#contracts';
 import { Refusal, limits } from '#contracts/wire';
 import type { HashedApp } from '#core/commands/submit';
 import type { HashedTask } from '#core/commands/task-record';
+import { PayloadKey } from '#runtime/replica/payload-key';
 import type { PayloadRow } from '#runtime/replica/ports';
 
 export interface Extracted<Spec> {
@@ -19,20 +18,20 @@ const requiredFeatures = ['cwd', 'output'] as const;
  * app's id and with a key that readers of the log lack, so that they cannot test a guess at a secret.
  */
 export class PayloadExtractor {
-  private readonly key: KeyObject;
+  readonly key: PayloadKey;
 
   constructor(
     secret: string,
     private readonly newId: () => string,
   ) {
-    this.key = createSecretKey(secret, 'utf8');
+    this.key = new PayloadKey(secret);
   }
 
   fromApp(asked: AppSpec): Extracted<HashedApp> {
     const id = asked.id ?? this.newId();
     const { spec: tasks, payloads } = this.fromTasks(id, asked.tasks ?? []);
     const master = asked.master && this.fromTask(id, asked.master, 'master', payloads);
-    return { spec: { ...asked, id, fingerprint: this.hash([id, asked]), master, tasks }, payloads };
+    return { spec: { ...asked, id, fingerprint: this.key.hash(id, asked), master, tasks }, payloads };
   }
 
   fromTasks(app: string, tasks: TaskSpec[]): Extracted<HashedTask[]> {
@@ -58,7 +57,7 @@ export class PayloadExtractor {
       const message = `${field}: command, env and data are above ${limits.payloadBytes} bytes together; pass a file's address instead.`;
       throw new Refusal('invalid', message);
     }
-    const hash = this.hash([app, payload]);
+    const hash = this.key.hash(app, payload);
     payloads.push({ hash, app, body });
     const features = requiredFeatures.filter((name) => payload[name] !== undefined);
     return {
@@ -67,9 +66,5 @@ export class PayloadExtractor {
       payload: hash,
       features: features.length > 0 ? features : undefined,
     };
-  }
-
-  private hash(value: unknown[]): string {
-    return createHmac('sha256', this.key).update(stringify(value)).digest('base64url').slice(0, 22);
   }
 }

@@ -14,7 +14,7 @@ export { originMs };
 export class MemoryDatabase {
   /** How wrong its clock is. A test steps the clock by changing this. */
   clockErrorMs = 0;
-  private readonly tables = new Tables();
+  readonly tables = new Tables();
   private readonly logLock: MemoryLock;
   private readonly sharedLeaderLocks: MemoryLeaderLocks;
 

@@ -1,0 +1,66 @@
+import { PayloadKey } from '#runtime/replica/payload-key';
+import { VirtualCluster } from '../simulator/virtual-cluster';
+import { Scenario, task } from './scenario';
+
+let cluster: VirtualCluster;
+let logged: Error[];
+const rowOf = (id: string) => [...cluster.database.tables.payloads.values()].find(({ app }) => app === id)!;
+const app = async (id: string) => (await cluster.call('app.get', { id })).app;
+
+/** Two apps have been granted, and the node has not yet asked for its orders. */
+async function start(fields: object) {
+  cluster = await VirtualCluster.start();
+  logged = cluster.collectFaults();
+  await cluster.heartbeat('n1', { resources: { memory: '8Gi', cpu: 8 }, agent: true });
+  const s = new Scenario(cluster);
+  await s.submit('victim', { tasks: [task(1, 2, fields)] });
+  await s.submit('other', { tasks: [task(1, 1, { command: ['other'] })] });
+}
+
+const mismatch = 'does not match its hash';
+describe.each([
+  ['command', { command: ['honest'] }],
+  ['lease', { data: 'honest' }],
+])('a %s', (_, fields) => {
+  test.each<[string, string, (row: { hash: string; body: string }) => unknown]>([
+    ['changed', mismatch, (row) => (row.body = row.body.replace('honest', 'forged'))],
+    ['no JSON', mismatch, (row) => (row.body = 'forged')],
+    ["another app's", mismatch, (row) => (row.body = rowOf('other').body)],
+    ['gone', 'is missing', (row) => cluster.database.tables.payloads.delete(row.hash)],
+  ])('whose payload is %s fails with the cause, and other work goes on', async (_, cause, alter) => {
+    await start(fields);
+    alter(rowOf('victim'));
+    expect(await cluster.report('n1')).toMatchObject({ start: [{ app: 'other' }], leases: [] });
+    expect(await app('victim')).toMatchObject({ state: 'failed', message: expect.stringContaining(cause) });
+    expect(logged.map(({ message }) => message)).toEqual([expect.stringContaining(cause)]);
+    expect(JSON.stringify(cluster.events())).not.toMatch(/forged|honest/);
+  });
+});
+
+test('a retry runs once the row has been put back', async () => {
+  await start({ command: ['honest'], retries: 1 });
+  const { body } = rowOf('victim');
+  rowOf('victim').body = body.replace('honest', 'forged');
+  await cluster.report('n1');
+  rowOf('victim').body = body;
+  const { start: orders } = await cluster.report('n1');
+  expect(orders.map(({ command }) => command[0]).sort()).toEqual(['honest', 'honest', 'other']);
+});
+
+test('all containers of a task cost one check', async () => {
+  await start({ command: ['honest'] });
+  const matches = jest.spyOn(PayloadKey.prototype, 'matches');
+  for (let round = 0; round < 3; round++) expect((await cluster.report('n1')).start).toHaveLength(3);
+  expect(matches).toHaveBeenCalledTimes(2);
+  matches.mockRestore();
+});
+
+test('any data that a caller can send matches, for its own app and key alone', async () => {
+  const data = JSON.parse('{"b":[1e21,-0,0.1,null],"2":"\\u2028é🚀","1":{"toJSON":1},"a":{}}');
+  await start({ command: ['honest'], env: { Z: '1', A: '2' }, data });
+  const [row, key] = [rowOf('victim'), new PayloadKey(await cluster.database.store().secret())];
+  expect(key.matches(row)).toBe(true);
+  expect(key.matches({ ...row, app: 'other' })).toBe(false);
+  expect(key.matches({ ...row, body: row.body.replace('{', '{"command":["forged"],') })).toBe(false);
+  expect(new PayloadKey('replaced').matches(row)).toBe(false);
+});
