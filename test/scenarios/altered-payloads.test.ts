@@ -1,5 +1,5 @@
 import { PayloadKey } from '#runtime/replica/payload-key';
-import { VirtualCluster } from '../simulator/virtual-cluster';
+import type { VirtualCluster } from '../simulator/virtual-cluster';
 import { Scenario, task } from './scenario';
 
 let cluster: VirtualCluster;
@@ -9,10 +9,10 @@ const app = async (id: string) => (await cluster.call('app.get', { id })).app;
 
 /** Two apps have been granted, and the node has not yet asked for its orders. */
 async function start(fields: object) {
-  cluster = await VirtualCluster.start();
+  const s = await Scenario.start('queues: {default: {}}');
+  cluster = s.cluster;
   logged = cluster.collectFaults();
-  await cluster.heartbeat('n1', { resources: { memory: '8Gi', cpu: 8 }, agent: true });
-  const s = new Scenario(cluster);
+  await s.node('n1', 100, { agent: true });
   await s.submit('victim', { tasks: [task(1, 2, fields)] });
   await s.submit('other', { tasks: [task(1, 1, { command: ['other'] })] });
 }

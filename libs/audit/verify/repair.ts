@@ -6,6 +6,8 @@ import { Session } from '#runtime/postgres/session';
 import { endOf, genesis } from '#runtime/replica/chain';
 import { flawOf, foldCommit } from '#runtime/replica/follower';
 import type { Commit, Position } from '#runtime/replica/ports';
+import { repairSchema } from './schema/schema-check';
+import { describeAlterations } from './schema/with-schema';
 import type { Finding, StoredCheck } from './stored/stored-check';
 import { openChecks } from './stored/stored-data';
 import type { Watch } from './verify-database';
@@ -20,6 +22,8 @@ export interface Repaired extends Position {
   ok: true;
   /** What each table was like before. */
   stored: Finding[];
+  /** What was wrong with the SQL definitions that have been put back. */
+  definitions?: string[];
 }
 
 async function requireWhole(commits: AsyncIterable<Commit>, anchor?: Position): Promise<void> {
@@ -62,15 +66,21 @@ async function rebuild(commits: AsyncIterable<Commit>, checks: StoredCheck[]): P
  * Makes what is derived from the log agree with it. Only rows that differ are written, each change by itself, so the
  * services go on, and an interrupted repair leaves nothing worse than it was.
  */
-export function repair(databaseUrl: string, options: RepairOptions = {}): Promise<Repaired> {
+export async function repair(databaseUrl: string, options: RepairOptions = {}): Promise<Repaired> {
   const { anchor, watch = (commits): AsyncIterable<Commit> => commits, warn = (): void => {} } = options;
+  // First, since an altered definition may hide rows from what follows.
+  const { repaired, left } = await repairSchema(databaseUrl);
+  const definitions = repaired.map(({ object, problem }) => `${object} ${problem}`);
+  for (const definition of definitions) warn(`Put right: ${definition}.`);
+  if (left.length > 0) throw new Refusal('conflict', `${describeAlterations(left)} No rows were repaired.`);
   return withLogView(databaseUrl, async (view) => {
     await requireWhole(watch(commitsOf(view)), anchor);
     const session = new Session(databaseUrl, { purpose: 'repair', deadlineMs: 10 * 60_000 });
     const store = await PostgresStore.open(databaseUrl);
     try {
       await session.connect();
-      return await rebuild(watch(commitsOf(view)), await openChecks(view, { session, store, warn }));
+      const checks = await openChecks(view, { session, store, warn });
+      return { ...(await rebuild(watch(commitsOf(view)), checks)), definitions };
     } finally {
       session.close();
       await store.close();

@@ -1,5 +1,6 @@
 import { commitsOf, withLogView } from '#runtime/postgres/read-commits';
 import type { Commit } from '#runtime/replica/ports';
+import { withSchema } from './schema/with-schema';
 import { openChecks } from './stored/stored-data';
 import { type Verification, type VerifyOptions, verify } from './verify';
 
@@ -12,7 +13,9 @@ export function verifyDatabase(
   options: Omit<VerifyOptions, 'checks'> = {},
   watch: Watch = (commits) => commits,
 ): Promise<Verification> {
-  return withLogView(databaseUrl, async (view) =>
-    verify(watch(commitsOf(view)), { ...options, checks: await openChecks(view) }),
+  return withSchema(databaseUrl, () =>
+    withLogView(databaseUrl, async (view) =>
+      verify(watch(commitsOf(view)), { ...options, checks: await openChecks(view) }),
+    ),
   );
 }

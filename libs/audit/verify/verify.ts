@@ -59,10 +59,10 @@ function withFindings(verified: Verified, stored: Finding[]): Verification {
       stored,
     };
   }
-  const { table, row, problem, seq, advice } = failed;
+  const { table, row, problem, seq, advice, lasting } = failed;
   const message =
     `In allot.${table}, ${row} ${problem}. The log itself passes. ` +
-    `Once you know the cause, run "allot audit repair".${advice ? ` ${advice}` : ''}`;
+    (lasting ? advice : `Once you know the cause, run "allot audit repair".${advice ? ` ${advice}` : ''}`);
   return { ok: false, error: { code: 'conflict', message, seq, table, row }, stored };
 }
 

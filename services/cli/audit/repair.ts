@@ -12,8 +12,22 @@ export interface RepairLogOptions extends OutputOptions {
 export async function repairFromLog({ anchor, json }: RepairLogOptions): Promise<void> {
   const warn = (message: string): void => note(`warning: ${message}`);
   const result = await repair(requireDatabaseUrl(), { anchor, watch: withProgress, warn });
-  if (json) return say(JSON.stringify(result));
-  const mended = result.stored.some(({ status }) => status === 'failed');
-  say(`${mended ? 'Repaired from the log' : 'Nothing differs from the log'} through position ${result.seq}.`);
-  for (const finding of result.stored) say(findingLine(finding, 'repaired'));
+  const lasting = result.stored
+    .filter((finding) => finding.status === 'failed')
+    .find(({ lasting }) => lasting);
+  if (lasting) process.exitCode = 1;
+  const message =
+    lasting && `In allot.${lasting.table}, ${lasting.row} ${lasting.problem}. ${lasting.advice}`;
+  if (json)
+    return say(
+      JSON.stringify({ ...result, ...(message && { ok: false, error: { code: 'conflict', message } }) }),
+    );
+  const mended =
+    result.definitions?.length || result.stored.some((one) => one.status === 'failed' && one !== lasting);
+  say(
+    `${mended ? 'Repaired from the log' : lasting ? 'Nothing could be repaired' : 'Nothing differs from the log'} through position ${result.seq}.`,
+  );
+  for (const finding of result.stored)
+    say(findingLine(finding, finding === lasting ? 'not repaired' : 'repaired'));
+  if (message) note(`error: ${message}`);
 }

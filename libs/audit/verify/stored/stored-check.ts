@@ -13,12 +13,12 @@ export interface BadRow {
   seq: number;
 }
 
-/** In a repair, `failed` tells of what has been put right. */
+/** In a repair, `failed` tells of what has been put right, unless it is `lasting`: the log cannot mend that. */
 export type Finding =
   | { table: string; status: 'checked'; rows: number; note?: string; positions?: number[] }
   | { table: string; status: 'skipped'; reason: string }
   | { table: string; status: 'unreadable'; tables: string[]; grant: string }
-  | ({ status: 'failed'; badRows: number; advice?: string } & BadRow);
+  | ({ status: 'failed'; badRows: number; advice?: string; lasting?: true } & BadRow);
 
 export interface ReplayEnd {
   position: Position;

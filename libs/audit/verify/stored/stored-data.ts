@@ -3,11 +3,12 @@ import type { Session } from '#runtime/postgres/session';
 import { archivedApps } from './archived-apps-check';
 import { archivedContainers } from './archived-containers-check';
 import { eventIndex } from './index-check';
+import { payloads } from './payload-check';
 import { snapshots } from './snapshot-check';
 import { type Repairer, type StoredCheck, type StoredData, concluded } from './stored-check';
 
 /** All that `verify` compares with the log, and that `repair` builds again. */
-const storedData: StoredData[] = [snapshots, eventIndex, archivedApps, archivedContainers];
+const storedData: StoredData[] = [snapshots, eventIndex, archivedApps, archivedContainers, payloads];
 
 const accessSql = `
   SELECT name, quote_ident(current_user) AS role, has_table_privilege(to_regclass('allot.' || name), 'SELECT') AS may
