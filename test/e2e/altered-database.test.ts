@@ -90,7 +90,7 @@ describe('the definitions', () => {
       'allot.event_index has the added rule',
       'CREATE RULE mute AS ON INSERT TO allot.event_index DO INSTEAD NOTHING',
     ],
-    ['allot.commits has the child table public.more', 'CREATE TABLE more () INHERITS (allot.commits)'],
+    ['allot.commits has the child table public.more', 'CREATE TABLE public.more () INHERITS (allot.commits)'],
     [
       'allot.commits has the parent table',
       'CREATE TABLE above (hash text); ALTER TABLE allot.commits INHERIT above',
@@ -163,7 +163,7 @@ describe('the definitions', () => {
 describe('the payloads', () => {
   beforeAll(async () => {
     await restored();
-    await rig.sql('CREATE TABLE payloads AS TABLE allot.payloads; CREATE TABLE secret AS TABLE allot.secret');
+    await rig.sql('CREATE TABLE public.payloads AS TABLE allot.payloads; CREATE TABLE public.secret AS TABLE allot.secret');
   });
   afterEach(() =>
     rig.sql(`TRUNCATE allot.payloads, allot.secret;

@@ -13,7 +13,7 @@ async function start(fields: object) {
   cluster = s.cluster;
   logged = cluster.collectFaults();
   await s.node('n1', 100, { agent: true });
-  await s.submit('victim', { tasks: [task(1, 2, fields)] });
+  await s.submit('victim', { tasks: [task(2, 1, fields)] });
   await s.submit('other', { tasks: [task(1, 1, { command: ['other'] })] });
 }
 
