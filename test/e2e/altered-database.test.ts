@@ -69,8 +69,6 @@ describe('the definitions', () => {
     ],
     ['allot.refuse_change differs', `CREATE OR REPLACE FUNCTION allot.refuse_change() ${nothing}`],
     ['allot.refuse_change is missing', 'DROP FUNCTION allot.refuse_change CASCADE'],
-    ['append_only that is disabled', 'ALTER TABLE allot.commits DISABLE TRIGGER append_only'],
-    ['append_only that is disabled', 'ALTER TABLE allot.commits ENABLE REPLICA TRIGGER append_only'],
     [
       'append_only that differs',
       `CREATE OR REPLACE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON allot.commits
@@ -108,6 +106,17 @@ describe('the definitions', () => {
       FROM allot.events_between(2, 4)`);
     expect(between).toEqual({ count: 3, may: true });
   });
+
+  test.each(['DISABLE', 'ENABLE REPLICA'])(
+    'after %s TRIGGER, verify warns and repair enables it',
+    async (how) => {
+      await rig.sql(`ALTER TABLE allot.commits ${how} TRIGGER append_only`);
+      const { ok, stored } = await verifyDatabase(auditor.href);
+      expect([ok, stored!.at(-1)]).toMatchObject([true, { note: expect.stringContaining('is disabled') }]);
+      await repair(rig.url);
+      await expect(rig.sql('DELETE FROM allot.commits')).rejects.toThrow('append-only');
+    },
+  );
 
   test('a repair waits for a writer without holding up the next', async () => {
     await rig.sql('ALTER TABLE allot.commits DISABLE TRIGGER append_only');
@@ -163,7 +172,9 @@ describe('the definitions', () => {
 describe('the payloads', () => {
   beforeAll(async () => {
     await restored();
-    await rig.sql('CREATE TABLE public.payloads AS TABLE allot.payloads; CREATE TABLE public.secret AS TABLE allot.secret');
+    await rig.sql(
+      'CREATE TABLE public.payloads AS TABLE allot.payloads; CREATE TABLE public.secret AS TABLE allot.secret',
+    );
   });
   afterEach(() =>
     rig.sql(`TRUNCATE allot.payloads, allot.secret;

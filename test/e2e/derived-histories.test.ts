@@ -21,12 +21,14 @@ afterEach(() => rig.close());
 /** Writes into Postgres what a virtual cluster commits, and gives the rows of each table that verified. */
 async function verifiedRows(play: (cluster: VirtualCluster) => Promise<void>) {
   const insert = jest.spyOn(Tables.prototype, 'insert');
-  await play(await VirtualCluster.start());
+  const cluster = await VirtualCluster.start();
+  await play(cluster);
   const batches: Batch[] = insert.mock.calls.map(([batch]) => batch);
   insert.mockRestore();
   await rig.sql(`
     ALTER TABLE allot.commits DISABLE TRIGGER append_only;
-    TRUNCATE allot.commits, allot.archived_apps, allot.archived_containers`);
+    TRUNCATE allot.commits, allot.payloads, allot.archived_apps, allot.archived_containers;
+    UPDATE allot.secret SET secret = '${await cluster.database.store().secret()}'`);
   const log = rig.log();
   for (const batch of batches) await append(log, genesis, batch);
   await log.close();

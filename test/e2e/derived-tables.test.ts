@@ -66,8 +66,11 @@ describe('a database from a backup of format 1, indexed in two runs', () => {
       rows: before[place]!.length,
     }));
     expect(stored.map(({ rows }) => rows)).not.toContain(0);
-    expect(await verifyDatabase(rig.url)).toMatchObject({ ok: true, stored });
-    expect(await repair(rig.url)).toMatchObject({ stored });
+    expect(await verifyDatabase(rig.url)).toMatchObject({
+      ok: true,
+      stored: [...stored, { table: 'payloads' }, { table: 'definitions' }],
+    });
+    expect(await repair(rig.url)).toMatchObject({ stored: [...stored, { table: 'payloads' }] });
     expect(await contents(...tables)).toEqual(before);
   });
 
@@ -143,6 +146,8 @@ describe('a database from a backup of format 1, indexed in two runs', () => {
         { status: 'skipped' },
         { rows: 1 },
         { rows: 1 },
+        { table: 'payloads' },
+        { table: 'definitions' },
       ],
     });
   });
@@ -179,6 +184,7 @@ describe('a database from a backup of format 1, indexed in two runs', () => {
     await expect(repair(url.href)).rejects.toThrow('may not read');
     const { stored = [] } = await verifyDatabase(url.href);
     for (const finding of stored) if (finding.status === 'unreadable') await rig.sql(finding.grant);
+    await rig.sql(`GRANT SELECT ON allot.secret, allot.log_format TO ${url.username}`);
     expect(await verifyDatabase(url.href)).toEqual(await verifyDatabase(rig.url));
   });
 

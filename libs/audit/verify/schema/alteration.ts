@@ -8,6 +8,8 @@ export interface Alteration {
   fixes: string[];
   /** What an admin must do where there are no fixes. */
   advice?: string;
+  /** It lowers a guard but changes no answer, so `verify` warns of it and can still pass. */
+  onlyWarns?: boolean;
 }
 
 export function describeAlteration({ object, problem, advice }: Alteration): string {

@@ -84,7 +84,7 @@ export async function triggerAlterations(session: Session): Promise<Alteration[]
     ? `has a trigger append_only that ${isSame ? 'is disabled' : differs}`
     : 'has lost its trigger append_only';
   const fix = `CREATE OR REPLACE ${appendOnlyTrigger}; ALTER TABLE allot.commits ENABLE TRIGGER append_only`;
-  return [{ object: 'allot.commits', problem, fixes: [fix] }];
+  return [{ object: 'allot.commits', problem, fixes: [fix], onlyWarns: isSame }];
 }
 
 /** A function's body finds its operators and functions at each call, by the caller's search path. */

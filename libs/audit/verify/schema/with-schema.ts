@@ -22,10 +22,14 @@ export async function withSchema(
   verify: () => Promise<Verification>,
 ): Promise<Verification> {
   const { alterations, formatChecked } = await checkSchema(databaseUrl);
-  const [first] = alterations;
+  const first = alterations.find(({ onlyWarns }) => !onlyWarns);
   if (!first) {
     const result = await verify();
-    const note = formatChecked ? undefined : 'not the format: this role may not read allot.log_format';
+    const notes = [
+      ...(formatChecked ? [] : ['not the format: this role may not read allot.log_format']),
+      ...alterations.map((alteration) => `WARNING: ${describeAlteration(alteration)}`),
+    ];
+    const note = notes.join('; ') || undefined;
     const finding: Finding = { table: 'definitions', status: 'checked', rows: checkedObjects, note };
     return result.stored ? { ...result, stored: [...result.stored, finding] } : result;
   }
