@@ -7,6 +7,7 @@ import type { Commit } from '#runtime/replica/ports';
 import { perform, randomSteps } from '../../../test/simulator/random-steps';
 import { VirtualCluster } from '../../../test/simulator/virtual-cluster';
 import { commitAfter } from '../../../test/support/log-samples';
+import { withTrueVersions } from '../../../test/support/true-versions';
 import { runs } from '../../../test/support/thoroughness';
 import type { KeptSnapshot } from './snapshot-check';
 import { verify } from './verify';
@@ -115,7 +116,7 @@ describe('a forged grant on a valid chain', () => {
     app: 'job',
     queue: 'root.default',
     priority: 0,
-    priorityRule: { rule: 'asked' },
+    priorityRule: { rule: 'queue-default' },
     configVersion: 0,
     fingerprint: 'f',
     tasks: [{ name: 'work', count: 9, resources: { memory: 40 }, ...task }],
@@ -136,7 +137,14 @@ describe('a forged grant on a valid chain', () => {
   const [n1, n2, half] = [node('n1'), node('n2'), configured({ max: { percent: 50 } })];
   const shrunk = { ...node('n1', { capacity: { memory: 50 } }), type: 'node.changed', changes: ['resized'] };
   const drain = { type: 'node.draining', by: 'admin', node: 'n2' };
-  const moved = { type: 'app.updated', by: 'alice', app: 'job', queue: 'root.default', priority: 0 };
+  const moved = {
+    type: 'app.updated',
+    by: 'alice',
+    app: 'job',
+    askedQueue: 'default',
+    queue: 'root.default',
+    priority: 0,
+  };
   const assigned = { type: 'node.assigned', by: 'admin', node: 'n1', partition: 'fast' };
   const silent = { type: 'node.silent', cause: 1, node: 'n1', expiry: 30 };
   const changed = (more = {}) => ({
@@ -187,7 +195,10 @@ describe('a forged grant on a valid chain', () => {
     ['instances of gpu do not match', [n1, gpus(2), grant(0, on(1))]],
     ['root.default to 80 of memory, past its maximum of 50', [half, n1, app(), grant(0), grant(1)]],
     ['past its maximum of 50', [half, n1, n2, app(), grant(0), drain, grant(1)]],
-    ['past its maximum of 50', [half, n1, app({}, { queue: 'root.other' }), grant(0), moved, grant(1)]],
+    [
+      'past its maximum of 50',
+      [half, n1, app({}, { askedQueue: 'other', queue: 'root.other' }), grant(0), moved, grant(1)],
+    ],
     ['past its maximum of 50', [n1, app(), grant(0), half, grant(1)]],
     ['was in partition "fast"', [n1, app(), grant(0), assigned, grant(1)]],
     [
@@ -197,7 +208,8 @@ describe('a forged grant on a valid chain', () => {
     ['node n2 was not running', [n2, drain, app(), grant(0, { node: 'n2' })]],
     ['there was no node n1', [n2, app(), grant(0)]],
     ['there was no live app', [n1, grant(0)]],
-  ])('is found at its position: %s', async (words, events) => {
+  ])('is found at its position: %s', async (words, written) => {
+    const events = withTrueVersions(written);
     const first = commitAfter(genesis, events.slice(0, 1));
     const logOf = (rest: object[]) => (rest.length > 0 ? [first, commitAfter(endOf(first), rest)] : [first]);
     expect(await verify(logOf(events.slice(1, -1)))).toMatchObject({ ok: true });

@@ -6,8 +6,10 @@ import { digestOf } from '#core/cluster/snapshot';
 import { endOf, genesis } from '#runtime/replica/chain';
 import { flawOf } from '#runtime/replica/follower';
 import type { Commit, Position } from '#runtime/replica/ports';
+import { AccessAudit } from './access/access-audit';
 import type { DecisionAudit } from './decision-audit';
 import { GrantAudit } from './grants/grant-audit';
+import { PlacingAudit } from './placing/placing-audit';
 import { type KeptSnapshot, SnapshotCheck } from './snapshot-check';
 
 export interface VerifyOptions {
@@ -88,7 +90,7 @@ export async function verify(
 ): Promise<Verification> {
   const { at = Infinity, anchor, snapshots } = options;
   const [state, audit, check] = [new Cluster(), new GrantAudit(), new SnapshotCheck(snapshots ?? [])];
-  const audits: DecisionAudit[] = [audit];
+  const audits: DecisionAudit[] = [audit, new PlacingAudit(), new AccessAudit()];
   let position = genesis;
   const verified = (): Verified => ({
     ok: true,

@@ -129,7 +129,8 @@ export class AppWritesController {
     return this.replica.write(
       'scheduler',
       (transaction) => {
-        const app = transaction.state.apps.get(id);
+        // The app may have moved, or the lists changed, since the part before.
+        const app = transaction.state.apps.has(id) && ownApp(transaction, id, user).app;
         if (app) allocate(transaction, app, { tasks: [], release }, user);
         return (): void => {};
       },

@@ -1,0 +1,117 @@
+import { type Event, type EventType, ignoreEvent } from '#contracts';
+import { InForce } from '../arithmetic/in-force';
+import type { DecisionAudit } from '../decision-audit';
+import { AppAccess } from './app-access';
+import { BookingAccess } from './booking-access';
+import { NodeAccess } from './node-access';
+
+/** Events that Allot never writes by itself. */
+// prettier-ignore
+const alwaysAsked = new Set<EventType>([
+  'config.applied', 'credential.issued', 'credential.revoked', 'queue.created', 'reservation.created',
+  'app.submitted', 'app.updated', 'app.erased', 'task.added', 'task.changed',
+  'node.registered', 'node.changed', 'node.assigned', 'node.draining', 'node.revived', 'node.removed',
+]);
+
+/** Events that nobody can ask for, and that end nothing of anybody's. */
+// prettier-ignore
+type NotAudited =
+  | 'app.admitted' | 'app.paused' | 'app.resumed' | 'retry.due' | 'task.waiting'
+  | 'hold.placed' | 'hold.ended' | 'limit.held' | 'limit.released'
+  | 'container.warned' | 'container.spared' | 'container.stuck'
+  | 'preemption.proposed' | 'preemption.accepted' | 'preemption.rejected' | 'preemption.withdrawn'
+  | 'reservation.started' | 'room.reserved' | 'room.released' | 'clock.stepped' | 'history.retired';
+
+function subjectOf(event: Event): string {
+  const { container, app, reservation, node, name } = event as unknown as Record<string, string | undefined>;
+  const subject = container ?? app ?? reservation ?? node ?? name;
+  return subject === undefined ? event.type : `${event.type} of ${subject}`;
+}
+
+/** Checks that whoever asked for an event was allowed to, and that an end for which nobody asked had a ground. */
+export class AccessAudit implements DecisionAudit {
+  /** Events that a user or a node asked for. */
+  requests = 0;
+  private readonly now = new InForce();
+  private readonly apps = new AppAccess(this.now);
+  private readonly bookings = new BookingAccess(this.now);
+  private readonly nodes = new NodeAccess(this.now);
+
+  take(event: Event, seq: number, atMs: number): string | undefined {
+    const { by } = event as { by?: unknown };
+    if (by !== undefined) this.requests++;
+    const lacksAuthor = by === undefined ? alwaysAsked.has(event.type) : typeof by !== 'string' || by === '';
+    const breach = lacksAuthor ? 'it does not say who asked for it' : this.breachOf(event, seq, atMs);
+    return breach && `The event ${subjectOf(event)} was not allowed: ${breach}.`;
+  }
+
+  private breachOf(event: Event, seq: number, atMs: number): string | undefined {
+    const { now, apps, bookings, nodes } = this;
+    switch (event.type) {
+      case 'container.granted':
+        apps.grant(event, nodes.live.get(event.node), seq, atMs);
+        break;
+      case 'container.stopping':
+      case 'container.ended':
+        return apps.stop(event, atMs);
+      case 'app.submitted':
+        return apps.submit(event, bookings.live.get(event.reservation ?? ''), seq, atMs);
+      case 'app.updated':
+        return apps.update(event);
+      case 'task.added':
+      case 'task.changed':
+        return apps.setTask(event);
+      case 'app.ended':
+        return apps.end(event, atMs);
+      case 'app.erased':
+        return apps.erase(event.app, event.by);
+      case 'reservation.created':
+        return bookings.create(event);
+      case 'reservation.updated':
+      case 'reservation.recurred':
+      case 'reservation.ended':
+        return bookings.change(event, seq, atMs);
+      case 'node.registered':
+      case 'node.changed':
+      case 'node.assigned':
+      case 'node.draining':
+      case 'node.drained':
+      case 'node.revived':
+      case 'node.silent':
+      case 'node.lost':
+      case 'node.removed':
+        return nodes.take(event, seq);
+      case 'config.applied': {
+        // Judged by the version that it replaces, so that nobody makes themselves an admin.
+        const breach = this.adminBreach(event.by);
+        now.configure(event);
+        return breach;
+      }
+      case 'credential.issued':
+      case 'credential.revoked':
+      case 'log.restored':
+        return event.by === undefined ? undefined : this.adminBreach(event.by);
+      case 'queue.created':
+        now.queues.create(event.queue, event.leaf);
+        break;
+      case 'queue.removed':
+        now.queues.remove(event.queue);
+        break;
+      case 'rules.changed':
+        if (!(event.version > now.rulesVersion)) return `rules ${now.rulesVersion} were already in force`;
+        now.rulesVersion = event.version;
+        break;
+      case 'clock.set':
+        apps.setClock(event);
+        bookings.setClock(event);
+        break;
+      default:
+        ignoreEvent<NotAudited>(event.type);
+    }
+    return undefined;
+  }
+
+  private adminBreach(by: string): string | undefined {
+    return this.now.people.isAdmin(by) ? undefined : `${by} was no admin`;
+  }
+}
