@@ -15,7 +15,7 @@ function* events(): Generator<Event> {
   const capacity = { memory: 262_144, vcores: 64 };
   const description = { resources: capacity, capacity, healthy: true, agent: false };
   const tasks = [{ name: 'work', count: grants, resources: { memory: 1024, vcores: 1 } }];
-  const decided = { queue: 'root.default', priority: 0, priorityRule: { rule: 'asked' } } as const;
+  const decided = { queue: 'root.default', priority: 0, priorityRule: { rule: 'queue-default' } } as const;
   for (let node = 0; node < nodes; node++)
     yield { type: 'node.registered', by: `n${node}`, node: `n${node}`, description };
   for (let app = 0; app < apps; app++)

@@ -64,6 +64,21 @@ test('failures among as many successes pause nothing', async () => {
   expect(cluster.events('app.paused')).toEqual([]);
 });
 
+test('a long release stops once its caller may no longer change the app', async () => {
+  const scenario = await Scenario.start('queues: {a: {administer: [lea]}, b: {}}');
+  const { cluster } = scenario;
+  cluster.checksRules = false;
+  const count = limits.endsAtOnce + 50;
+  await scenario.node('n1', count);
+  await scenario.submit('a', { queue: 'a', tasks: [task(count)] });
+  const { containers } = await cluster.call('container.list', { app: 'a', limit: count });
+  const release = cluster.send('app.allocate', { id: 'a', release: containers.map(({ id }) => id) }, 'lea');
+  const refused = expect(release).rejects.toThrow('belongs to "ann"');
+  await cluster.call('app.update', { id: 'a', queue: 'b' }, 'ann');
+  await refused;
+  expect(await scenario.running()).toEqual({ a: 50 });
+});
+
 test('a long release and a long report are taken whole, over several commits', async () => {
   const scenario = await Scenario.start(config);
   const { cluster } = scenario;

@@ -103,7 +103,7 @@ export class AccessAudit implements DecisionAudit {
         break;
       case 'clock.set':
         apps.setClock(event);
-        bookings.setClock(event);
+        bookings.setClock(event, atMs);
         break;
       default:
         ignoreEvent<NotAudited>(event.type);

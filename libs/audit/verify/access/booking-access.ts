@@ -37,6 +37,7 @@ function unaskedBreach(
 /** Who booked, changed and ended the live reservations. */
 export class BookingAccess {
   readonly live = new Map<string, Booking>();
+  private setBackAtMs: number | undefined;
 
   constructor(private readonly now: InForce) {}
 
@@ -49,6 +50,15 @@ export class BookingAccess {
   change(event: Change, seq: number, atMs: number): string | undefined {
     const booking = this.live.get(event.reservation);
     if (!booking) return 'there was no such live reservation';
+    // When the clock is set back, an earlier occurrence may become the next one.
+    if (
+      event.type === 'reservation.recurred' &&
+      atMs === this.setBackAtMs &&
+      event.offsetMs < booking.offsetMs
+    ) {
+      Object.assign(booking, { offsetMs: event.offsetMs, occurrence: {} });
+      return undefined;
+    }
     const by = event.type === 'reservation.recurred' ? undefined : event.by;
     if (by !== undefined && !mayChangeBooking(this.now, by, booking))
       return `${by} could not change a reservation of ${booking.user}`;
@@ -64,7 +74,8 @@ export class BookingAccess {
     return breach;
   }
 
-  setClock({ reservations, byMs }: ClockSet): void {
+  setClock({ reservations, byMs }: ClockSet, atMs: number): void {
+    if (byMs <= 0) this.setBackAtMs = atMs;
     for (const id of reservations) {
       const booking = this.live.get(id);
       if (booking) booking.offsetMs += byMs;

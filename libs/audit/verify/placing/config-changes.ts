@@ -26,8 +26,12 @@ function summarizes(claim: string, settings: Listed): boolean {
   return read === text.length;
 }
 
+const isQueue = (value: unknown): value is QueueConfiguration =>
+  typeof value === 'object' && value !== null && 'queues' in value;
+
 function tells(claim: unknown, value: unknown): boolean {
-  if (value instanceof Map) return summarizes(textOf(claim), value as Listed);
+  // Early logs of format 1 give a whole queue as it is stored.
+  if (isQueue(value) && typeof claim === 'string') return summarizes(claim, settingsOfQueue(value));
   return spellingsOf(value).includes(textOf(claim));
 }
 
@@ -52,12 +56,11 @@ function byPath(
 function* trueChanges(before: Configuration, after: Configuration): Generator<ConfigurationChange> {
   yield* differences('', settingsOfCluster(before), settingsOfCluster(after));
   const [old, next] = [byPath(before.root), byPath(after.root)];
-  for (const [path, queue] of old)
-    if (!next.has(path)) yield { key: path, from: settingsOfQueue(queue), to: null };
+  for (const [path, queue] of old) if (!next.has(path)) yield { key: path, from: queue, to: null };
   for (const [path, queue] of next) {
     const earlier = old.get(path);
     if (!earlier) {
-      yield { key: path, from: null, to: settingsOfQueue(queue) };
+      yield { key: path, from: null, to: queue };
       continue;
     }
     yield* differences(`${path}.`, settingsOfQueue(earlier), settingsOfQueue(queue));

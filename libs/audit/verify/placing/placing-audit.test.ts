@@ -1,7 +1,15 @@
+import fc from 'fast-check';
+import { type Configuration, type Event, builtInConfiguration } from '#contracts';
+import { diffConfigurations } from '#core/queues/diff';
 import type { Commit } from '#runtime/replica/ports';
 import { VirtualCluster } from '../../../../test/simulator/virtual-cluster';
 import { forge } from '../../../../test/support/forgery';
+import { configurations } from '../../../../test/support/random-configurations';
+import { runs } from '../../../../test/support/thoroughness';
+import { withTrueVersions } from '../../../../test/support/true-versions';
 import { verify } from '../verify';
+import { changesBreach } from './config-changes';
+import { PlacingAudit } from './placing-audit';
 
 const yaml = (maxPriority: number, more = '') => `
 maxPriority: ${maxPriority}
@@ -93,4 +101,45 @@ test('a queue is created by the user whose app needs it, and for no other event'
   expect(verdict).toMatchObject({ error: { seq: seq + 1, message: expect.stringContaining('by ann@corp') } });
   const unrelated = await forge(commits, submitted('own'), { type: 'history.retired', cause: 1 });
   expect(unrelated.verdict).toMatchObject({ error: { message: expect.stringContaining('for no app') } });
+});
+
+test("the first release's spelling of a name passes under its rules only", () => {
+  const { root } = builtInConfiguration;
+  const queues = ['ann@corp', 'ann_corp'].map((name) => ({ ...root.queues[0], name }));
+  const config = { ...builtInConfiguration, mappings: [{ queue: '%user' }], root: { ...root, queues } };
+  const app = {
+    type: 'app.submitted',
+    by: 'ann@corp',
+    mapping: 0,
+    priority: 0,
+    priorityRule: { rule: 'queue-default' },
+  };
+  const passes = (version: number, queue: string) => {
+    const audit = new PlacingAudit();
+    const events = [
+      { type: 'config.applied', config },
+      { type: 'rules.changed', version },
+      { ...app, queue },
+    ];
+    return (withTrueVersions(events) as Event[]).every((event) => !audit.take(event));
+  };
+  expect([1, 2].map((version) => passes(version, 'root.ann@corp'))).toEqual([true, true]);
+  expect([1, 2].map((version) => passes(version, 'root.ann_corp'))).toEqual([true, false]);
+});
+
+test('the changes between any two configurations pass, and fail if one is left out', () => {
+  const stored = <Value>(value: Value) => JSON.parse(JSON.stringify(value)) as Value;
+  const property = fc.property(configurations, configurations, (one, other) => {
+    const pairs: [Configuration, Configuration][] = [
+      [builtInConfiguration, one],
+      [one, other],
+    ];
+    for (const [before, after] of pairs) {
+      const changes = stored(diffConfigurations(before, after));
+      expect(changesBreach(stored(before), stored(after), changes)).toBeUndefined();
+      if (changes.length > 0)
+        expect(changesBreach(stored(before), stored(after), changes.slice(0, -1))).toBeDefined();
+    }
+  });
+  fc.assert(property, { seed: 5, numRuns: runs(150), endOnFailure: true });
 });
