@@ -253,6 +253,8 @@ export type ContainerEnded = Origin & {
   usage?: Usage;
   /** Its node went down under it, as against being drained, removed or stopped. */
   nodeDied?: true;
+  /** With the reason `preempted`: the user who handed it back, or the node that reported its end. Absent in format 1. */
+  endedBy?: string;
   /** With the outcome `retry`: the seconds until `retry.due` asks for the index again. Absent: at once. */
   delay?: number;
 };

@@ -22,7 +22,7 @@ const used = async () => {
 };
 const breachesIn = (events: Event[]) => {
   const audit = new GrantAudit();
-  return events.flatMap((event, at) => audit.take(event, at + 1) ?? []);
+  return events.flatMap((event, at) => audit.take(event, at + 1, 0) ?? []);
 };
 
 afterEach(() => expect(breachesIn(s.cluster.events())).toEqual([]));

@@ -8,6 +8,10 @@ import { flawOf } from '#runtime/replica/follower';
 import type { Commit, Position } from '#runtime/replica/ports';
 import type { DecisionAudit } from './decision-audit';
 import { GrantAudit } from './grants/grant-audit';
+import { ClockAudit } from './preemptions/clock-audit';
+import { EndAudit } from './preemptions/end-audit';
+import { PreemptionAudit } from './preemptions/preemption-audit';
+import { ReservationAudit } from './reservations/reservation-audit';
 import { type KeptSnapshot, SnapshotCheck } from './snapshot-check';
 
 export interface VerifyOptions {
@@ -88,7 +92,11 @@ export async function verify(
 ): Promise<Verification> {
   const { at = Infinity, anchor, snapshots } = options;
   const [state, audit, check] = [new Cluster(), new GrantAudit(), new SnapshotCheck(snapshots ?? [])];
-  const audits: DecisionAudit[] = [audit];
+  const reservations = new ReservationAudit(audit.ledger);
+  const ends = new EndAudit(audit.ledger, reservations);
+  const preemptions = new PreemptionAudit(audit.ledger, reservations, ends);
+  // These read the ledger as it was before the event, so they go before the audit that keeps it.
+  const audits: DecisionAudit[] = [new ClockAudit(), preemptions, ends, reservations, audit];
   let position = genesis;
   const verified = (): Verified => ({
     ok: true,

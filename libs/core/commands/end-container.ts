@@ -103,6 +103,7 @@ export function endContainer(
     error: error ?? (isDrained ? 'The drain of its node timed out.' : undefined),
     usage: seen.usage,
     nodeDied,
+    endedBy: reason === 'preempted' ? origin.by : undefined,
     delay: outcome === 'retry' ? retryDelayOf(container) : undefined,
   });
 }

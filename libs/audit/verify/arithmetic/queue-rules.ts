@@ -19,3 +19,11 @@ export function queuesDownTo({ root }: Configuration, leaf: string): Level[] {
   }
   return levels;
 }
+
+/** An inherited setting, from the lowest of the levels that has it. */
+export function settingOf<Key extends keyof QueueTemplate>(
+  levels: Level[],
+  key: Key,
+): QueueTemplate[Key] | undefined {
+  return levels.findLast(({ rules }) => rules[key] !== undefined)?.rules[key];
+}

@@ -53,3 +53,8 @@ export function takenBy(
   }
   return taken;
 }
+
+/** Under the names that the configuration uses: `gpu[1].memory` and `gpu[].memory` count toward `gpu.memory`. */
+export function byName(sums: ResourceSums[]): ResourceSums {
+  return sum(sums, (key) => key.replace(/\[\d*\]/, ''));
+}

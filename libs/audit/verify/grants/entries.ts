@@ -1,9 +1,11 @@
-import type { NodeDescription, TaskRecord } from '#contracts';
+import type { EndReason, NodeDescription, TaskRecord } from '#contracts';
 import type { ResourceSums } from '../arithmetic/resource-sums';
 
 export interface AuditedNode {
+  id: string;
   description: NodeDescription;
   capacity: ResourceSums;
+  mostOffered: ResourceSums;
   lost: boolean;
   silent: boolean;
   removed: boolean;
@@ -31,6 +33,14 @@ export interface AuditedApp {
   user: string;
   /** From the root down to its leaf. */
   queues: string[];
+  priority: number;
+  submittedAtMs: number;
+  lifetime: number | undefined;
+  reservation: string | undefined;
+  /** The position of the last end of a member of each gang. */
+  gangLosses?: Map<string, number>;
+  hadFailure?: true;
+  masterIsDone?: true;
   master?: string;
   tasks: Map<string, AuditedTask>;
   ended: boolean;
@@ -38,6 +48,13 @@ export interface AuditedApp {
 }
 
 export interface AuditedContainer {
+  /** The position of its grant. */
+  seq: number;
+  /** As it was at the grant. */
+  task: TaskRecord;
+  startedAtMs: number;
+  /** The reason for which it was told to stop. */
+  stoppedAs: EndReason | undefined;
   app: AuditedApp;
   node: AuditedNode;
   size: GrantSize;

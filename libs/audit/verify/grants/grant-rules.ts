@@ -5,7 +5,7 @@ import type { Sums } from './partition-sums';
 import type { QueueLimits } from './queue-limits';
 
 /** A grant, and the cluster just before it. */
-export interface Grant extends Pick<AuditedContainer, 'app' | 'node' | 'size'> {
+export interface Grant extends Pick<AuditedContainer, 'app' | 'node' | 'size' | 'asked'> {
   /** Its size without what that implies. */
   written: GrantSize;
   event: ContainerGranted;

@@ -12,7 +12,10 @@ export class PartitionSums {
   private readonly byName = new Map<string, Sums>();
 
   of(node: AuditedNode): Sums {
-    const name = partitionOf(node);
+    return this.in(partitionOf(node));
+  }
+
+  in(name: string): Sums {
     let sums = this.byName.get(name);
     if (!sums) this.byName.set(name, (sums = { total: new Map(), used: new Map() }));
     return sums;

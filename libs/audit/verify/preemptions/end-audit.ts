@@ -1,0 +1,162 @@
+import type { AppEnded, ContainerEnded, ContainerStopping, Event } from '#contracts';
+import { afterSetting } from '../arithmetic/clock';
+import { queuesDownTo } from '../arithmetic/queue-rules';
+import type { DecisionAudit } from '../decision-audit';
+import type { AuditedApp, AuditedContainer, AuditedNode } from '../grants/entries';
+import type { Ledger } from '../grants/ledger';
+import type { ReservationAudit } from '../reservations/reservation-audit';
+
+type Ending = ContainerStopping | ContainerEnded;
+
+const isOver = (sinceMs: number, seconds: number | undefined, atMs: number): boolean =>
+  seconds !== undefined && sinceMs + seconds * 1000 < atMs + 1;
+
+/** Checks that whatever else Allot ended by itself had come to its end: a timeout, a lifetime, a drain or a lost node. */
+export class EndAudit implements DecisionAudit {
+  /** Stops and ends of containers and apps. */
+  ends = 0;
+  /** The position at which each node last took its containers down. */
+  private readonly downAt = new WeakMap<AuditedNode, number>();
+  private readonly drains = new Map<string, { sinceMs: number; timeout: number | undefined }>();
+  /** The last end of an occurrence under `onExpiry: kill`. */
+  private expiry: { seq: number; apps: Set<AuditedApp> | undefined } | undefined;
+
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly reservations: ReservationAudit,
+  ) {}
+
+  take(event: Event, seq: number, atMs: number): string | undefined {
+    let breach: string | undefined;
+    switch (event.type) {
+      case 'container.stopping':
+      case 'container.ended':
+        breach = this.endContainer(event, seq, atMs);
+        return breach && `Container ${event.container} cannot have ended as ${event.reason}: ${breach}.`;
+      case 'app.ended':
+        breach = this.endApp(event, atMs);
+        return breach && `App ${event.app} cannot have ended as ${event.state}: ${breach}.`;
+      case 'node.changed':
+      case 'node.draining':
+      case 'node.drained':
+      case 'node.revived':
+      case 'node.lost':
+      case 'node.removed':
+        breach = this.changeNode(event, this.ledger.nodes.get(event.node), seq, atMs);
+        return breach && `Node ${event.node} was given up early: ${breach}.`;
+      case 'reservation.recurred':
+      case 'reservation.ended':
+        this.expire(event.reservation, seq);
+        break;
+      case 'clock.set':
+        for (const drain of this.drains.values()) drain.sinceMs = afterSetting(event, drain.sinceMs);
+        break;
+      default:
+    }
+    return undefined;
+  }
+
+  /** Whether Allot may end a container now, preemption aside. */
+  mayEnd(container: AuditedContainer, atMs: number): boolean {
+    const reasons = ['timeout', 'node-lost', 'killed'] as const;
+    return reasons.some((reason) => this.ownBreach({ reason }, container, atMs) === undefined);
+  }
+
+  private endContainer(event: Ending, seq: number, atMs: number): string | undefined {
+    const container = this.ledger.container(event.container);
+    if (!container) return 'it was not running';
+    const { app, task } = container;
+    const breach =
+      event.by === undefined ? this.ownBreach(event, container, atMs) : reportBreach(event, container);
+    this.ends++;
+    if (task.gang) (app.gangLosses ??= new Map()).set(task.name, seq);
+    if (event.type === 'container.stopping') container.stoppedAs = event.reason;
+    else if (event.outcome === 'failed') app.hadFailure = true;
+    else if (event.outcome === 'done' && task.name === app.master) app.masterIsDone = true;
+    return breach;
+  }
+
+  private ownBreach(
+    { reason }: Pick<Ending, 'reason'>,
+    container: AuditedContainer,
+    atMs: number,
+  ): string | undefined {
+    const { seq, app, node, task, startedAtMs, stoppedAs } = container;
+    const wentDown = (): boolean => (this.downAt.get(node) ?? 0) > seq;
+    if (reason === 'preempted' || (reason === stoppedAs && wentDown())) return undefined;
+    if (reason === 'timeout')
+      return isOver(startedAtMs, task.maxRuntime, atMs) ? undefined : 'it had not run for its maxRuntime';
+    if (reason === 'node-lost')
+      return wentDown() || this.isDrainOver(node, atMs)
+        ? undefined
+        : `node ${node.id} was neither down nor drained`;
+    if (reason !== 'killed') return 'neither its node nor a user said so';
+    return app.ended || (app.gangLosses?.get(task.name) ?? 0) > seq
+      ? undefined
+      : 'neither its app nor a member of its gang had ended';
+  }
+
+  private endApp({ app: id, by, cause, state }: AppEnded, atMs: number): string | undefined {
+    const app = this.ledger.apps.get(id);
+    if (!app || by !== undefined) return undefined;
+    this.ends++;
+    if (state === 'failed')
+      return app.hadFailure || this.ledger.limits.config.appExpiry > 0
+        ? undefined
+        : 'none of its indexes had failed';
+    if (state === 'succeeded') {
+      const isDone =
+        app.master === undefined ? app.containers.every(({ stoppedAs }) => stoppedAs) : app.masterIsDone;
+      return isDone ? undefined : 'its work was not done';
+    }
+    const isEvicted = this.expiry?.seq === cause && this.expiry?.apps?.has(app);
+    return isEvicted || isOver(app.submittedAtMs, app.lifetime, atMs)
+      ? undefined
+      : 'it had not passed its lifetime, and no reservation took it along';
+  }
+
+  private changeNode(
+    event: Event,
+    node: AuditedNode | undefined,
+    seq: number,
+    atMs: number,
+  ): string | undefined {
+    if (!node) return undefined;
+    const { id, containers, description } = node;
+    if (event.type === 'node.draining')
+      this.drains.set(id, { sinceMs: this.drains.get(id)?.sinceMs ?? atMs, timeout: event.timeout });
+    if (event.type === 'node.revived' || event.type === 'node.removed') this.drains.delete(id);
+    if (event.type === 'node.drained' && containers.length > 0 && !this.isDrainOver(node, atMs))
+      return 'no drain had timed out';
+    const expiry = description.expiry ?? this.ledger.limits.config.nodeExpiry;
+    if (event.type === 'node.lost' && event.expiry < expiry) return `it was allowed ${expiry} s of silence`;
+    if (takesDown(event)) this.downAt.set(node, seq);
+    return undefined;
+  }
+
+  private isDrainOver({ id }: AuditedNode, atMs: number): boolean {
+    const drain = this.drains.get(id);
+    return drain !== undefined && isOver(drain.sinceMs, drain.timeout, atMs);
+  }
+
+  private expire(id: string, seq: number): void {
+    const queue = this.reservations.live.get(id)?.queue ?? 'root';
+    const terms = queuesDownTo(this.ledger.limits.config, queue).at(-1)!.rules.reservations;
+    this.expiry = terms?.onExpiry === 'kill' ? { seq, apps: this.ledger.reserved.get(id) } : undefined;
+  }
+}
+
+function takesDown(event: Event): boolean {
+  if (event.type === 'node.changed') return event.changes.includes('rebooted') || !event.description.healthy;
+  return event.type === 'node.draining' ? event.remove === true : event.type !== 'node.revived';
+}
+
+/** A user may only release a container. Any other end is the word of its own node. */
+function reportBreach(
+  { type, by, reason }: Ending,
+  { node, stoppedAs }: AuditedContainer,
+): string | undefined {
+  if (reason === 'released') return undefined;
+  if (type === 'container.stopping' || by !== node.id) return `${by} could not say so`;
+  return reason === 'killed' && !stoppedAs ? 'it had not been told to stop' : undefined;
+}
