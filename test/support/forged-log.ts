@@ -42,7 +42,7 @@ export async function verdictOn(entries: Entry[]): Promise<string> {
 }
 
 /** Two leaves, `a` and `b`, of equal weight. */
-export function configured({ a = {}, b = {}, root = {}, preemption = {}, top = {} } = {}): object {
+export function configured({ a = {}, b = {}, root = {}, preemption = {}, version = 1 } = {}): object {
   const [leaf] = builtInConfiguration.root.queues;
   const queues = [
     { ...leaf, name: 'a', ...a },
@@ -50,11 +50,10 @@ export function configured({ a = {}, b = {}, root = {}, preemption = {}, top = {
   ];
   const config = {
     ...builtInConfiguration,
-    ...top,
     preemption: { ...builtInConfiguration.preemption, ...preemption },
     root: { ...builtInConfiguration.root, ...root, queues },
   };
-  return { type: 'config.applied', by: 'admin', version: 1, sources: ['native'], changes: [], config };
+  return { type: 'config.applied', by: 'admin', version, sources: ['native'], changes: [], config };
 }
 
 export function registered(capacity: object = { memory: 100 }): object {

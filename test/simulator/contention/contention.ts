@@ -1,3 +1,4 @@
+import { verify } from '#audit/verify/verify';
 import type { Request } from '#contracts';
 import { Cluster } from '#core/cluster/cluster';
 import { FairnessChecker, type PropertyName } from '../checker/fairness/fairness-checker';
@@ -126,9 +127,13 @@ class Contention {
 
 /** Everything in a run follows from the seed. */
 export async function runContention(seed: number, trace?: Tracer): Promise<ContentionResult> {
-  const contention = new Contention(await VirtualCluster.start(), new SeededRandom(seed), trace);
+  const cluster = await VirtualCluster.start();
+  const contention = new Contention(cluster, new SeededRandom(seed), trace);
   const problem = await contention.run().then(
-    () => undefined,
+    async () => {
+      const verdict = await verify(cluster.database.commits);
+      return verdict.ok ? undefined : `Under contention, audit verify fails: ${verdict.error.message}`;
+    },
     (error: Error) => `Under contention: ${error.message}`,
   );
   return { problem, applied: [...contention.checker.applied] };

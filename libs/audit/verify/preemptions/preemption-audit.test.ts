@@ -29,7 +29,7 @@ function busy({ old = {}, asker = {}, work = {}, rules = 2, a = {}, ...settings 
   return [
     configured({ ...settings, a: { reservable: true, ...a } }),
     registered(),
-    { type: 'rules.changed', cause: 2, version: rules },
+    rules > 1 ? { type: 'rules.changed', cause: 2, version: rules } : stepped(0),
     booked('r', 100, 200, 40),
     app('old', 'ann', 'root.b', { tasks: [task(work)], ...old }),
     grant(0),
@@ -135,7 +135,7 @@ describe.each<[string, [string, Entry[]][]]>([
       ['nobody proposed it', [...busy(), ...accepted(), { ...warning, container: 'c-1-6' }]],
       ['not preemptable', warned({ root: { preemptable: false } })],
       ['minRuntime', warned({ preemption: { minRuntime: 1 } })],
-      ['within its guarantee', warned({ b: { capacity: { weight: 4 } } })],
+      ['within its guarantee', warned({ work: { resources: { memory: 25 } } })],
       ['takes nothing from', warned({ old: inA })],
       ['takes only from', warned({ preemption: { withinQueue: 'priority' }, asker: first }, 'priority')],
       ['the app that asked', [...busy(), ...accepted('guarantee', 15, { app: 'old' }), warning]],
@@ -176,11 +176,21 @@ describe.each<[string, [string, Entry[]][]]>([
       ['withdrawn', [...warned(), { type: 'preemption.withdrawn', cause: 10, reason: 'gone' }, 15, end()]],
       [
         'was off',
-        [...warned(), configured({ a: { reservable: true }, preemption: { enabled: false } }), 15, end()],
+        [
+          ...warned(),
+          configured({ version: 2, a: { reservable: true }, preemption: { enabled: false } }),
+          15,
+          end(),
+        ],
       ],
       [
         'passes',
-        [...warned(), configured({ a: { reservable: true }, preemption: { grace: 60 } }), 15, end()],
+        [
+          ...warned(),
+          configured({ version: 2, a: { reservable: true }, preemption: { grace: 60 } }),
+          15,
+          end(),
+        ],
       ],
       ['before its deadline', [...warned(), stepped(60_000), 60, set(12, 60_000), 74, end()]],
       ['passes', [...warned(), stepped(-60_000), -60, set(12, -60_000), -45, end()]],

@@ -110,7 +110,7 @@ test.each<[string, Entry[]]>([
     [...terms({ userAverage: half }), booked('r', 0, 1801, 50, { definition: { every: hour } })],
   ],
   ['changed what was asked', [...open, r, moved(booked('r', 30, 40, 30))]],
-  [full, [...open, r, configured({ a: { reservable: true, max: { percent: 10 } } }), moved(r)]],
+  [full, [...open, r, configured({ version: 2, a: { reservable: true, max: { percent: 10 } } }), moved(r)]],
   ['started before its time', [...open, r, 9, about('started')]],
   ['expired before its end', [...open, r, 19, about('ended', { reason: 'expired' })]],
   ['was not over', [...open, booked('r', 0, 10, 1, daily()), 9, about('recurred', { offsetMs: day * 1000 })]],
