@@ -40,6 +40,8 @@ const grantSeqOf = (id: string): number => Number(id.slice(id.lastIndexOf('-') +
 export class Ledger {
   rules = 1;
   limits = new QueueLimits(builtInConfiguration);
+  /** The configuration in force was stored before the settings `preemption` and `reservable` existed. */
+  predatesPreemption = false;
   readonly sums = new PartitionSums();
   readonly nodes = new Map<string, AuditedNode>();
   readonly apps = new Map<string, AuditedApp>();
@@ -72,9 +74,11 @@ export class Ledger {
         break;
       case 'config.applied':
         this.limits = new QueueLimits(upcastConfiguration(event.config));
+        this.predatesPreemption = this.rules === 1 && !Object.hasOwn(event.config, 'preemption');
         break;
       case 'rules.changed':
         this.rules = event.version;
+        this.predatesPreemption = false;
         break;
       case 'queue.removed':
         this.forgetQueue(event.queue);

@@ -111,7 +111,10 @@ export class PreemptionAudit implements DecisionAudit {
     const own = this.bookingOf(asker?.reservation);
     if (own) this.claiming.add(own);
     this.preemptions++;
-    return groundBreachOf(config, reason, leaf) ?? graceBreachOf(config, event, booking, atMs);
+    return (
+      groundBreachOf(config, reason, leaf) ??
+      (ledger.predatesPreemption ? undefined : graceBreachOf(config, event, booking, atMs))
+    );
   }
 
   private warn(event: ContainerWarned, seq: number, atMs: number): string | undefined {

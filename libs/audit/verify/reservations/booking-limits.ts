@@ -14,12 +14,15 @@ export interface Judgement {
 const isPlain = (name: string): boolean => name === 'memory' || name === 'vcores';
 const deviceOf = (name: string): string => name.replace(/\.[^.]*$/, '');
 
-export function queueBreachOf({ limits: { config } }: Ledger, path: string): string | undefined {
+export function queueBreachOf(
+  { limits: { config }, predatesPreemption }: Ledger,
+  path: string,
+): string | undefined {
   const levels = queuesDownTo(config, path);
   const { rules } = levels.at(-1)!;
   const isLeaf =
     'queues' in rules && (rules.queues as unknown[]).length === 0 && !rules.parent && !rules.autoCreate;
-  if (!isLeaf || !rules.reservable) return `queue ${path} was not reservable`;
+  if (!isLeaf || !(rules.reservable || predatesPreemption)) return `queue ${path} was not reservable`;
   return levels.some((level) => level.rules.state === 'stopped') ? `queue ${path} was stopped` : undefined;
 }
 
