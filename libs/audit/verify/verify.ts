@@ -8,7 +8,7 @@ import { flawOf } from '#runtime/replica/follower';
 import type { Commit, Position } from '#runtime/replica/ports';
 import { AccessAudit } from './access/access-audit';
 import type { DecisionAudit } from './decision-audit';
-import { GrantAudit } from './grants/grant-audit';
+import { type DecisionCounts, decisionAudits } from './decision-audits';
 import type { Finding, StoredCheck } from './stored/stored-check';
 
 export interface VerifyOptions {
@@ -20,11 +20,9 @@ export interface VerifyOptions {
   checks?: StoredCheck[];
 }
 
-export interface Verified extends Position {
+export interface Verified extends Position, DecisionCounts {
   ok: true;
   digest: string;
-  /** How many were checked. */
-  grants: number;
   /** The positions of those that were compared; null if they could not be read. */
   snapshots: number[] | null;
   /** What was found of each table beside the log. */
@@ -106,14 +104,14 @@ export async function verify(
   options: VerifyOptions = {},
 ): Promise<Verification> {
   const { at = Infinity, anchor, checks = [] } = options;
-  const [state, audit] = [new Cluster(), new GrantAudit()];
-  const audits: DecisionAudit[] = [audit];
+  const state = new Cluster();
+  const { audits, counts } = decisionAudits();
   let position = genesis;
   const verified = (): Verified => ({
     ok: true,
     ...position,
     digest: digestOf(state),
-    grants: audit.grants,
+    ...counts(),
     snapshots: null,
     stored: [],
   });

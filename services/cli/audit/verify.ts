@@ -30,7 +30,10 @@ export async function verifyLog(options: VerifyLogOptions): Promise<void> {
     return;
   }
   say(`The log is whole through position ${result.seq}.`);
-  say(reportLine('grants', `${result.grants} checked`));
+  for (const kind of ['grants', 'placings', 'requests', 'bookings', 'preemptions', 'ends'] as const)
+    say(reportLine(kind, `${result[kind]} checked`));
+  if (result.partlyCheckedBookings > 0)
+    say(reportLine('', `${result.partlyCheckedBookings} recurring bookings were checked only in part`));
   for (const finding of result.stored) say(findingLine(finding, 'bad'));
   if (options.file !== undefined) say(reportLine('other tables', 'not checked: an export holds none'));
   say(reportLine('anchor', `${result.seq}:${result.hash}`));

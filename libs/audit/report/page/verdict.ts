@@ -27,7 +27,7 @@ function omissionOf(finding: Finding): string | false {
 }
 
 function scope({ verdict, request: { anchor }, source }: PassedReport): ComponentChild {
-  const { grants, stored } = verdict;
+  const { grants, placings, requests, bookings, partlyCheckedBookings, preemptions, stored } = verdict;
   const compared = stored.flatMap((finding) =>
     finding.status === 'checked' ? `${finding.table} (${numberText(finding.rows)})` : [],
   );
@@ -40,6 +40,10 @@ function scope({ verdict, request: { anchor }, source }: PassedReport): Componen
       anchor !== undefined &&
         `Nothing through position ${anchor.seq} has changed since the earlier anchor was taken.`,
       `${counted(grants, 'grant')}, each against its node's room, its partition and its queue's maximum.`,
+      `The queue and priority of every app, at its submission and each update (${numberText(placings)} in all), against the mappings and priority ACLs.`,
+      `${counted(requests, 'request')}, each for whether its author was allowed to make it.`,
+      `${counted(bookings, 'booking')}, against the guarantee and the user's terms.`,
+      `${counted(preemptions, 'preemption')}, each for an enabled ground, victims that could be taken, and its deadline.`,
       compared.length > 0 && `What the database keeps beside the log: ${compared.join(', ')}.`,
     ]),
     list('Not checked', [
@@ -48,7 +52,8 @@ function scope({ verdict, request: { anchor }, source }: PassedReport): Componen
         : 'That the log was not rewritten as a whole: no earlier anchor was given.',
       isExport && "The database's other tables, which an export does not hold. No figure here rests on them.",
       ...stored.map(omissionOf),
-      'Fairness, the order of grants, and user limits.',
+      partlyCheckedBookings > 0 && `The later occurrences of ${counted(partlyCheckedBookings, 'recurring booking')}.`,
+      'Fairness, the order of grants, user limits, and whether a preemption was needed.',
       'That the people named really acted, that the clock was right, and that nodes ran what they were granted.',
     ]),
   );
