@@ -52,7 +52,8 @@ function scope({ verdict, request: { anchor }, source }: PassedReport): Componen
         : 'That the log was not rewritten as a whole: no earlier anchor was given.',
       isExport && "The database's other tables, which an export does not hold. No figure here rests on them.",
       ...stored.map(omissionOf),
-      partlyCheckedBookings > 0 && `The later occurrences of ${counted(partlyCheckedBookings, 'recurring booking')}.`,
+      partlyCheckedBookings > 0 &&
+        `The later occurrences of ${counted(partlyCheckedBookings, 'recurring booking')}.`,
       'Fairness, the order of grants, user limits, and whether a preemption was needed.',
       'That the people named really acted, that the clock was right, and that nodes ran what they were granted.',
     ]),
