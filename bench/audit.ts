@@ -8,6 +8,7 @@ import { History } from '#audit/history/history';
 import type { HistoryPorts } from '#audit/history/ports';
 import { PostgresCatalog } from '#audit/history/postgres-catalog';
 import { answer } from '#audit/history/questions/answer';
+import { withJudgeThread } from '#audit/verify/judge-thread';
 import { verifyDatabase } from '#audit/verify/verify-database';
 import { connect } from '#client';
 import type { Connection } from '#client/home/connection';
@@ -135,7 +136,7 @@ async function restartMs({ natsUrl, databaseUrl }: Connection, seq: number): Pro
 async function verification(databaseUrl: string): Promise<Pick<AuditResults, 'verify' | 'verifiedRows'>> {
   const verifiedRows: Record<string, number> = {};
   const verify = await timed(async () => {
-    const result = await verifyDatabase(databaseUrl);
+    const result = await withJudgeThread((judge) => verifyDatabase(databaseUrl, { judge }));
     if (!result.ok) throw new Error(`The verification failed: ${result.error.message}`);
     for (const finding of result.stored) {
       if (finding.status !== 'checked') throw new Error(`The verification left out ${finding.table}`);

@@ -7,8 +7,8 @@ import { endOf, genesis } from '#runtime/replica/chain';
 import { flawOf } from '#runtime/replica/follower';
 import type { Commit, Position } from '#runtime/replica/ports';
 import { AccessAudit } from './access/access-audit';
-import type { DecisionAudit } from './decision-audit';
-import { type DecisionCounts, decisionAudits } from './decision-audits';
+import type { DecisionCounts } from './decision-audits';
+import { DecisionJudge, type Judge, unreplayable } from './decision-judge';
 import type { Finding, StoredCheck } from './stored/stored-check';
 
 export interface VerifyOptions {
@@ -18,6 +18,8 @@ export interface VerifyOptions {
   anchor?: Position;
   /** Of what is stored beside the log, as of the same moment as the commits. */
   checks?: StoredCheck[];
+  /** By default, one on this thread. */
+  judge?: Judge;
 }
 
 export interface Verified extends Position, DecisionCounts {
@@ -65,36 +67,20 @@ function withFindings(verified: Verified, stored: Finding[]): Verification {
   return { ok: false, error: { code: 'conflict', message, seq, table, row }, stored };
 }
 
-function replay(
-  commit: Commit,
-  state: Cluster,
-  audits: DecisionAudit[],
-  checks: StoredCheck[],
-): VerificationFailure | undefined {
+function replay(commit: Commit, state: Cluster, checks: StoredCheck[]): VerificationFailure | undefined {
   let seq = commit.firstSeq;
   try {
     const events = JSON.parse(commit.events) as Event[];
     if (events.length !== commit.lastSeq - commit.firstSeq + 1)
       return bad(seq, `The commit that ends at ${commit.lastSeq} has too few or too many events.`);
     for (const event of events) {
-      for (const audit of audits) {
-        const breach = audit.take(event, seq, commit.atMs);
-        if (breach) return bad(seq, breach);
-      }
       for (const check of checks) check.take?.(event, state);
       evolve(state, event, commit.atMs);
       seq++;
     }
     return undefined;
   } catch (error) {
-    const { name, message, stack } = error as Error;
-    if (name === 'Error' || name === 'SyntaxError')
-      return bad(seq, `The event cannot be replayed: ${message}.`);
-    // A forged event that lacks a field throws the same TypeError as a fault of ours, and must not pass.
-    return bad(
-      seq,
-      `The event cannot be replayed. Either it is malformed, or this is a fault in Allot: ${stack}`,
-    );
+    return bad(seq, unreplayable(error as Error));
   }
 }
 
@@ -103,35 +89,43 @@ export async function verify(
   commits: AsyncIterable<Commit> | Iterable<Commit>,
   options: VerifyOptions = {},
 ): Promise<Verification> {
-  const { at = Infinity, anchor, checks = [] } = options;
+  const { at = Infinity, anchor, checks = [], judge = new DecisionJudge() } = options;
   const state = new Cluster();
-  const { audits, counts } = decisionAudits();
   let position = genesis;
-  const verified = (): Verified => ({
+  let result: Verified | undefined;
+  const verified = async (): Promise<Verified> => ({
     ok: true,
     ...position,
     digest: digestOf(state),
-    ...counts(),
+    ...(await judge.judgement()).counts,
     snapshots: null,
     stored: [],
   });
 
-  for (const check of checks) await check.reach?.(position, state);
-  let result = at === 0 ? verified() : undefined;
-  for await (const commit of commits) {
-    if (result && position.seq >= (anchor?.seq ?? 0)) break;
-    const broken = flawOf(position, commit);
-    if (broken) return bad(position.seq + 1, `The log has been changed: ${broken}.`);
-    const failure = replay(commit, state, audits, checks) ?? anchorFailure(anchor, commit);
-    if (failure) return failure;
-    position = endOf(commit);
-    for (const check of checks) {
-      const comparing = check.reach?.(position, state);
-      if (comparing) await comparing;
+  async function follow(): Promise<VerificationFailure | undefined> {
+    for (const check of checks) await check.reach?.(position, state);
+    if (at === 0) result = await verified();
+    for await (const commit of commits) {
+      if (result && position.seq >= (anchor?.seq ?? 0)) break;
+      const broken = flawOf(position, commit);
+      if (broken) return bad(position.seq + 1, `The log has been changed: ${broken}.`);
+      if (!(await judge.take(commit))) break;
+      const failure = replay(commit, state, checks) ?? anchorFailure(anchor, commit);
+      if (failure) return failure;
+      position = endOf(commit);
+      for (const check of checks) {
+        const comparing = check.reach?.(position, state);
+        if (comparing) await comparing;
+      }
+      if (position.seq >= at) result ??= await verified();
     }
-    if (position.seq >= at) result ??= verified();
+    return undefined;
   }
 
+  const failure = await follow();
+  const { breach } = await judge.judgement();
+  if (breach && breach.seq <= (failure?.error.seq ?? Infinity)) return bad(breach.seq, breach.message);
+  if (failure) return failure;
   if (anchor && position.seq < anchor.seq) {
     return bad(
       position.seq + 1,
@@ -143,5 +137,5 @@ export async function verify(
   // These are judged last, so that a fault in one never hides a fault in the log.
   const stored: Finding[] = [];
   for (const check of checks) stored.push(await check.finish({ position, state, whole: !result }));
-  return withFindings(result ?? verified(), stored);
+  return withFindings(result ?? (await verified()), stored);
 }

@@ -11,8 +11,16 @@ export function bytesOf(view: unknown): number {
   return Buffer.byteLength(JSON.stringify(view));
 }
 
+/** Containers start and end by the commit, so a list or a retirement repeats a few times over and over. */
+const recentTimes = new Map<number, string>();
+const maxRecentTimes = 4096;
+
 export function timeOf(atMs: number): string {
-  return new Date(atMs).toISOString();
+  let time = recentTimes.get(atMs);
+  if (time !== undefined) return time;
+  if (recentTimes.size >= maxRecentTimes) recentTimes.clear();
+  recentTimes.set(atMs, (time = new Date(atMs).toISOString()));
+  return time;
 }
 
 export function timeIfAny(atMs: number | undefined): string | undefined {

@@ -4,6 +4,7 @@ import { writeLines } from '#audit/line-file/write-lines';
 import { gapsOf, pageOf, zoneOf } from '#audit/report/page/page';
 import { type Report, type ReportSource, buildReport } from '#audit/report/report';
 import { readExport } from '#audit/verify/export-file';
+import { withJudgeThread } from '#audit/verify/judge-thread';
 import { verify } from '#audit/verify/verify';
 import { verifyDatabase } from '#audit/verify/verify-database';
 import { requireDatabaseUrl } from '#client/home/connection';
@@ -39,7 +40,10 @@ function sourceOf(file: string | undefined, signal: AbortSignal): ReportSource {
       // The rest of the address may hold a password.
       name: /^[^/]*\/\/[^/]*\/([\w.-]+)(\?|$)/.exec(url)?.[1] ?? 'of the cluster',
       commits: () => shown(readCommits(url)),
-      verify: (anchor, watch) => verifyDatabase(url, { anchor }, (commits) => watch(shown(commits))),
+      verify: (anchor, watch) =>
+        withJudgeThread((judge) =>
+          verifyDatabase(url, { anchor, judge }, (commits) => watch(shown(commits))),
+        ),
     };
   }
   if (file === '-' || statSync(file, { throwIfNoEntry: false })?.isFile() === false)
@@ -49,7 +53,7 @@ function sourceOf(file: string | undefined, signal: AbortSignal): ReportSource {
     kind: 'export',
     name: basename(file),
     commits,
-    verify: (anchor, watch) => verify(watch(commits()), { anchor }),
+    verify: (anchor, watch) => withJudgeThread((judge) => verify(watch(commits()), { anchor, judge })),
   };
 }
 

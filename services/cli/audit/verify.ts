@@ -1,5 +1,7 @@
+import type { Judge } from '#audit/verify/decision-judge';
 import { readExport } from '#audit/verify/export-file';
 import { commitsOfExport } from '#audit/verify/export-lines';
+import { withJudgeThread } from '#audit/verify/judge-thread';
 import { type Verification, type VerifyOptions, verify } from '#audit/verify/verify';
 import { verifyDatabase } from '#audit/verify/verify-database';
 import { requireDatabaseUrl } from '#client/home/connection';
@@ -11,17 +13,18 @@ export interface VerifyLogOptions extends Pick<VerifyOptions, 'at' | 'anchor'>, 
   file?: string;
 }
 
-async function verification({ file, at, anchor }: VerifyLogOptions): Promise<Verification> {
+function verification({ file, at, anchor }: VerifyLogOptions, judge: Judge): Promise<Verification> {
   if (file !== undefined)
     return verify(withProgress(file === '-' ? commitsOfExport(process.stdin) : readExport(file)), {
       at,
       anchor,
+      judge,
     });
-  return verifyDatabase(requireDatabaseUrl(), { at, anchor }, withProgress);
+  return verifyDatabase(requireDatabaseUrl(), { at, anchor, judge }, withProgress);
 }
 
 export async function verifyLog(options: VerifyLogOptions): Promise<void> {
-  const result = await verification(options);
+  const result = await withJudgeThread((judge) => verification(options, judge));
   if (!result.ok) process.exitCode = 1;
   if (options.json) return say(JSON.stringify(result));
   if (!result.ok) {
