@@ -1,3 +1,4 @@
+import { verify } from '#audit/verify/verify';
 import { PayloadKey } from '#runtime/replica/payload-key';
 import type { VirtualCluster } from '../simulator/virtual-cluster';
 import { Scenario, task } from './scenario';
@@ -34,6 +35,7 @@ describe.each([
     expect(await app('victim')).toMatchObject({ state: 'failed', message: expect.stringContaining(cause) });
     expect(logged.map(({ message }) => message)).toEqual([expect.stringContaining(cause)]);
     expect(JSON.stringify(cluster.events())).not.toMatch(/forged|honest/);
+    expect(await verify(cluster.database.commits)).toMatchObject({ ok: true });
   });
 });
 

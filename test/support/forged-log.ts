@@ -2,6 +2,7 @@ import { verify } from '#audit/verify/verify';
 import { builtInConfiguration } from '#contracts';
 import { endOf, genesis, hashOf } from '#runtime/replica/chain';
 import type { Commit } from '#runtime/replica/ports';
+import { withTrueVersions } from './true-versions';
 
 export const startMs = Date.UTC(2030, 0, 1);
 
@@ -12,6 +13,7 @@ export type Entry = object | number;
 export function forgedLog(entries: Entry[]): Commit[] {
   const commits: Commit[] = [];
   let [end, atMs] = [genesis, startMs];
+  const events = withTrueVersions(entries.filter((entry) => typeof entry !== 'number'));
   for (const entry of entries) {
     if (typeof entry === 'number') {
       atMs = startMs + entry * 1000;
@@ -23,7 +25,7 @@ export function forgedLog(entries: Entry[]): Commit[] {
       lastSeq: seq,
       atMs,
       writer: 'scheduler' as const,
-      events: JSON.stringify([entry]),
+      events: JSON.stringify([events[end.seq]]),
     };
     commits.push({ ...row, hash: hashOf(end.hash, row) });
     end = endOf(commits.at(-1)!);

@@ -1,7 +1,4 @@
-import { AccessAudit } from '#audit/verify/access/access-audit';
-import type { DecisionAudit } from '#audit/verify/decision-audit';
-import { GrantAudit } from '#audit/verify/grants/grant-audit';
-import { PlacingAudit } from '#audit/verify/placing/placing-audit';
+import { decisionAudits } from '#audit/verify/decision-audits';
 import { type Verification, verify } from '#audit/verify/verify';
 import type { Event } from '#contracts';
 import { genesis, hashOf } from '#runtime/replica/chain';
@@ -10,14 +7,20 @@ import type { Commit } from '#runtime/replica/ports';
 export interface Forged {
   seq: number;
   verdict: Verification;
-  /** The audits that object when each reads the log alone. */
+  /** The audits that object when none of them stops the others. */
   caughtBy: string[];
 }
 
-function objects(audit: DecisionAudit, log: Commit[]): boolean {
-  return log.some(({ events, firstSeq, atMs }) =>
-    (JSON.parse(events) as Event[]).some((event, at) => audit.take(event, firstSeq + at, atMs)),
+function objectorsTo(log: Commit[]): string[] {
+  const { audits } = decisionAudits();
+  const names = log.flatMap(({ events, firstSeq, atMs }) =>
+    (JSON.parse(events) as Event[]).flatMap((event, at) =>
+      audits
+        .filter((audit) => audit.take(event, firstSeq + at, atMs))
+        .map((audit) => audit.constructor.name.replace('Audit', '').toLowerCase()),
+    ),
   );
+  return [...new Set(names)];
 }
 
 /** Changes the first event that has the fields of `like`, ends the log with its commit, and hashes that anew. */
@@ -33,9 +36,7 @@ export async function forge(commits: Commit[], like: object, change: object): Pr
       ...commits.slice(0, place),
       { ...row, hash: hashOf((commits[place - 1] ?? genesis).hash, row) },
     ];
-    const audits = { grants: new GrantAudit(), placing: new PlacingAudit(), access: new AccessAudit() };
-    const caughtBy = Object.entries(audits).flatMap(([name, audit]) => (objects(audit, log) ? name : []));
-    return { seq: commit.firstSeq + at, verdict: await verify(log), caughtBy };
+    return { seq: commit.firstSeq + at, verdict: await verify(log), caughtBy: objectorsTo(log) };
   }
   throw new Error(`The log has no event like ${JSON.stringify(like)}.`);
 }

@@ -1,9 +1,9 @@
 import { AccessAudit } from './access/access-audit';
+import { ClockAudit } from './clock/clock-audit';
 import type { DecisionAudit } from './decision-audit';
+import { EndAudit } from './ends/end-audit';
 import { GrantAudit } from './grants/grant-audit';
 import { PlacingAudit } from './placing/placing-audit';
-import { ClockAudit } from './preemptions/clock-audit';
-import { EndAudit } from './preemptions/end-audit';
 import { PreemptionAudit } from './preemptions/preemption-audit';
 import { ReservationAudit } from './reservations/reservation-audit';
 
@@ -18,19 +18,21 @@ export interface DecisionCounts {
   /** Of those, recurring ones with more occurrences than one check follows. */
   partlyCheckedBookings: number;
   preemptions: number;
-  /** Of apps and containers, by Allot itself. */
+  /** Stops and ends of containers, and the ends of apps for which nobody asked. */
   ends: number;
 }
 
 /** A fresh set of all audits of decisions, in the order in which they must take each event. */
 export function decisionAudits(): { audits: DecisionAudit[]; counts: () => DecisionCounts } {
-  const [grants, placing, access] = [new GrantAudit(), new PlacingAudit(), new AccessAudit()];
+  const grants = new GrantAudit();
   const reservations = new ReservationAudit(grants.ledger);
+  const placing = new PlacingAudit(grants.ledger);
+  const access = new AccessAudit(grants.ledger, reservations.live);
   const ends = new EndAudit(grants.ledger, reservations);
   const preemptions = new PreemptionAudit(grants.ledger, reservations, ends);
   return {
-    // The first four read the ledger as it was before the event, so they go before the audit that keeps it.
-    audits: [new ClockAudit(), preemptions, ends, reservations, grants, placing, access],
+    // Each reads what later ones keep, as it was before the event. The last keeps the ledger.
+    audits: [new ClockAudit(), access, preemptions, ends, reservations, placing, grants],
     counts: () => ({
       grants: grants.grants,
       placings: placing.placings,

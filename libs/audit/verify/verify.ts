@@ -6,7 +6,6 @@ import { digestOf } from '#core/cluster/snapshot';
 import { endOf, genesis } from '#runtime/replica/chain';
 import { flawOf } from '#runtime/replica/follower';
 import type { Commit, Position } from '#runtime/replica/ports';
-import { AccessAudit } from './access/access-audit';
 import type { DecisionAudit } from './decision-audit';
 import { type DecisionCounts, decisionAudits } from './decision-audits';
 import type { Finding, StoredCheck } from './stored/stored-check';

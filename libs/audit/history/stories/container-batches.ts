@@ -130,9 +130,11 @@ export class ContainerBatches {
     const { reason, outcome, exitCode, container, usage, delay } = event;
     const claim = reason === 'preempted' ? this.claims.get(event.cause ?? 0) : undefined;
     const grant = this.grants.get(grantPosition(container));
+    // A node reports every end of a command, so only a user's hand-back is told.
+    const handedBackBy = event.endedBy === grant?.node ? undefined : event.endedBy;
     const isLost = reason === 'node-lost';
     const drain = this.drains.get(container);
-    const key = `${reason} ${outcome} ${exitCode} ${claim} ${!delay} ${isLost && (drain ?? event.error)}`;
+    const key = `${reason} ${outcome} ${exitCode} ${claim} ${handedBackBy} ${!delay} ${isLost && (drain ?? event.error)}`;
     const joined = this.join(key, event, async (batch) => {
       const order = isLost ? await orderBehind(this.sources, batch.causes) : undefined;
       const how = order ? `${were(batch)} ${order}` : howEnded(event, batch);
@@ -144,7 +146,7 @@ export class ContainerBatches {
           ? ''
           : `, having run for ${durationText(batch.ranMs / batch.count)}${batch.count > 1 ? ' on average' : ''}`;
       const error = !order && (batch.count === 1 || isLost) ? saying(event.error) : '';
-      return `${who(batch, container)} ${how}${served}${over(batch)}${ran}${error}.${describeUsage(batch.usages, batch.count)}${whatFollowed(event, batch)}`;
+      return `${who(batch, container)} ${how}${served}${handedBackBy ? ` and handed back by ${handedBackBy}` : ''}${over(batch)}${ran}${error}.${describeUsage(batch.usages, batch.count)}${whatFollowed(event, batch)}`;
     });
     // The end is logged when it is reported, which is late if the agent was away.
     const ranMs =

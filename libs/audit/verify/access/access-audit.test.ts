@@ -3,8 +3,8 @@ import type { Commit } from '#runtime/replica/ports';
 import { originMs } from '../../../../test/simulator/ports/memory-database';
 import { VirtualCluster } from '../../../../test/simulator/virtual-cluster';
 import { forge } from '../../../../test/support/forgery';
+import { decisionAudits } from '../decision-audits';
 import { verify } from '../verify';
-import { AccessAudit } from './access-audit';
 
 const yaml = (admins: string) => `
 admins: [${admins}]
@@ -75,7 +75,7 @@ const of = (type: string, app?: string) => (app ? { type, app } : { type });
 const unasked = (more = {}) => ({ by: undefined, cause: 1, ...more });
 const to = (name: string) => ({ askedQueue: name, queue: `root.${name}` });
 const [eve, bob] = [{ by: 'eve' }, { by: 'bob' }];
-type Case = [words: string, like: object, change: object];
+type Case = [words: string, like: object, change: object, audit?: string];
 
 test.each<Case>([
   ['eve could not submit to root.a', of('app.submitted'), eve],
@@ -90,8 +90,8 @@ test.each<Case>([
   ['lea could not change an app of ann in root.b', of('app.ended', 'lease'), { by: 'lea' }],
   ['lea added commands', { type: 'task.changed', by: 'ann' }, { by: 'lea' }],
   ['no such app had ended', of('app.erased'), { app: 'booked' }],
-  ['nothing had ordered its kill', of('container.ended', 'process'), { reason: 'killed' }],
-  ['only its node, n1', of('container.ended', 'process'), { by: 'n2' }],
+  ['not been told to stop', of('container.ended', 'process'), { reason: 'killed' }, 'end'],
+  ['n2 could not say so', of('container.ended', 'process'), { by: 'n2' }, 'end'],
   ['bob could not book in root.a', of('reservation.created'), bob],
   ['bob could not change a reservation', of('reservation.updated'), bob],
   ['bob could not change a reservation', of('reservation.ended'), bob],
@@ -117,35 +117,37 @@ test.each<Case>([
   ].map((type): Case => ['does not say who asked', of(type), unasked()]),
   ...['killed', 'failed', 'succeeded'].flatMap((state) =>
     ['closed', 'lease'].map((app): Case => [
-      `no ground to end it as ${state}`,
+      `cannot have ended as ${state}`,
       of('app.ended', app),
       unasked({ state }),
+      'end',
     ]),
   ),
-  ['no ground to end it as killed', of('app.ended', 'lease'), unasked({ cause: 4 })],
+  ['cannot have ended as killed', of('app.ended', 'lease'), unasked({ cause: 4 }), 'end'],
   ...['released', 'killed', 'timeout', 'node-lost', 'exited'].map((reason): Case => [
-    `no ground for the reason ${reason}`,
+    `cannot have ended as ${reason}`,
     of('container.ended'),
     unasked({ reason }),
+    'end',
   ]),
-  ['nobody asked for its new definition', of('reservation.updated'), unasked()],
-  ['nobody asked for its end', of('reservation.ended'), unasked()],
-  ['its time was not over', of('reservation.ended'), unasked({ reason: 'expired' })],
+  ['changed what was asked for', of('reservation.updated'), unasked(), 'reservation'],
+  ['nobody asked for its end', of('reservation.ended'), unasked(), 'reservation'],
+  ['expired before its end', of('reservation.ended'), unasked({ reason: 'expired' }), 'reservation'],
   ['nobody had asked for a drain', of('node.draining'), unasked({ type: 'node.drained' })],
-])('a forgery is found at its position: %s, in %j', async (words, like, change) => {
+])('a forgery is found at its position: %s, in %j', async (...[words, like, change, audit = 'access']) => {
   const { seq, verdict, caughtBy } = await forge(commits, like, change);
   expect(verdict).toMatchObject({ error: { seq, message: expect.stringContaining(words) } });
-  expect(caughtBy).toEqual(['access']);
+  expect(caughtBy).toEqual([audit]);
 });
 
 test("under the first release's rules an administrator could add commands", async () => {
   const isOfRules = ({ events }: Commit) => events.includes('rules.changed');
-  const audit = new AccessAudit();
+  const { audits } = decisionAudits();
   const breaches = commits.flatMap((commit) =>
     (JSON.parse(commit.events) as Event[]).flatMap((event, at) => {
       if (event.type === 'rules.changed') return [];
       const byLead = event.type === 'task.changed' ? { ...event, by: 'lea' } : event;
-      return audit.take(byLead, commit.firstSeq + at, commit.atMs) ?? [];
+      return audits.flatMap((audit) => audit.take(byLead, commit.firstSeq + at, commit.atMs) ?? []);
     }),
   );
   expect([commits.some(isOfRules), breaches]).toEqual([true, []]);

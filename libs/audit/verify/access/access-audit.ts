@@ -1,9 +1,10 @@
 import { type Event, type EventType, ignoreEvent } from '#contracts';
 import { InForce } from '../arithmetic/in-force';
 import type { DecisionAudit } from '../decision-audit';
+import type { Ledger } from '../grants/ledger';
 import { AppAccess } from './app-access';
-import { BookingAccess } from './booking-access';
 import { NodeAccess } from './node-access';
+import { type Owned, mayBook, mayChangeBooking } from './rights';
 
 /** Events that Allot never writes by itself. */
 // prettier-ignore
@@ -13,14 +14,15 @@ const alwaysAsked = new Set<EventType>([
   'node.registered', 'node.changed', 'node.assigned', 'node.draining', 'node.revived', 'node.removed',
 ]);
 
-/** Events that nobody can ask for, and that end nothing of anybody's. */
+/** Events that nobody can ask for. */
 // prettier-ignore
 type NotAudited =
   | 'app.admitted' | 'app.paused' | 'app.resumed' | 'retry.due' | 'task.waiting'
   | 'hold.placed' | 'hold.ended' | 'limit.held' | 'limit.released'
-  | 'container.warned' | 'container.spared' | 'container.stuck'
+  | 'container.granted' | 'container.warned' | 'container.spared' | 'container.stuck'
   | 'preemption.proposed' | 'preemption.accepted' | 'preemption.rejected' | 'preemption.withdrawn'
-  | 'reservation.started' | 'room.reserved' | 'room.released' | 'clock.stepped' | 'history.retired';
+  | 'reservation.started' | 'room.reserved' | 'room.released'
+  | 'reservation.recurred' | 'clock.stepped' | 'clock.set' | 'history.retired';
 
 function subjectOf(event: Event): string {
   const { container, app, reservation, node, name } = event as unknown as Record<string, string | undefined>;
@@ -28,49 +30,56 @@ function subjectOf(event: Event): string {
   return subject === undefined ? event.type : `${event.type} of ${subject}`;
 }
 
-/** Checks that whoever asked for an event was allowed to, and that an end for which nobody asked had a ground. */
+/** Checks that whoever asked for an event was allowed to. */
 export class AccessAudit implements DecisionAudit {
   /** Events that a user or a node asked for. */
   requests = 0;
   private readonly now = new InForce();
-  private readonly apps = new AppAccess(this.now);
-  private readonly bookings = new BookingAccess(this.now);
+  private readonly apps: AppAccess;
   private readonly nodes = new NodeAccess(this.now);
 
-  take(event: Event, seq: number, atMs: number): string | undefined {
+  constructor(
+    ledger: Ledger,
+    private readonly bookings: ReadonlyMap<string, Owned>,
+  ) {
+    this.apps = new AppAccess(this.now, ledger);
+  }
+
+  take(event: Event): string | undefined {
     const { by } = event as { by?: unknown };
     if (by !== undefined) this.requests++;
     const lacksAuthor = by === undefined ? alwaysAsked.has(event.type) : typeof by !== 'string' || by === '';
-    const breach = lacksAuthor ? 'it does not say who asked for it' : this.breachOf(event, seq, atMs);
+    const breach = lacksAuthor ? 'it does not say who asked for it' : this.breachOf(event);
     return breach && `The event ${subjectOf(event)} was not allowed: ${breach}.`;
   }
 
-  private breachOf(event: Event, seq: number, atMs: number): string | undefined {
+  private breachOf(event: Event): string | undefined {
     const { now, apps, bookings, nodes } = this;
     switch (event.type) {
-      case 'container.granted':
-        apps.grant(event, nodes.live.get(event.node), seq, atMs);
-        break;
       case 'container.stopping':
       case 'container.ended':
-        return apps.stop(event, atMs);
+        return apps.release(event);
       case 'app.submitted':
-        return apps.submit(event, bookings.live.get(event.reservation ?? ''), seq, atMs);
+        return apps.submit(event, bookings.get(event.reservation ?? ''));
       case 'app.updated':
         return apps.update(event);
       case 'task.added':
       case 'task.changed':
         return apps.setTask(event);
       case 'app.ended':
-        return apps.end(event, atMs);
+        return apps.end(event);
       case 'app.erased':
         return apps.erase(event.app, event.by);
       case 'reservation.created':
-        return bookings.create(event);
+        return mayBook(now, event.by, event.queue)
+          ? undefined
+          : `${event.by} could not book in ${event.queue}`;
       case 'reservation.updated':
-      case 'reservation.recurred':
-      case 'reservation.ended':
-        return bookings.change(event, seq, atMs);
+      case 'reservation.ended': {
+        const booking = bookings.get(event.reservation);
+        if (!booking || event.by === undefined || mayChangeBooking(now, event.by, booking)) break;
+        return `${event.by} could not change a reservation of ${booking.user}`;
+      }
       case 'node.registered':
       case 'node.changed':
       case 'node.assigned':
@@ -80,7 +89,7 @@ export class AccessAudit implements DecisionAudit {
       case 'node.silent':
       case 'node.lost':
       case 'node.removed':
-        return nodes.take(event, seq);
+        return nodes.take(event);
       case 'config.applied': {
         // Judged by the version that it replaces, so that nobody makes themselves an admin.
         const breach = this.adminBreach(event.by);
@@ -100,10 +109,6 @@ export class AccessAudit implements DecisionAudit {
       case 'rules.changed':
         if (!(event.version > now.rulesVersion)) return `rules ${now.rulesVersion} were already in force`;
         now.rulesVersion = event.version;
-        break;
-      case 'clock.set':
-        apps.setClock(event);
-        bookings.setClock(event, atMs);
         break;
       default:
         ignoreEvent<NotAudited>(event.type);

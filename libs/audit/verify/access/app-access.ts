@@ -1,23 +1,7 @@
-import type {
-  AppEnded,
-  AppSubmitted,
-  AppUpdated,
-  ClockSet,
-  ContainerGranted,
-  EventOf,
-  TaskRecord,
-  TaskSet,
-} from '#contracts';
+import type { AppEnded, AppSubmitted, AppUpdated, EventOf, TaskSet } from '#contracts';
 import type { InForce } from '../arithmetic/in-force';
-import type { Booking } from './booking-access';
-import {
-  type WatchedApp,
-  type WatchedContainer,
-  type WatchedTask,
-  hasGroundToEnd,
-  hasGroundToStop,
-} from './grounds';
-import type { WatchedNode } from './node-access';
+import type { AuditedApp } from '../grants/entries';
+import type { Ledger } from '../grants/ledger';
 import { type Owned, isStopped, mayChangeApp, mayRunIn, maySubmit } from './rights';
 
 /** An app can be erased long after its end. The owners of at least this many ended apps are kept for that. */
@@ -25,134 +9,67 @@ const endedAppsKept = 100_000;
 
 const noSuchApp = 'there was no such live app';
 
-function newTask(record: TaskRecord): WatchedTask {
-  return { record, leastCount: record.count, running: 0, settled: 0, failed: 0, broken: false };
-}
+const ownerOf = ({ user, queues }: AuditedApp): Owned => ({ user, queue: queues.at(-1)! });
 
-/** Who submitted, changed and ended the live apps and their containers. */
+/** Who submitted, changed and ended the apps, and released their containers. */
 export class AppAccess {
-  private readonly apps = new Map<string, WatchedApp>();
-  /** By the position of the grant, in which a container's id ends. */
-  private readonly containers = new Map<number, WatchedContainer>();
   private lately = new Map<string, Owned>();
   private earlier: Map<string, Owned> | undefined;
 
-  constructor(private readonly now: InForce) {}
+  constructor(
+    private readonly now: InForce,
+    private readonly ledger: Ledger,
+  ) {}
 
-  submit(event: AppSubmitted, booking: Booking | undefined, seq: number, atMs: number): string | undefined {
-    const { by: user, queue, lifetime } = event;
-    const tasks = new Map(event.tasks.map((record) => [record.name, newTask(record)]));
-    const master = event.master && newTask(event.master);
-    if (master) tasks.set(master.record.name, master);
-    const [open, occurrence] = [event.open === true, booking?.occurrence];
-    const app = {
-      user,
-      queue,
-      seq,
-      sinceMs: atMs,
-      lifetime,
-      open,
-      ended: false,
-      running: 0,
-      occurrence,
-      master,
-      tasks,
-    };
-    this.apps.set(event.app, app);
-    if (booking && !mayRunIn(this.now, user, booking))
-      return `${user} could not use a reservation of ${booking.user}`;
-    return this.entryBreach(user, queue);
-  }
-
-  update({ app: id, by, queue }: AppUpdated): string | undefined {
-    const app = this.apps.get(id);
-    if (!app) return noSuchApp;
-    const breach = this.ownerBreach(by, app);
-    if (breach || queue === app.queue) return breach;
-    Object.assign(app, { queue, occurrence: undefined });
+  submit({ by, queue }: AppSubmitted, booking: Owned | undefined): string | undefined {
+    if (booking && !mayRunIn(this.now, by, booking))
+      return `${by} could not use a reservation of ${booking.user}`;
     return this.entryBreach(by, queue);
   }
 
-  setTask({ app: id, by, task: record }: TaskSet): string | undefined {
-    const app = this.apps.get(id);
+  update({ app: id, by, queue }: AppUpdated): string | undefined {
+    const app = this.live(id);
     if (!app) return noSuchApp;
-    const task = app.tasks.get(record.name);
-    const addsCommands = record.command && record.count > (task?.record.count ?? -1);
-    if (task) Object.assign(task, { record, leastCount: Math.min(task.leastCount, record.count) });
-    else app.tasks.set(record.name, newTask(record));
+    const owner = ownerOf(app);
+    return this.ownerBreach(by, owner) ?? (queue === owner.queue ? undefined : this.entryBreach(by, queue));
+  }
+
+  setTask({ app: id, by, task }: TaskSet): string | undefined {
+    const app = this.live(id);
+    if (!app) return noSuchApp;
+    const addsCommands = task.command && task.count > (app.tasks.get(task.name)?.record.count ?? -1);
     // The first release, whose logs are under rules 1, let administrators add them too.
     if (addsCommands && by !== app.user && this.now.rulesVersion > 1)
       return `${by} added commands, which run as ${app.user}`;
-    return this.ownerBreach(by, app);
+    return this.ownerBreach(by, ownerOf(app));
   }
 
-  end(event: AppEnded, atMs: number): string | undefined {
-    const app = this.apps.get(event.app);
+  end({ app: id, by }: AppEnded): string | undefined {
+    const app = this.live(id);
     if (!app) return noSuchApp;
-    app.ended = true;
-    this.apps.delete(event.app);
     if (this.lately.size === endedAppsKept)
       [this.earlier, this.lately] = [this.lately, new Map<string, Owned>()];
-    this.lately.set(event.app, { user: app.user, queue: app.queue });
-    if (event.by !== undefined) return this.ownerBreach(event.by, app);
-    if (hasGroundToEnd(app, event, this.now.config, atMs)) return undefined;
-    return `nobody asked for it, and the log shows no ground to end it as ${event.state}`;
+    const owner = ownerOf(app);
+    this.lately.set(id, owner);
+    return by === undefined ? undefined : this.ownerBreach(by, owner);
   }
 
   erase(id: string, by: string): string | undefined {
     const app = this.lately.get(id) ?? this.earlier?.get(id);
     if (app) return this.ownerBreach(by, app);
-    return this.earlier && !this.apps.has(id) ? undefined : 'no such app had ended';
+    return this.earlier && !this.live(id) ? undefined : 'no such app had ended';
   }
 
-  /** A grant to an unknown app, task or node is for the audit of grants to report. */
-  grant(event: ContainerGranted, node: WatchedNode | undefined, seq: number, atMs: number): void {
-    const app = this.apps.get(event.app);
-    const task = app?.tasks.get(event.task);
-    if (!app || !task || !node) return;
-    app.running++;
-    task.running++;
-    task.broken = false;
-    const { maxRuntime } = task.record;
-    this.containers.set(seq, { seq, sinceMs: atMs, maxRuntime, stopping: false, app, task, node });
+  /** Every other stop or end of a container is for the audit of ends. */
+  release(event: EventOf<'container.stopping' | 'container.ended'>): string | undefined {
+    if (event.reason !== 'released' || event.by === undefined) return undefined;
+    const container = this.ledger.container(event.container);
+    return container && !container.stoppedAs ? this.ownerBreach(event.by, ownerOf(container.app)) : undefined;
   }
 
-  stop(event: EventOf<'container.stopping' | 'container.ended'>, atMs: number): string | undefined {
-    const container = this.containers.get(
-      Number(event.container.slice(event.container.lastIndexOf('-') + 1)),
-    );
-    if (!container) return 'there was no such live container';
-    const breach = this.stopBreach(container, event, atMs);
-    container.stopping = true;
-    if (event.type === 'container.stopping') return breach;
-    const { app, task, seq } = container;
-    this.containers.delete(seq);
-    app.running--;
-    task.running--;
-    if (event.outcome !== 'done') task.broken = true;
-    if (event.outcome === 'failed') task.failed++;
-    if (event.outcome !== 'retry' && event.outcome !== 'again') task.settled++;
-    return breach;
-  }
-
-  setClock({ byMs, after }: ClockSet): void {
-    for (const timed of [...this.apps.values(), ...this.containers.values()])
-      if (timed.sinceMs > (after?.atMs ?? -Infinity)) timed.sinceMs += byMs;
-  }
-
-  private stopBreach(
-    container: WatchedContainer,
-    { type, by, reason }: EventOf<'container.stopping' | 'container.ended'>,
-    atMs: number,
-  ): string | undefined {
-    if (by === undefined) {
-      if (hasGroundToStop(container, reason, atMs)) return undefined;
-      return `nobody asked for it, and the log shows no ground for the reason ${reason}`;
-    }
-    if (reason === 'released' && !container.stopping) return this.ownerBreach(by, container.app);
-    if (reason === 'killed' && !container.stopping) return 'nothing had ordered its kill';
-    const { id } = container.node;
-    return type === 'container.ended' && by === id ? undefined : `only its node, ${id}, could report its end`;
+  private live(id: string): AuditedApp | undefined {
+    const app = this.ledger.apps.get(id);
+    return app?.ended ? undefined : app;
   }
 
   private ownerBreach(by: string, app: Owned): string | undefined {

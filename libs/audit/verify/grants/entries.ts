@@ -28,7 +28,19 @@ export interface AuditedTask {
   size?: GrantSize;
 }
 
+export interface TaskTally {
+  /** The lowest `count` that it has had. */
+  leastCount: number;
+  /** Indexes that will not run again, and those of them that are out of retries. */
+  settled: number;
+  failed: number;
+  /** The position of the last end without success since the last grant, which stops a gang. */
+  lossAt: number;
+}
+
 export interface AuditedApp {
+  /** The position of its submission. */
+  seq: number;
   id: string;
   user: string;
   /** From the root down to its leaf. */
@@ -37,10 +49,9 @@ export interface AuditedApp {
   submittedAtMs: number;
   lifetime: number | undefined;
   reservation: string | undefined;
-  /** The position of the last end of a member of each gang. */
-  gangLosses?: Map<string, number>;
-  hadFailure?: true;
-  masterIsDone?: true;
+  open: boolean;
+  /** By task. The audit of ends keeps them. */
+  tallies?: Map<string, TaskTally>;
   master?: string;
   tasks: Map<string, AuditedTask>;
   ended: boolean;

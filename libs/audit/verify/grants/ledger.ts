@@ -70,7 +70,7 @@ export class Ledger {
         this.endContainer(event.container);
         break;
       case 'app.submitted':
-        this.submit(event, atMs);
+        this.submit(event, seq, atMs);
         break;
       case 'config.applied':
         this.limits = new QueueLimits(upcastConfiguration(event.config));
@@ -152,9 +152,11 @@ export class Ledger {
     this.forgetIfOver(app);
   }
 
-  private submit(event: AppSubmitted, atMs: number): void {
+  private submit(event: AppSubmitted, seq: number, atMs: number): void {
     const { app: id, by: user, queue, master, tasks, priority, lifetime, reservation } = event;
     const app: AuditedApp = {
+      seq,
+      open: event.open === true,
       id,
       user,
       priority,

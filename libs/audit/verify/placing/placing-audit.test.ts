@@ -7,6 +7,7 @@ import { forge } from '../../../../test/support/forgery';
 import { configurations } from '../../../../test/support/random-configurations';
 import { runs } from '../../../../test/support/thoroughness';
 import { withTrueVersions } from '../../../../test/support/true-versions';
+import { Ledger } from '../grants/ledger';
 import { verify } from '../verify';
 import { changesBreach } from './config-changes';
 import { PlacingAudit } from './placing-audit';
@@ -115,7 +116,7 @@ test("the first release's spelling of a name passes under its rules only", () =>
     priorityRule: { rule: 'queue-default' },
   };
   const passes = (version: number, queue: string) => {
-    const audit = new PlacingAudit();
+    const audit = new PlacingAudit(new Ledger());
     const events = [
       { type: 'config.applied', config },
       { type: 'rules.changed', version },

@@ -9,6 +9,7 @@ import {
 import { InForce } from '../arithmetic/in-force';
 import type { KnownQueue } from '../arithmetic/known-queues';
 import type { DecisionAudit } from '../decision-audit';
+import type { Ledger } from '../grants/ledger';
 import { changesBreach } from './config-changes';
 import { type Placing, mappedQueue } from './mapped-queue';
 import { submittedPriorityBreach, updatedPriorityBreach } from './priorities';
@@ -22,10 +23,11 @@ export class PlacingAudit implements DecisionAudit {
   /** Submissions and updates. */
   placings = 0;
   private readonly now = new InForce();
-  private readonly apps = new Map<string, { queue: string; priority: number }>();
   private readonly queuesOfReservations = new Map<string, string>();
   /** They are logged before the app that needs them, whose queue was chosen without them. */
   private readonly announced: QueueCreated[] = [];
+
+  constructor(private readonly ledger: Ledger) {}
 
   take(event: Event): string | undefined {
     switch (event.type) {
@@ -44,8 +46,7 @@ export class PlacingAudit implements DecisionAudit {
 
   private follow(event: Event): string | undefined {
     const { now } = this;
-    if (event.type === 'app.ended') this.apps.delete(event.app);
-    else if (event.type === 'rules.changed') now.rulesVersion = event.version;
+    if (event.type === 'rules.changed') now.rulesVersion = event.version;
     else if (event.type === 'reservation.ended') this.queuesOfReservations.delete(event.reservation);
     else if (event.type === 'config.applied')
       return broke(`Version ${event.version} of the configuration`, this.configure(event));
@@ -85,7 +86,6 @@ export class PlacingAudit implements DecisionAudit {
     // Rules 1 do not say which release wrote the event, so either spelling of names may have applied.
     const mayBeOld = now.rulesVersion === 1 && app.reservation === undefined;
     if (breach && mayBeOld && !this.queueBreach(app, mappedQueue(now, app, true))) breach = undefined;
-    this.apps.set(app.app, { queue: app.queue, priority: app.priority });
     return breach ?? submittedPriorityBreach(now, this.enter(app.queue), app);
   }
 
@@ -97,11 +97,10 @@ export class PlacingAudit implements DecisionAudit {
   }
 
   private update(event: AppUpdated): string | undefined {
-    const before = this.apps.get(event.app);
-    if (!before) return 'there was no such live app';
-    this.apps.set(event.app, { queue: event.queue, priority: event.priority });
+    const before = this.ledger.apps.get(event.app);
+    if (!before || before.ended) return 'there was no such live app';
     return (
-      this.queueBreach(event, this.named(event.askedQueue ?? before.queue)) ??
+      this.queueBreach(event, this.named(event.askedQueue ?? before.queues.at(-1)!)) ??
       updatedPriorityBreach(this.now, this.enter(event.queue), event, before.priority)
     );
   }

@@ -5,6 +5,7 @@ const app = (id: string, by: string, queue: string, more = {}) => ({
   type: 'app.submitted',
   by,
   app: id,
+  askedQueue: (more as { queue?: string }).queue ?? queue,
   queue,
   priority: 0,
   priorityRule: { rule: 'queue-default' },
@@ -105,6 +106,7 @@ const reservedByPriority = (memory: number) => [
   ...accepted('priority'),
   warning,
 ];
+const unlaunched = { cause: 7, outcome: 'failed', error: 'Its payload is missing.' };
 const offByDefault = ['balance', 'queue-priority', 'min-share', 'fair-share', 'priority', 'user-limit'];
 
 describe.each<[string, [string, Entry[]][]]>([
@@ -216,6 +218,12 @@ describe.each<[string, [string, Entry[]][]]>([
       ['allowed 30 s of silence', [...busy(), lost(1)]],
       ['neither its app nor', [...busy(), end('killed')]],
       ['neither its node nor a user', [...busy(), end('exited')]],
+      ['passes', [...busy({ work: { payload: 'p' } }), end('exited', unlaunched)]],
+      ['neither its node nor a user', [...busy(), end('exited', unlaunched)]],
+      [
+        'neither its node nor a user',
+        [...busy({ work: { payload: 'p' } }), end('exited', { ...unlaunched, outcome: 'done' })],
+      ],
       ['n2 could not say so', [...busy(), end('exited', { cause: undefined, by: 'n2' })]],
       ['not been told to stop', [...busy(command), end('killed', { cause: undefined, by: 'n1' })]],
       [

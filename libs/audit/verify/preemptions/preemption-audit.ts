@@ -8,11 +8,11 @@ import type {
 } from '#contracts';
 import { afterSetting } from '../arithmetic/clock';
 import type { DecisionAudit } from '../decision-audit';
+import type { EndAudit } from '../ends/end-audit';
 import type { AuditedContainer } from '../grants/entries';
 import type { Ledger } from '../grants/ledger';
 import type { Booking } from '../reservations/booking';
 import type { ReservationAudit } from '../reservations/reservation-audit';
-import type { EndAudit } from './end-audit';
 import { graceBreachOf, groundBreachOf, isDue } from './grounds';
 import { type Claim, exemption, victimBreachOf } from './victim-rules';
 

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Event, ReservationCreated, ReservationRecurred, ReservationUpdated } from '#contracts';
+import type { Event, EventOf, ReservationCreated, ReservationRecurred, ReservationUpdated } from '#contracts';
 import { byName } from '../arithmetic/resource-sums';
 import type { DecisionAudit } from '../decision-audit';
 import type { Ledger } from '../grants/ledger';
@@ -13,14 +13,31 @@ const clockChangeMs = 2 * 3_600_000;
 
 const keysOf = ({ queue, user }: Booking): string[] => [queue, `${queue} ${user}`];
 
-function recurrenceBreach(booking: Booking, event: ReservationRecurred, atMs: number): string | undefined {
+function recurrenceBreach(
+  booking: Booking,
+  event: ReservationRecurred,
+  atMs: number,
+  wasSetBack: boolean,
+): string | undefined {
   const { everyMs, zone, lastMs, offsetMs } = booking;
   if (!everyMs) return 'it does not recur';
   const turn = Math.round(event.offsetMs / everyMs);
   if (turn < 0 || Math.abs(event.offsetMs - turn * everyMs) > (zone ? clockChangeMs : 0))
     return 'no occurrence is due then';
-  const isEarly = event.skipped === undefined && event.offsetMs > offsetMs && atMs < lastMs + offsetMs;
+  // When the clock is set back, an earlier occurrence may become the next one.
+  if (wasSetBack && event.offsetMs < offsetMs) return undefined;
+  const isEarly = event.skipped === undefined && atMs < lastMs + offsetMs;
   return isEarly ? 'its occurrence was not over' : undefined;
+}
+
+function endBreach(
+  booking: Booking,
+  { by, reason }: EventOf<'reservation.ended'>,
+  atMs: number,
+): string | undefined {
+  if (reason === 'expired' && atMs < booking.lastMs + booking.offsetMs) return 'it expired before its end';
+  const needsNoAsk = reason === 'cancelled' || (reason === 'expired' && !booking.everyMs);
+  return by !== undefined || needsNoAsk ? undefined : 'nobody asked for its end';
 }
 
 /** Checks each booking against its definition, its queue's guarantee and its user's terms, and that it keeps its times. */
@@ -33,6 +50,7 @@ export class ReservationAudit implements DecisionAudit {
   private readonly calendars = new Map<string, Calendar>();
   /** Booked by users since a guarantee could last shrink, so the scheduler must plan around them. */
   private readonly settled = new Set<Booking>();
+  private setBackAtMs: number | undefined;
 
   constructor(private readonly ledger: Ledger) {}
 
@@ -42,6 +60,7 @@ export class ReservationAudit implements DecisionAudit {
       return breach && `Reservation ${event.reservation} broke a rule: ${breach}.`;
     }
     if (this.live.size === 0) return undefined;
+    if (event.type === 'clock.set' && event.byMs <= 0) this.setBackAtMs = atMs;
     if (event.type === 'clock.set') for (const id of event.reservations) this.move(id, event.byMs);
     if (/^(node|config|queue|clock|rules)\./.test(event.type)) this.settled.clear();
     return undefined;
@@ -55,17 +74,14 @@ export class ReservationAudit implements DecisionAudit {
     if (event.type === 'reservation.started')
       return atMs < old.firstMs + old.offsetMs ? 'it started before its time' : undefined;
     if (event.type === 'reservation.recurred') {
-      const breach = recurrenceBreach(old, event, atMs);
+      const breach = recurrenceBreach(old, event, atMs, atMs === this.setBackAtMs);
       if (!breach) old.offsetMs = event.offsetMs;
       return breach;
     }
     this.count(old, -1);
     this.live.delete(id);
     this.settled.delete(old);
-    if (event.type === 'reservation.ended')
-      return event.reason === 'expired' && atMs < old.lastMs + old.offsetMs
-        ? 'it expired before its end'
-        : undefined;
+    if (event.type === 'reservation.ended') return endBreach(old, event, atMs);
     if (event.type !== 'reservation.updated') return undefined;
     const { definition, offsetMs } = old;
     const [arrivalMs, deadlineMs] = [definition.arrivalMs + offsetMs, definition.deadlineMs + offsetMs];

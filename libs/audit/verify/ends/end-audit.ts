@@ -5,13 +5,14 @@ import type { DecisionAudit } from '../decision-audit';
 import type { AuditedApp, AuditedContainer, AuditedNode } from '../grants/entries';
 import type { Ledger } from '../grants/ledger';
 import type { ReservationAudit } from '../reservations/reservation-audit';
+import { hasSucceeded, mayHaveFailed, tallyOf } from './app-results';
 
 type Ending = ContainerStopping | ContainerEnded;
 
 const isOver = (sinceMs: number, seconds: number | undefined, atMs: number): boolean =>
   seconds !== undefined && sinceMs + seconds * 1000 < atMs + 1;
 
-/** Checks that whatever else Allot ended by itself had come to its end: a timeout, a lifetime, a drain or a lost node. */
+/** Checks that what Allot ended by itself, preemption aside, had come to its end, and that nodes reported only their own. */
 export class EndAudit implements DecisionAudit {
   /** Stops and ends of containers and apps. */
   ends = 0;
@@ -33,6 +34,18 @@ export class EndAudit implements DecisionAudit {
       case 'container.ended':
         breach = this.endContainer(event, seq, atMs);
         return breach && `Container ${event.container} cannot have ended as ${event.reason}: ${breach}.`;
+      case 'container.granted': {
+        const tally = this.ledger.apps.get(event.app)?.tallies?.get(event.task);
+        if (tally) tally.lossAt = 0;
+        break;
+      }
+      case 'task.added':
+      case 'task.changed': {
+        const app = this.ledger.apps.get(event.app);
+        const tally = app && tallyOf(app, event.task.name);
+        if (tally) tally.leastCount = Math.min(tally.leastCount, event.task.count);
+        break;
+      }
       case 'app.ended':
         breach = this.endApp(event, atMs);
         return breach && `App ${event.app} cannot have ended as ${event.state}: ${breach}.`;
@@ -65,14 +78,18 @@ export class EndAudit implements DecisionAudit {
   private endContainer(event: Ending, seq: number, atMs: number): string | undefined {
     const container = this.ledger.container(event.container);
     if (!container) return 'it was not running';
-    const { app, task } = container;
-    const breach =
-      event.by === undefined ? this.ownBreach(event, container, atMs) : reportBreach(event, container);
+    let breach: string | undefined;
+    if (event.by !== undefined) breach = reportBreach(event, container);
+    else if (!isUnlaunchable(event, container)) breach = this.ownBreach(event, container, atMs);
     this.ends++;
-    if (task.gang) (app.gangLosses ??= new Map()).set(task.name, seq);
-    if (event.type === 'container.stopping') container.stoppedAs = event.reason;
-    else if (event.outcome === 'failed') app.hadFailure = true;
-    else if (event.outcome === 'done' && task.name === app.master) app.masterIsDone = true;
+    if (event.type === 'container.stopping') {
+      container.stoppedAs = event.reason;
+      return breach;
+    }
+    const tally = tallyOf(container.app, container.task.name);
+    if (event.outcome !== 'done') tally.lossAt = seq;
+    if (event.outcome === 'failed') tally.failed++;
+    if (event.outcome !== 'retry' && event.outcome !== 'again') tally.settled++;
     return breach;
   }
 
@@ -91,7 +108,7 @@ export class EndAudit implements DecisionAudit {
         ? undefined
         : `node ${node.id} was neither down nor drained`;
     if (reason !== 'killed') return 'neither its node nor a user said so';
-    return app.ended || (app.gangLosses?.get(task.name) ?? 0) > seq
+    return app.ended || (task.gang && tallyOf(app, task.name).lossAt > seq)
       ? undefined
       : 'neither its app nor a member of its gang had ended';
   }
@@ -101,16 +118,10 @@ export class EndAudit implements DecisionAudit {
     if (!app || by !== undefined) return undefined;
     this.ends++;
     if (state === 'failed')
-      return app.hadFailure || this.ledger.limits.config.appExpiry > 0
-        ? undefined
-        : 'none of its indexes had failed';
-    if (state === 'succeeded') {
-      const isDone =
-        app.master === undefined ? app.containers.every(({ stoppedAs }) => stoppedAs) : app.masterIsDone;
-      return isDone ? undefined : 'its work was not done';
-    }
+      return mayHaveFailed(app, this.ledger.limits.config) ? undefined : 'none of its indexes had failed it';
+    if (state === 'succeeded') return hasSucceeded(app) ? undefined : 'its work was not done';
     const isEvicted = this.expiry?.seq === cause && this.expiry?.apps?.has(app);
-    return isEvicted || isOver(app.submittedAtMs, app.lifetime, atMs)
+    return isEvicted || (cause === app.seq && isOver(app.submittedAtMs, app.lifetime, atMs))
       ? undefined
       : 'it had not passed its lifetime, and no reservation took it along';
   }
@@ -151,12 +162,19 @@ function takesDown(event: Event): boolean {
   return event.type === 'node.draining' ? event.remove === true : event.type !== 'node.revived';
 }
 
+/** Allot fails a container whose payload is altered or missing. The log shows only that it had one. */
+function isUnlaunchable(event: Ending, { seq, task, stoppedAs }: AuditedContainer): boolean {
+  if (event.type !== 'container.ended' || event.reason !== 'exited' || stoppedAs) return false;
+  const hasFailed = event.error !== undefined && (event.outcome === 'retry' || event.outcome === 'failed');
+  return hasFailed && event.cause === seq && task.payload !== undefined;
+}
+
 /** A user may only release a container. Any other end is the word of its own node. */
 function reportBreach(
   { type, by, reason }: Ending,
   { node, stoppedAs }: AuditedContainer,
 ): string | undefined {
-  if (reason === 'released') return undefined;
+  if (reason === 'released' && !stoppedAs) return undefined;
   if (type === 'container.stopping' || by !== node.id) return `${by} could not say so`;
   return reason === 'killed' && !stoppedAs ? 'it had not been told to stop' : undefined;
 }

@@ -1,0 +1,31 @@
+import type { Configuration } from '#contracts';
+import type { AuditedApp, TaskTally } from '../grants/entries';
+
+export function tallyOf(app: AuditedApp, name: string): TaskTally {
+  const tallies = (app.tallies ??= new Map<string, TaskTally>());
+  let tally = tallies.get(name);
+  if (!tally) {
+    tally = { leastCount: app.tasks.get(name)?.record.count ?? Infinity, settled: 0, failed: 0, lossAt: 0 };
+    tallies.set(name, tally);
+  }
+  return tally;
+}
+
+export function hasSucceeded(app: AuditedApp): boolean {
+  if (app.master !== undefined) {
+    const { settled, failed } = tallyOf(app, app.master);
+    return settled > failed;
+  }
+  if (app.open || app.containers.length > 0) return false;
+  return [...app.tasks.keys()]
+    .map((name) => tallyOf(app, name))
+    .every(({ settled, leastCount }) => settled >= leastCount);
+}
+
+export function mayHaveFailed(app: AuditedApp, { appExpiry }: Configuration): boolean {
+  // The log does not show the silence of an app that holds leases.
+  if (appExpiry > 0 && app.containers.some(({ task }) => !task.command)) return true;
+  if (app.master !== undefined) return tallyOf(app, app.master).failed > 0;
+  if (app.open) return false;
+  return [...app.tasks].some(([name, { record }]) => tallyOf(app, name).failed > (record.maxFailures ?? 0));
+}
