@@ -157,3 +157,15 @@ test("others' stories are for auditors, and a name must be plain", async () => {
   await expect(story(scenario, { name: 'root.x' })).rejects.toMatchObject(refusal('not-found', 'root.x'));
   await expect(story(scenario, {})).rejects.toMatchObject(refusal('invalid', 'exactly one'));
 });
+
+test('the story of a preempted lease says who handed it back', async () => {
+  const scenario = await Scenario.start('queues: {a: {}, b: {}}', 4);
+  await scenario.submit('old', { queue: 'b', tasks: [task(2, 2)] });
+  await scenario.submit('new', { queue: 'a', tasks: [task(1, 1)] }, 'bob');
+  await scenario.cluster.advance(3000);
+  const { container } = scenario.cluster.events('container.warned')[0]!;
+  await scenario.cluster.call('app.allocate', { id: 'old', release: [container] }, 'ann');
+  expect(await story(scenario, { app: 'old' })).toContain(
+    "preempted for bob's app new and handed back by ann,",
+  );
+});

@@ -193,7 +193,9 @@ describe('a forged grant on a valid chain', () => {
 });
 
 test('an event that throws unexpectedly fails the verification, with the stack', async () => {
-  expect(await verify([commitAfter(genesis, [{ type: 'node.registered' }])])).toMatchObject({
+  expect(
+    await verify([commitAfter(genesis, [{ type: 'node.registered', by: 'n1', node: 'n1' }])]),
+  ).toMatchObject({
     error: {
       seq: 1,
       message: expect.stringMatching(/malformed, or this is a fault in Allot: TypeError.*\n +at /),
