@@ -194,7 +194,8 @@ test('a scheduler notices a log that went backwards, and raises the epoch before
   const [lost] = await rig.containersOf('lost');
   // As if a standby that lacked the last commits had been promoted.
   await rig.sql(
-    `SET session_replication_role = replica; DELETE FROM allot.commits WHERE first_seq > ${kept}`,
+    `SET session_replication_role = replica; DELETE FROM allot.commits WHERE first_seq > ${kept};
+    DELETE FROM allot.payloads WHERE app = 'lost'`,
   );
   await submit(rig, 'next');
   const [next] = await rig.containersOf('next');
@@ -206,5 +207,5 @@ test('a scheduler notices a log that went backwards, and raises the epoch before
 
   const { epoch } = (await rig.cli('restore', '--in-place', '--json')).json();
   expect(epoch).toBeGreaterThan(Number(next.id.split('-')[1]));
-  expect((await rig.cli('audit', 'verify', '--json')).json().ok).toBe(true);
+  expect((await rig.cli('audit', 'verify', '--json')).json()).toEqual(expect.objectContaining({ ok: true }));
 });

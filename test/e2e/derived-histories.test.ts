@@ -34,6 +34,7 @@ async function verifiedRows(play: (cluster: VirtualCluster) => Promise<void>) {
   await append(log, genesis, { commits: batches.flatMap(({ commits }) => commits) });
   for (const { apps, containers } of batches)
     if (apps.length + containers.length > 0) await append(log, genesis, { apps, containers });
+  await append(log, genesis, { payloads: [...cluster.database.tables.payloads.values()] });
   await log.close();
   const result = await verifyDatabase(rig.url);
   expect(result).toEqual(expect.objectContaining({ ok: true }));
