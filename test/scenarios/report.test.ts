@@ -53,6 +53,13 @@ describe('a month', () => {
     expect(gpusAt(59)).toEqual(['4.000', '4.000', '2.000', '2.000']);
   });
 
+  test('charts and averages nothing from before the log began', async () => {
+    const [whole, early] = [await reportOn(cluster), await reportOn(cluster, { from: second(-30 * 86_400) })];
+    expect(early.figures.timeline.used.of('gpu')).toEqual(whole.figures.timeline.used.of('gpu'));
+    expect([...early.figures.timeline.queues.keys()]).toEqual([...whole.figures.timeline.queues.keys()]);
+    expect(textOf(pageOf(early))).toMatch(/GPUs \d\.\d of 4\.0 granted on average/);
+  });
+
   test('names who changed and booked what, in the time zone, with their text as text', async () => {
     const page = pageOf(await reportOn(cluster));
     const text = textOf(page);

@@ -31,12 +31,13 @@ class PeriodFold {
 
   constructor(
     private readonly state: Cluster,
-    { start, end }: Period,
+    { start, end, firstMs }: Period,
     private readonly preemptions: Preemptions,
   ) {
     this.byQueue = new UsageMeter(state, start.atMs, (app) => app.queuePath);
     this.byUser = new UsageMeter(state, start.atMs, (app) => app.user);
-    this.timeline = new Timeline(state, start.atMs, end.atMs);
+    // The time before the log is unknown, not idle, so it is neither drawn nor averaged.
+    this.timeline = new Timeline(state, Math.min(Math.max(start.atMs, firstMs), end.atMs), end.atMs);
     this.reservations = new Reservations(state);
     this.changes = new Changes(state);
   }
