@@ -9,6 +9,7 @@ import type {
   TaskSet,
 } from '#contracts';
 import type { InForce } from '../arithmetic/in-force';
+import { isWithheld } from '../arithmetic/withheld';
 import type { Booking } from './booking-access';
 import {
   type WatchedApp,
@@ -142,10 +143,12 @@ export class AppAccess {
 
   private stopBreach(
     container: WatchedContainer,
-    { type, by, reason }: EventOf<'container.stopping' | 'container.ended'>,
+    event: EventOf<'container.stopping' | 'container.ended'>,
     atMs: number,
   ): string | undefined {
+    const { type, by, reason } = event;
     if (by === undefined) {
+      if (isWithheld(event, container.seq, container.task.record)) return undefined;
       if (hasGroundToStop(container, reason, atMs)) return undefined;
       return `nobody asked for it, and the log shows no ground for the reason ${reason}`;
     }

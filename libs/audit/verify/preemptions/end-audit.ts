@@ -1,6 +1,7 @@
 import type { AppEnded, ContainerEnded, ContainerStopping, Event } from '#contracts';
 import { afterSetting } from '../arithmetic/clock';
 import { queuesDownTo } from '../arithmetic/queue-rules';
+import { isWithheld } from '../arithmetic/withheld';
 import type { DecisionAudit } from '../decision-audit';
 import type { AuditedApp, AuditedContainer, AuditedNode } from '../grants/entries';
 import type { Ledger } from '../grants/ledger';
@@ -66,8 +67,9 @@ export class EndAudit implements DecisionAudit {
     const container = this.ledger.container(event.container);
     if (!container) return 'it was not running';
     const { app, task } = container;
-    const breach =
-      event.by === undefined ? this.ownBreach(event, container, atMs) : reportBreach(event, container);
+    let breach: string | undefined;
+    if (event.by !== undefined) breach = reportBreach(event, container);
+    else if (!isWithheld(event, container.seq, task)) breach = this.ownBreach(event, container, atMs);
     this.ends++;
     if (task.gang) (app.gangLosses ??= new Map()).set(task.name, seq);
     if (event.type === 'container.stopping') container.stoppedAs = event.reason;
