@@ -1,5 +1,7 @@
+import { verify } from '#audit/verify/verify';
 import { PayloadKey } from '#runtime/replica/payload-key';
 import type { VirtualCluster } from '../simulator/virtual-cluster';
+import { forge } from '../support/forgery';
 import { Scenario, task } from './scenario';
 
 let cluster: VirtualCluster;
@@ -34,6 +36,7 @@ describe.each([
     expect(await app('victim')).toMatchObject({ state: 'failed', message: expect.stringContaining(cause) });
     expect(logged.map(({ message }) => message)).toEqual([expect.stringContaining(cause)]);
     expect(JSON.stringify(cluster.events())).not.toMatch(/forged|honest/);
+    expect(await verify(cluster.database.commits)).toMatchObject({ ok: true });
   });
 });
 
@@ -45,7 +48,27 @@ test('a retry runs once the row has been put back', async () => {
   rowOf('victim').body = body;
   const { start: orders } = await cluster.report('n1');
   expect(orders.map(({ command }) => command[0]).sort()).toEqual(['honest', 'honest', 'other']);
+  expect(await verify(cluster.database.commits)).toMatchObject({ ok: true });
 });
+
+test('the log of a gang that lost its payload verifies', async () => {
+  await start({ command: ['honest'], gang: true, retries: 1 });
+  rowOf('victim').body = 'forged';
+  for (let round = 0; round < 4; round++) await cluster.report('n1');
+  expect(await app('victim')).toMatchObject({ state: 'failed' });
+  expect(await verify(cluster.database.commits)).toMatchObject({ ok: true });
+});
+
+test.each([{ exitCode: 1 }, { error: undefined }, { cause: 1 }, { outcome: 'done' }])(
+  'a withheld payload is no ground for an end with %j',
+  async (change) => {
+    await start({ command: ['honest'] });
+    rowOf('victim').body = 'forged';
+    await cluster.report('n1');
+    const { seq, verdict } = await forge(cluster.database.commits, { type: 'container.ended' }, change);
+    expect(verdict).toMatchObject({ error: { seq, message: expect.stringContaining('exited') } });
+  },
+);
 
 test('all containers of a task cost one check', async () => {
   await start({ command: ['honest'] });
