@@ -134,6 +134,18 @@ describeInBrowser('the console', () => {
     expect(hash()).toBe(`#/events?type=app.submitted&id=${position}&at=${position}`);
   });
 
+  test('an open event tells its causes, and leaves the filters uncovered', async () => {
+    await page.setViewportSize({ width: 1200, height: 400 });
+    await visit(`/events?id=${earlier}`);
+    await sees(`The causes of event ${earlier}`, section('Story'));
+    const [filter, table] = [
+      await page.getByLabel('Workflow').boundingBox(),
+      await row('Position').boundingBox(),
+    ];
+    await page.setViewportSize({ width: 1500, height: 800 });
+    expect(filter!.y + filter!.height).toBeLessThanOrEqual(table!.y);
+  });
+
   test('a typed time is read as on the command line', async () => {
     await visit('/apps');
     const field = page.getByLabel('Exact time');
