@@ -150,9 +150,6 @@ test("a preempted container's chain of causes reaches the configuration", async 
    Event 13 was container.warned, of container c-1-8 and app hog, because of event 12.
    Event 16 was container.ended, of container c-1-8 and app hog, because of event 13.
    The configuration behind it
-   The proposed preemption came under configuration version 2, which admin applied at position 9.
-   Version 2 (position 9) last set the shares that make the guarantee of root.b, when admin changed root.b.weight from 1 to 3: "for the release".
-   Version 1 (position 1) last set the rules of preemption, when admin changed preemption.grace from 15s to 10s.
    The preemption came under configuration version 2, which admin applied at position 9.
    Version 2 (position 9) last set the shares that make the guarantee of root.b, when admin changed root.b.weight from 1 to 3: "for the release".
    Version 1 (position 1) last set the rules of preemption, when admin changed preemption.grace from 15s to 10s."

@@ -33,8 +33,11 @@ export async function eventStory(sources: Sources, last: LoggedEvent): Promise<C
     const about = listed(subjectFields.flatMap((field) => (named[field] ? `${field} ${named[field]}` : [])));
     const origin = named.cause ? `, because of event ${named.cause}` : named.by ? `, by ${named.by}` : '';
     chapter.add(event, `Event ${event.seq} was ${event.type}${about && `, of ${about}`}${origin}.`);
-    grounds.note(event, await queueOf(sources, event));
-    versions.add(sources.versionAt(event.seq));
+    const version = sources.versionAt(event.seq);
+    // A proposal rests on the same settings as its acceptance, which comes first on the way back.
+    if (event.type !== 'preemption.proposed' || !versions.has(version))
+      grounds.note(event, await queueOf(sources, event));
+    versions.add(version);
     [event] = await sources.fetch([named.cause ?? 0]);
   }
   if (event)
