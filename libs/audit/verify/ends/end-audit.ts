@@ -166,7 +166,7 @@ function takesDown(event: Event): boolean {
 function isUnlaunchable(event: Ending, { seq, task, stoppedAs }: AuditedContainer): boolean {
   if (event.type !== 'container.ended' || event.reason !== 'exited' || stoppedAs) return false;
   const hasFailed = event.error !== undefined && (event.outcome === 'retry' || event.outcome === 'failed');
-  return hasFailed && event.cause === seq && task.payload !== undefined;
+  return hasFailed && event.exitCode === undefined && event.cause === seq && task.payload !== undefined;
 }
 
 /** A user may only release a container. Any other end is the word of its own node. */
