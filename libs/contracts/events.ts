@@ -336,6 +336,8 @@ export interface AppErased {
   type: 'app.erased';
   by: string;
   app: string;
+  /** Its owner, whom the state no longer knows once the app is archived. */
+  user?: string;
 }
 
 export type Event =

@@ -118,6 +118,15 @@ export type {
   ShareSummary,
 } from './preemption-events';
 export type { PreemptionRules } from './preemption-rules';
+export {
+  type AllotEvent,
+  type EventTypePattern,
+  type TypesMatching,
+  eventScopes,
+  eventTypePatterns,
+  eventTypes,
+  typesMatching,
+} from './program-events';
 export type {
   AppOrder,
   AutoCreation,

@@ -6,6 +6,7 @@ import { clusterCalls } from './cluster';
 import { configurationCalls } from './configuration';
 import { credentialCalls } from './credentials';
 import type { CallDeclaration } from './declaration';
+import { eventCalls } from './events';
 import { reservationCalls } from './reservations';
 
 /** Every call. To add one, declare it in the file of its noun, and write its handler in its service. */
@@ -15,6 +16,7 @@ export const calls = {
   ...configurationCalls,
   ...reservationCalls,
   ...auditCalls,
+  ...eventCalls,
   ...credentialCalls,
 };
 

@@ -141,6 +141,8 @@ export const limits = {
   /** One user's open requests at a gateway, and the bodies of all users'. */
   gatewayBacklog: 2000,
   gatewayBacklogBytes: 64 * MiB,
+  /** In the `types` of `event.read`. */
+  eventTypes: 128,
   auditBacklog: 1000,
   userAuditBacklog: 100,
   /** How long a question may wait for its turn, keep others waiting, and run. */

@@ -116,7 +116,7 @@ export class AppWritesController {
         if (found.app && found.app.endedAtMs === undefined)
           throw new Refusal('conflict', `The app ${quote(id)} has not ended; wait for it, or kill it first.`);
         if (kept) {
-          transaction.emit({ type: 'app.erased', by: user, app: id });
+          transaction.emit({ type: 'app.erased', by: user, app: id, user: found.user });
           transaction.erase(id);
         }
         return (state) => success(state, { app: found.view() });

@@ -2,6 +2,7 @@ import type { Body, LoggedEvent } from '#contracts';
 import { limits, quote } from '#contracts/wire';
 import { requireQueue } from '#core/cluster/lookup';
 import { requireAuditor } from '#core/commands/access';
+import { fitted } from '#core/views/audience';
 import { bytesOf, defaultLimit, rankAfter } from '#core/views/page';
 import { success } from '#core/views/success';
 import type { AsyncReply } from '#runtime/replica/async-reply';
@@ -18,13 +19,6 @@ export function queuePathOf({ present }: History, name: string): string {
 /** Workflows are named in any letter case. */
 export function workflowNamed(name: string): string {
   return name.trim().toLowerCase();
-}
-
-/** Shortens an event that would not fit a reply, as one with a large configuration may not. */
-function fitted(event: LoggedEvent): LoggedEvent {
-  if (bytesOf(event) <= limits.pageBytes) return event;
-  const small = Object.entries(event).filter(([, value]) => bytesOf(value ?? null) <= limits.textLength * 4);
-  return { ...Object.fromEntries(small), shortened: true } as LoggedEvent;
 }
 
 /**
