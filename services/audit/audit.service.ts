@@ -1,6 +1,8 @@
 import { join } from 'node:path';
 import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
+import type { EventQuestion } from '#audit/history/questions/events';
 import type { AuditCall, Body } from '#contracts';
+import type { EventPage } from '#core/views/event-page';
 import { ProcessSettings } from '#runtime/nest/connections';
 import { type ThreadResult, fromThreadResult } from '#runtime/nest/thread-errors';
 import { WarmUps } from '#runtime/nest/warm-ups';
@@ -64,6 +66,11 @@ export class AuditService implements OnModuleInit, OnApplicationShutdown {
     );
   }
 
+  /** A page's work is bounded, so it needs no more than its turn. */
+  readEvents(question: EventQuestion): Promise<EventPage> {
+    return this.run<EventPage>('events', question, question.reader.user);
+  }
+
   async onApplicationShutdown(): Promise<void> {
     await Promise.all([this.thread.stop(), this.slowThread.stop()]);
   }
@@ -82,7 +89,7 @@ export class AuditService implements OnModuleInit, OnApplicationShutdown {
     return (await this.run<boolean>('index', eventsAtOnce)) ? indexEveryMs : 0;
   }
 
-  private async run<Value = void>(name: string, task?: unknown): Promise<Value> {
-    return fromThreadResult((await this.thread.run(name, task)) as ThreadResult<Value>);
+  private async run<Value = void>(name: string, task?: unknown, user?: string): Promise<Value> {
+    return fromThreadResult((await this.thread.run(name, task, user)) as ThreadResult<Value>);
   }
 }

@@ -4,8 +4,10 @@ import { workerData } from 'piscina';
 import { History } from '#audit/history/history';
 import { PostgresCatalog } from '#audit/history/postgres-catalog';
 import { answer, answerAsIndexed } from '#audit/history/questions/answer';
+import { type EventQuestion, readEvents } from '#audit/history/questions/events';
 import type { AuditCall, Body } from '#contracts';
 import { Refusal, limits } from '#contracts/wire';
+import type { EventPage } from '#core/views/event-page';
 import { type ThreadResult, toThreadResult } from '#runtime/nest/thread-errors';
 import { PostgresLog } from '#runtime/postgres/postgres-log';
 import { PostgresStore } from '#runtime/postgres/postgres-store';
@@ -64,6 +66,10 @@ export function askAtLength({ call, body, user }: Question): Promise<ThreadResul
     await asked.followIndex();
     return answerAsIndexed(asked, call, body, user);
   });
+}
+
+export function events(question: EventQuestion): Promise<ThreadResult<EventPage>> {
+  return toThreadResult(async () => readEvents(await history(), question));
 }
 
 function requireTimeLeft(startMs: number): void {

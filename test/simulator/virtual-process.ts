@@ -1,6 +1,7 @@
 import type { Type } from '@nestjs/common';
 import { History } from '#audit/history/history';
 import { answer } from '#audit/history/questions/answer';
+import { readEvents } from '#audit/history/questions/events';
 import { printYaml } from '#config/native/print-yaml';
 import { translate } from '#config/translate';
 import { type CallName, calls, parse, report } from '#contracts';
@@ -99,7 +100,16 @@ export class VirtualProcess<ItsLog extends Log = MemoryLog> {
     const { clock, database, bus, logger } = around;
     const [log, store, errors] = [database.log(), database.store(), new CountedErrors()];
     const history = new History({ log: database.log(), store, catalog: database.catalog(), logger }, clock);
-    const audit: Pick<AuditService, 'ask'> = { ask: (...question) => answer(history, ...question) };
+    let turn: Promise<unknown> = Promise.resolve();
+    const inTurn = <Result>(task: () => Promise<Result>): Promise<Result> => {
+      const result = turn.then(task);
+      turn = result.catch(() => {});
+      return result;
+    };
+    const audit: Pick<AuditService, 'ask' | 'readEvents'> = {
+      ask: (...question) => inTurn(() => answer(history, ...question)),
+      readEvents: (question) => inTurn(() => readEvents(history, question)),
+    };
     const injector = new Injector(
       new Map<unknown, unknown>([
         [Log, log],

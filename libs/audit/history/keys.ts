@@ -1,7 +1,8 @@
-import { type Event, ignoreEvent } from '#contracts';
+import { type Event, eventScopes, ignoreEvent } from '#contracts';
 import type { Cluster } from '#core/cluster/cluster';
 import { findContainer } from '#core/cluster/lookup';
 import { parentPathOf } from '#core/queues/tree';
+import { audienceOf } from '#core/views/audience';
 import { indexName, mappingChangedBy, settingNamesOf } from './setting-names';
 
 /** Raised with any change to which keys an event has. An index of another format is built again. */
@@ -23,6 +24,7 @@ export const subjectKinds = [
   'workflow',
   'setting',
   'tally',
+  'audience',
 ] as const;
 export type SubjectKind = (typeof subjectKinds)[number];
 export type Note = (kind: SubjectKind, name: string) => void;
@@ -37,6 +39,21 @@ export const tallies = {
   unmapped: (workflow: string): string => `unmapped ${indexName(workflow)}`,
   updated: (workflow: string): string => `updated ${indexName(workflow)}`,
 };
+
+/** The names under `audience`: who may read an event, beside admins and auditors. No user's name has a space. */
+export const audiences = {
+  owner: (user: string): string => user,
+  everyone: 'all users',
+  /** An `app.erased` of format 1 does not name the owner, and its app may have left the state. The archive has it. */
+  unknownOwner: 'unknown owner',
+};
+
+function noteAudience(state: Cluster, event: Event, note: Note): void {
+  const audience = audienceOf(state, event);
+  if (audience.to === 'owner') note('audience', audiences.owner(audience.user));
+  else if (audience.to === 'everyone') note('audience', audiences.everyone);
+  else if (eventScopes[event.type] !== 'auditors') note('audience', audiences.unknownOwner);
+}
 
 /** Indexes the event under a queue and its ancestors. Root is left out, since every event would match it. */
 function noteQueue(path: string, note: Note): void {
@@ -123,6 +140,7 @@ export function noteSubjects(state: Cluster, event: Event, note: Note): void {
   if (named.reservation !== undefined) noteReservation(state, named.reservation, note);
   if (named.queue !== undefined) noteQueue(named.queue, note);
   if (named.by !== undefined && named.by !== node) note('user', named.by);
+  noteAudience(state, event, note);
   noteImpliedSubjects(state, event, note);
 }
 

@@ -13,10 +13,10 @@ const maxRowsAtOnce = 64;
 const positionsAtOnce = 5000;
 
 /** Gives the first position at or after one, or Infinity. Calls must not go backwards. */
-type Seek = (seq: number) => Promise<number>;
+export type Seek = (seq: number) => Promise<number>;
 
 /** Seeks within one key's index rows. Only the current row is unpacked; rows that a seek skips never are. */
-function seekIn(catalog: Catalog, key: string, toSeq: number): Seek {
+export function seekIn(catalog: Catalog, key: string, toSeq: number): Seek {
   let [rows, rowsAtOnce, exhausted] = [new Array<IndexRow>(), 2, false];
   let [seqs, place] = [new Array<number>(), 0];
   return async (seq) => {
@@ -35,7 +35,7 @@ function seekIn(catalog: Catalog, key: string, toSeq: number): Seek {
   };
 }
 
-function anyOf(seeks: Seek[]): Seek {
+export function anyOf(seeks: Seek[]): Seek {
   return seeks.length === 1
     ? seeks[0]!
     : async (seq): Promise<number> => Math.min(...(await Promise.all(seeks.map((seek) => seek(seq)))));

@@ -143,6 +143,11 @@ export const limits = {
   gatewayBacklogBytes: 64 * MiB,
   /** In the `types` of `event.read`. */
   eventTypes: 128,
+  /** The newest events, which `event.read` answers from memory. */
+  eventTailBytes: 32 * MiB,
+  /** One page of older events: the steps of its search in the index, and the commits that it reads. */
+  eventSearchSteps: 20_000,
+  eventSearchBytes: 8 * MiB,
   auditBacklog: 1000,
   userAuditBacklog: 100,
   /** How long a question may wait for its turn, keep others waiting, and run. */

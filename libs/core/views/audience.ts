@@ -12,23 +12,25 @@ export type Audience =
 const [everyone, auditors]: [Audience, Audience] = [{ to: 'everyone' }, { to: 'auditors' }];
 
 /** The owner of the app or, failing that, the reservation that an event names, if the state or the event has it. */
-export function ownerOf(state: Cluster, event: Event): string | undefined {
+export function ownerOf(state: Cluster, event: Event, seq = state.seq + 1): string | undefined {
   if (event.type === 'app.submitted' || event.type === 'reservation.created') return event.by;
   if (event.type === 'app.erased' && event.user !== undefined) return event.user;
   const { app, reservation } = event as { app?: string; reservation?: string };
   if (app !== undefined) return state.apps.get(app)?.user;
   if (reservation === undefined) return undefined;
-  return (state.reservations.get(reservation) ?? state.pastReservations.get(reservation))?.user;
+  // The id may have been used again since the event.
+  const known = [state.reservations.get(reservation), state.pastReservations.get(reservation)];
+  return known.find((one) => one && one.seq < seq)?.user;
 }
 
 /**
- * Takes the state just before the event. The state at the end of its commit gives the same, unless that commit also
- * archived the app: an event whose owner is not known is for auditors alone.
+ * Takes the state just before the event, or a later one and the event's position. An event whose owner that state does
+ * not know is for auditors alone.
  */
-export function audienceOf(state: Cluster, event: Event): Audience {
+export function audienceOf(state: Cluster, event: Event, seq?: number): Audience {
   const scope = eventScopes[event.type];
   if (scope === 'everyone') return everyone;
-  const user = scope === 'auditors' ? undefined : ownerOf(state, event);
+  const user = scope === 'auditors' ? undefined : ownerOf(state, event, seq);
   if (user === undefined) return auditors;
   return { to: 'owner', user, app: scope === 'app' ? (event as EventOf<'app.ended'>).app : undefined };
 }

@@ -16,7 +16,12 @@ export function flawOf(previous: Position, commit: Commit): string | undefined {
 }
 
 /** Told of events once they are committed. It must not change the state, which has evolved by all of them. */
-export type CommitObserver = (events: readonly Event[], firstSeq: number, atMs: number) => void;
+export type CommitObserver = (
+  events: readonly Event[],
+  firstSeq: number,
+  atMs: number,
+  commits: readonly Pick<Commit, 'writer' | 'lastSeq'>[],
+) => void;
 
 /** Called just before the state evolves by the event. */
 type Observe = (event: Event, atMs: number) => void;
@@ -92,20 +97,20 @@ export class Follower {
         if (flaw) throw new StorageError(`The log has been changed: ${flaw}`);
         const events = foldCommit(this.state, commit, observe);
         this.position = endOf(commit);
-        onCommit?.(events, commit.firstSeq, commit.atMs);
+        onCommit?.(events, commit.firstSeq, commit.atMs, [commit]);
       }
     });
   }
 
   /** Folds a commit that came by the bus. False if it is not the next one and must be read from the log. */
-  hear({ seq, lastSeq, at, previousHash, hash, events }: CommitMessage): boolean {
+  hear({ seq, lastSeq, at, writer, previousHash, hash, events }: CommitMessage): boolean {
     if (lastSeq <= this.position.seq) return true;
     if (seq !== this.position.seq + 1 || previousHash !== this.position.hash || !events) return false;
     this.changing(() => {
       const atMs = Date.parse(at);
       for (const event of events) evolve(this.state, event, atMs);
       this.position = { seq: this.state.seq, hash };
-      this.onCommit?.(events, seq, atMs);
+      this.onCommit?.(events, seq, atMs, [{ writer, lastSeq }]);
     });
     return true;
   }

@@ -1,6 +1,6 @@
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import type { CommitMessage } from '#contracts';
-import { Refusal, type Writer, limits } from '#contracts/wire';
+import { Refusal, type ServiceName, type Writer, limits } from '#contracts/wire';
 import type { Cluster } from '#core/cluster/cluster';
 import type { BackgroundTaskFactory } from './background-task';
 import { BackgroundTasks } from './background-tasks';
@@ -33,7 +33,7 @@ export class Replica implements OnModuleInit, OnModuleDestroy {
   private readonly writes: Writes;
   private readonly tasks: BackgroundTasks;
   private readonly timekeeper: Timekeeper;
-  private readonly observers = new Map<Writer, CommitObserver>();
+  private readonly observers = new Map<ServiceName, CommitObserver>();
   private heard: CommitMessage[] = [];
   private pollAtMs = 0;
   /** Why the last turn of the loop failed, if it did. */
@@ -117,8 +117,8 @@ export class Replica implements OnModuleInit, OnModuleDestroy {
   }
 
   /** Tells an observer of every service's commits while this process leads one service, and never of a replay. */
-  observe(writer: Writer, observer: CommitObserver): void {
-    this.observers.set(writer, observer);
+  observe(service: ServiceName, observer: CommitObserver): void {
+    this.observers.set(service, observer);
   }
 
   /** Settles only once the decision, or what it rests on, is committed. */
@@ -214,9 +214,9 @@ export class Replica implements OnModuleInit, OnModuleDestroy {
   }
 
   private tellObservers(...commit: Parameters<CommitObserver>): void {
-    for (const [writer, observer] of this.observers) {
+    for (const [service, observer] of this.observers) {
       try {
-        if (this.election.leads(writer)) observer(...commit);
+        if (this.election.leads(service)) observer(...commit);
       } catch (error) {
         this.faults.report(error, 'An observer of commits failed');
       }

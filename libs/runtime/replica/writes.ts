@@ -185,7 +185,7 @@ export class Writes {
       }
     }
     announce(ports.bus, from.hash, batch.commits);
-    if (last) ports.onCommit(transaction.events, from.seq + 1, transaction.nowMs);
+    if (last) ports.onCommit(transaction.events, from.seq + 1, transaction.nowMs, batch.commits);
   }
 
   /** After a failure the outcome is unknown. The log, read under its lock, tells which it was. */

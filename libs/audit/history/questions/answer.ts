@@ -20,6 +20,12 @@ const questions: { [Call in AuditCall]: Question<Call> } = {
   'audit.usage': reportUsage,
 };
 
+export async function requireIndexed(history: History): Promise<void> {
+  if (await history.catchUp(limits.eventsIndexedPerQuestion)) return;
+  const reached = `and has reached position ${history.present.seq}`;
+  throw new Refusal('unavailable', `The audit service is still indexing the log, ${reached}; ask again.`);
+}
+
 /** The answer takes in every commit that was acknowledged before the question. One question at a time. */
 export async function answer<Call extends AuditCall>(
   history: History,
@@ -27,10 +33,7 @@ export async function answer<Call extends AuditCall>(
   body: Body<Call>,
   user: string,
 ): AsyncReply<Call> {
-  if (!(await history.catchUp(limits.eventsIndexedPerQuestion))) {
-    const reached = `and has reached position ${history.present.seq}`;
-    throw new Refusal('unavailable', `The audit service is still indexing the log, ${reached}; ask again.`);
-  }
+  await requireIndexed(history);
   return answerAsIndexed(history, call, body, user);
 }
 
