@@ -1,5 +1,6 @@
 import { parseArgs } from 'node:util';
 import { agent } from './agent';
+import { events } from './events';
 import { idle, million } from './footprint';
 import { growth } from './growth';
 import { type Measurement, isMet, markdownOf } from './measurement';
@@ -11,6 +12,7 @@ import { latency, submissions } from './submissions';
 const parts: Record<string, () => Measurement[] | Promise<Measurement[]>> = {
   submissions,
   latency,
+  events,
   million,
   idle,
   stalls,

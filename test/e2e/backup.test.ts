@@ -167,7 +167,7 @@ test('payloads are erased on demand, by the owner, once the app has ended', asyn
   expect(await payloadApps(rig)).toEqual(['running']);
   expect(await erase('retired', 'alice')).toMatchObject({ ok: true, seq });
   expect(await rig.sql(`SELECT data FROM allot.events WHERE type = 'app.erased'`)).toEqual([
-    { data: { type: 'app.erased', by: 'alice', app: 'retired' } },
+    { data: { type: 'app.erased', by: 'alice', app: 'retired', user: 'alice' } },
   ]);
 });
 

@@ -20,7 +20,7 @@ export type CommitObserver = (
   events: readonly Event[],
   firstSeq: number,
   atMs: number,
-  commits: readonly Pick<Commit, 'writer' | 'lastSeq'>[],
+  commits: readonly { writer: string; lastSeq: number }[],
 ) => void;
 
 /** Called just before the state evolves by the event. */

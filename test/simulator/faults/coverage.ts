@@ -44,6 +44,7 @@ const observations = [
   'refusal',
   'reply checked',
   'digest compared',
+  'events compared',
   'seat taken over',
   'request dropped by a deposed copy',
   'start from a snapshot',

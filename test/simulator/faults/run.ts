@@ -55,6 +55,7 @@ async function simulate(world: World): Promise<void> {
   await recovery.requireRecovery();
   await recovery.requireEmptied(workload);
   await recovery.requirePromptStart();
+  await workload.eventReaders.requireAllHeard();
   const verdict = await verify([...world.database.commits]);
   if (!verdict.ok) world.fail(`audit verify fails at ${verdict.error.seq}: ${verdict.error.message}`);
 }

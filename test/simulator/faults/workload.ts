@@ -11,6 +11,7 @@ import {
   taskOrGang,
   users,
 } from '../random-requests';
+import { EventReaders } from './event-readers';
 import type { Answer } from './network';
 import type { SimulatedCluster } from './simulated-cluster';
 import { commandOf } from './simulated-job';
@@ -25,6 +26,7 @@ const maxLiveApps = 12;
 
 /** What users and admins ask for. They choose among what the log says is there, so most requests have an effect. */
 export class RandomWorkload {
+  readonly eventReaders: EventReaders;
   private readonly submitted: [Request<'app.submit'>, string][] = [];
   private readonly booked: string[] = [];
   private readonly commands: Command[];
@@ -32,6 +34,7 @@ export class RandomWorkload {
   constructor(private readonly cluster: SimulatedCluster) {
     const { client, world } = cluster;
     const { random } = world;
+    this.eventReaders = new EventReaders(cluster);
     const times = (weight: number, command: Command): Command[] => Array<Command>(weight).fill(command);
     this.commands = [
       times(44, () =>
@@ -72,6 +75,7 @@ export class RandomWorkload {
     world.count('command');
     void world.random.pick(this.commands)!();
     if (world.random.chance(8)) void this.read();
+    if (world.random.chance(30)) this.eventReaders.readOnce();
   }
 
   async configure(): Promise<void> {

@@ -89,6 +89,7 @@ test.each<Case>([
   ]),
   ['lea could not change an app of ann in root.b', of('app.ended', 'lease'), { by: 'lea' }],
   ['lea added commands', { type: 'task.changed', by: 'ann' }, { by: 'lea' }],
+  ['the app belonged to ann, not bob', of('app.erased'), { user: 'bob' }],
   ['no such app had ended', of('app.erased'), { app: 'booked' }],
   ['not been told to stop', of('container.ended', 'process'), { reason: 'killed' }, 'end'],
   ['n2 could not say so', of('container.ended', 'process'), { by: 'n2' }, 'end'],

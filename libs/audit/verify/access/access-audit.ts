@@ -69,7 +69,7 @@ export class AccessAudit implements DecisionAudit {
       case 'app.ended':
         return apps.end(event);
       case 'app.erased':
-        return apps.erase(event.app, event.by);
+        return apps.erase(event);
       case 'reservation.created':
         return mayBook(now, event.by, event.queue)
           ? undefined

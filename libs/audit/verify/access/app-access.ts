@@ -54,8 +54,9 @@ export class AppAccess {
     return by === undefined ? undefined : this.ownerBreach(by, owner);
   }
 
-  erase(id: string, by: string): string | undefined {
+  erase({ app: id, by, user }: EventOf<'app.erased'>): string | undefined {
     const app = this.lately.get(id) ?? this.earlier?.get(id);
+    if (app && user !== undefined && user !== app.user) return `the app belonged to ${app.user}, not ${user}`;
     if (app) return this.ownerBreach(by, app);
     return this.earlier && !this.live(id) ? undefined : 'no such app had ended';
   }
