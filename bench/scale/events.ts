@@ -10,13 +10,21 @@ import { atRate, whileBeating } from './traffic';
 const [users, perSecond, warmSeconds, timedSeconds] = [1000, 200, 5, 10];
 const patienceMs = 60_000;
 
-/** From sending a submission until its owner has the event, so the time includes the commit. */
-async function delaysMs(nats: NatsConnection): Promise<number[]> {
+/** From sending a submission until its owner has the event, and until the reply. Both include the commit. */
+type Delays = Record<'event' | 'reply', number[]>;
+
+async function delaysMs(nats: NatsConnection): Promise<Delays> {
   const workload = clusterOf(usual);
   const apps = appsIn(usual, 'app', perSecond * (warmSeconds + timedSeconds), {
     count: 1,
     resources: standard,
-  }).map(({ spec }, index) => ({ spec, user: `user-${index % users}`, sentMs: NaN, heardMs: NaN }));
+  }).map(({ spec }, index) => ({
+    spec,
+    user: `user-${index % users}`,
+    sentMs: NaN,
+    heardMs: NaN,
+    repliedMs: NaN,
+  }));
   const byId = new Map(apps.map((app) => [app.spec.id, app]));
   await prepare(nats, workload);
   const read = (user: string, body: object): Promise<Answers['event.read'] & { seq: number }> =>
@@ -45,7 +53,10 @@ async function delaysMs(nats: NatsConnection): Promise<number[]> {
     await atRate(perSecond, (index) => {
       const app = apps[index]!;
       app.sentMs = performance.now();
-      ask(nats, subjects.call('app.submit', app.user), app.spec).catch(fail);
+      ask(nats, subjects.call('app.submit', app.user), app.spec).then(
+        () => (app.repliedMs = performance.now()),
+        fail,
+      );
       return index + 1 < apps.length;
     });
     const untilMs = performance.now() + patienceMs;
@@ -57,16 +68,20 @@ async function delaysMs(nats: NatsConnection): Promise<number[]> {
   await Promise.all(following);
   if (failure) throw failure;
   if (heard < apps.length) throw new Error(`${apps.length - heard} events did not reach their owners`);
-  return apps.slice(perSecond * warmSeconds).map(({ sentMs, heardMs }) => heardMs - sentMs);
+  const timed = apps.slice(perSecond * warmSeconds);
+  return {
+    event: timed.map(({ sentMs, heardMs }) => heardMs - sentMs),
+    reply: timed.map(({ sentMs, repliedMs }) => repliedMs - sentMs),
+  };
 }
 
 export async function events(): Promise<Measurement[]> {
   const [one, apart] = [await withServers(['all'], delaysMs), await withServers(serviceNames, delaysMs)];
-  return [50, 99].map((percent) => ({
-    what: `Submission to its event, with 1,000 users waiting, p${percent}`,
+  const row = (until: keyof Delays, percent: number): Measurement => ({
+    what: `Submission to its ${until}, with 1,000 users waiting, p${percent}`,
     unit: ' ms',
-    value: quantile(one, percent / 100),
-    separate: quantile(apart, percent / 100),
-    target: percent === 99 ? { under: 50 } : undefined,
-  }));
+    value: quantile(one[until], percent / 100),
+    separate: quantile(apart[until], percent / 100),
+  });
+  return [row('event', 50), { ...row('event', 99), target: { under: 50 } }, row('reply', 99)];
 }
