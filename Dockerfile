@@ -14,6 +14,7 @@ WORKDIR /opt/allot
 COPY --from=build /opt/allot/package.json /opt/allot/LICENSE ./
 COPY --from=build /opt/allot/node_modules node_modules
 COPY --from=build /opt/allot/dist dist
+COPY --from=build /opt/allot/schema schema
 RUN ln -s /opt/allot/dist/services/cli/main.js /usr/local/bin/allot
 # The agent's monitors need only perl-base, which every Debian image has.
 RUN perl -I dist/services/agent/monitor -c dist/services/agent/monitor/main.pl

@@ -1,6 +1,5 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { type Exchange, exchangesOf, parameters } from './exchanges';
+import { infoOf } from './info';
 import { TypeSchemas } from './type-schemas';
 
 const description = [
@@ -57,13 +56,11 @@ function operationOf({ name, action, tag, reply }: Exchange): object {
 
 /** The text of schema/asyncapi.json, from the source in the checkout at `root`. */
 export function printAsyncApi(root: string): string {
-  const manifest = readFileSync(join(root, 'package.json'), 'utf8');
-  const { version, license } = JSON.parse(manifest) as { version: string; license: string };
   const types = new TypeSchemas(root);
   const exchanges = exchangesOf(types);
   const document = {
     asyncapi: '3.0.0',
-    info: { title: 'Allot', version, description, license: { name: license } },
+    info: infoOf(root, description),
     defaultContentType: 'application/json',
     servers: {
       local: {

@@ -37,7 +37,7 @@ function successWith(types: TypeSchemas, answer: Schema): Exchange['reply'] {
   return { payload: { allOf: [types.named('Acknowledgement'), answer] }, mayRefuse: true };
 }
 
-function callExchanges(types: TypeSchemas): Exchange[] {
+export function callExchanges(types: TypeSchemas): Exchange[] {
   return Object.entries(calls).map(([call, { body, service, summary }]) => ({
     name: call,
     address: subjects.call(call, '{user}'),

@@ -1,16 +1,8 @@
 import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
 import type { Response } from 'express';
-import { type ErrorCode, Refusal } from '#contracts/wire';
+import { type ErrorCode, Refusal, statusByCode } from '#contracts/wire';
 import type { Logger } from '#runtime/replica/ports';
 
-const statusByCode: Record<ErrorCode, number> = {
-  invalid: 400,
-  forbidden: 403,
-  'not-found': 404,
-  conflict: 409,
-  unavailable: 503,
-  internal: 500,
-};
 const codeByStatus: Record<number, ErrorCode> = { 401: 'forbidden', 403: 'forbidden', 404: 'not-found' };
 
 export interface HttpFailure {

@@ -2,6 +2,7 @@ import { type DynamicModule, Module } from '@nestjs/common';
 import { APP_GUARD } from '@nestjs/core';
 import { CallsController } from './calls.controller';
 import { ClusterAccess } from './cluster-access';
+import { EventsController } from './events/events.controller';
 import { HttpFailures } from './failures';
 import { GatewayMetrics } from './metrics/gateway-metrics';
 import { MetricsController } from './metrics/metrics.controller';
@@ -10,7 +11,8 @@ import { YarnModule } from './yarn/yarn.module';
 
 @Module({
   imports: [YarnModule],
-  controllers: [CallsController, MetricsController],
+  // The first route that fits wins, and those of the calls fit every name under /api.
+  controllers: [EventsController, CallsController, MetricsController],
   providers: [{ provide: APP_GUARD, useClass: TokenGuard }],
 })
 export class GatewayModule {

@@ -18,6 +18,7 @@ import { GatewayMetrics } from './metrics/gateway-metrics';
 import { gatewayProblems } from './readiness';
 
 const consoleFolder = join(__dirname, '../../console');
+const schemaFolder = join(__dirname, '../../../schema');
 
 export async function startGateway(
   { natsUrl, httpUrl, readiness }: { natsUrl: string; httpUrl: URL; readiness: Readiness },
@@ -46,6 +47,13 @@ export async function startGateway(
   app.use(helmet({ strictTransportSecurity: false, contentSecurityPolicy: { directives } }));
   app.use(healthRoutes(readiness));
   app.useStaticAssets(consoleFolder);
+  // Without `root`, a package that is installed under a folder such as `.nvm` would count as hidden.
+  app
+    .getHttpAdapter()
+    .getInstance()
+    .get('/api/openapi.json', (_: Request, response: Response) =>
+      response.sendFile('openapi.json', { root: schemaFolder }),
+    );
   // What follows depends on the token, so no cache may keep it.
   app.use((_: Request, response: Response, next: NextFunction) => {
     response.setHeader('Cache-Control', 'no-store');

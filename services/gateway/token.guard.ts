@@ -23,6 +23,10 @@ function bodyBytesOf({ headers, params }: Request<{ call?: string }>): number {
   return Math.min(stated, bodyLimitOf(params.call ?? ''));
 }
 
+export function tokenOf({ headers }: Request): string | undefined {
+  return /^Bearer +(\S+) *$/i.exec(headers.authorization ?? '')?.[1];
+}
+
 /** Gives a handler the client that speaks as the token's user. */
 export const Caller = createParamDecorator((_: unknown, context: ExecutionContext): Client | undefined =>
   callers.get(context.switchToHttp().getRequest<Request>()),
@@ -36,7 +40,7 @@ export class TokenGuard implements CanActivate {
   async canActivate(context: ExecutionContext): Promise<boolean> {
     const http = context.switchToHttp();
     const request = http.getRequest<Request>();
-    const token = /^Bearer +(\S+) *$/i.exec(request.headers.authorization ?? '')?.[1];
+    const token = tokenOf(request);
     const caller = token && (await this.cluster.callerOf(token));
     const response = http.getResponse<Response>();
     if (caller) {

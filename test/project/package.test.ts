@@ -16,6 +16,7 @@ beforeAll(() => {
 test('it has the command, the client with its types, the console and the schemas', () => {
   const { bin, main, types } = manifest;
   const wanted = [bin.allot, main, types, 'dist/console/index.html', 'schema/asyncapi.json', 'LICENSE'];
+  wanted.push('schema/openapi.json');
   wanted.push('systemd/allot.service', 'systemd/allot-agent.service', 'systemd/subgroup.conf');
   expect(wanted.filter((file) => !files.includes(file))).toEqual([]);
 });

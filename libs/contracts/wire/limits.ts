@@ -141,6 +141,9 @@ export const limits = {
   /** One user's open requests at a gateway, and the bodies of all users'. */
   gatewayBacklog: 2000,
   gatewayBacklogBytes: 64 * MiB,
+  /** One user's event streams at a gateway, and how long a reader may take over one page of events. */
+  userStreams: 64,
+  streamStallSeconds: 30,
   auditBacklog: 1000,
   userAuditBacklog: 100,
   /** How long a question may wait for its turn, keep others waiting, and run. */

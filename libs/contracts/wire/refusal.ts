@@ -8,6 +8,16 @@ export const errorCodes = [
 ] as const;
 export type ErrorCode = (typeof errorCodes)[number];
 
+/** How the gateway answers each over HTTP. */
+export const statusByCode: Record<ErrorCode, number> = {
+  invalid: 400,
+  forbidden: 403,
+  'not-found': 404,
+  conflict: 409,
+  unavailable: 503,
+  internal: 500,
+};
+
 export interface Failure {
   ok: false;
   error: { code: ErrorCode; message: string };

@@ -16,6 +16,12 @@ const routes = new Map([
   ['readyz', 'health'],
 ]);
 
+function routeOf(url: string): string {
+  // A stream lasts for hours, which would swamp the durations of the calls.
+  if (/^\/api\/events\/?(\?|$)/i.test(url)) return 'events';
+  return routes.get(url.split(/[/?]/, 2)[1]?.toLowerCase() ?? '') ?? 'other';
+}
+
 /** What a gateway measures of itself. */
 export class GatewayMetrics {
   private readonly registry = new Registry();
@@ -42,7 +48,7 @@ export class GatewayMetrics {
 
   /** Express middleware, to come before all others. */
   readonly measure = ({ url = '' }: IncomingMessage, response: ServerResponse, next: () => void): void => {
-    const route = routes.get(url.split(/[/?]/, 2)[1]?.toLowerCase() ?? '') ?? 'other';
+    const route = routeOf(url);
     const stopTimer = this.durations.startTimer({ route });
     this.open.inc();
     response.once('close', () => {
