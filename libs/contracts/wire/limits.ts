@@ -144,6 +144,8 @@ export const limits = {
   /** One user's event streams at a gateway, and how long a reader may take over one page of events. */
   userStreams: 64,
   streamStallSeconds: 30,
+  /** In the `types` of `event.read`. */
+  eventTypes: 128,
   auditBacklog: 1000,
   userAuditBacklog: 100,
   /** How long a question may wait for its turn, keep others waiting, and run. */
