@@ -43,6 +43,7 @@ test('a reader that stalls holds one page, and is cut', async () => {
 test('a quiet stream gets comments, and a reader that leaves ends the wait', async () => {
   const { reader, ended } = await relay(async (_, { wait }, { signal }) => {
     if (wait) await once(signal, 'abort');
+    signal.throwIfAborted();
     return { events: [], seq: 7, epoch: 2 };
   });
   const next = async () => String((await once(reader, 'data'))[0]);
