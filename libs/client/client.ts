@@ -3,6 +3,8 @@ import type { NatsConnection } from 'nats';
 import type { Answers, CallName, Request, Success } from '#contracts';
 import { Refusal, subjects } from '#contracts/wire';
 import { type HeartbeatBody, type HeartbeatOptions, type Heartbeats, keepBeating } from './heartbeats';
+import { NodeService } from './node/node-service';
+import type { NodeOptions, RunningNode } from './node/options';
 import { type CallOptions, request } from './request';
 import { subjectName } from './subject-name';
 
@@ -44,6 +46,7 @@ const nounOf = (call: string): string => call.slice(0, call.indexOf('.'));
 
 export class Client {
   private readonly closing = new AbortController();
+  private readonly nodes = new Set<NodeService>();
 
   constructor(
     private readonly nats: NatsConnection,
@@ -131,9 +134,19 @@ export class Client {
     return keepBeating((signal) => beat(1000, signal), this.closing.signal, options);
   }
 
-  /** Ends watches and heartbeats too. */
+  /** Registers a node that runs commands, and serves it through `start` and `stop` until it is closed. */
+  async node(name: string, options: NodeOptions): Promise<RunningNode> {
+    const node = new NodeService(this.nats, subjectName(name, 'The node'), options, this.deadlineMs);
+    this.nodes.add(node);
+    void node.closed.then(() => this.nodes.delete(node));
+    await node.joined;
+    return node;
+  }
+
+  /** Ends watches, events and heartbeats too, and first closes each node. */
   async close(): Promise<void> {
     this.closing.abort();
+    await Promise.all([...this.nodes].map((node) => node.close()));
     await this.nats.close();
   }
 

@@ -10,6 +10,7 @@ export type {
   Reason,
   Request,
   ReservationView,
+  StartOrder,
   Success,
   Usage,
 } from '#contracts';
@@ -17,4 +18,5 @@ export { type ErrorCode, Refusal } from '#contracts/wire';
 export { Client, type LogsOptions, type Reply, type WatchOptions } from './client';
 export { type ConnectOptions, connect } from './connect';
 export type { HeartbeatBody, HeartbeatOptions, Heartbeats } from './heartbeats';
+export type { Exit, NodeOptions, RunningNode } from './node/options';
 export type { CallOptions } from './request';

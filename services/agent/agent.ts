@@ -1,8 +1,8 @@
+import { WakeSignal } from '#client/node/wake-signal';
 import type { Heartbeat, ReportAnswer, Success } from '#contracts';
 import { type Failure, Refusal } from '#contracts/wire';
 import type { Clock } from '#runtime/replica/ports';
 import { type Action, JobTable } from './decisions/job-table';
-import { WakeSignal } from './wake-signal';
 
 /** What the agent needs of the world. The simulator gives it these in virtual time. */
 export interface AgentPorts {

@@ -1,11 +1,21 @@
-import type { Clock } from '#runtime/replica/ports';
+/** `after` returns what cancels the timer. */
+interface Timers {
+  after(delayMs: number, run: () => void): () => void;
+}
+
+const realTimers: Timers = {
+  after(delayMs, run) {
+    const timer = setTimeout(run, delayMs);
+    return (): void => clearTimeout(timer);
+  },
+};
 
 /** Wakes one loop from its pause. A wake while the loop is busy ends its next pause, so none is missed. */
 export class WakeSignal {
   private isSet = false;
   private endPause: (() => void) | undefined;
 
-  constructor(private readonly clock: Pick<Clock, 'after'>) {}
+  constructor(private readonly clock: Timers = realTimers) {}
 
   readonly wake = (): void => {
     this.isSet = true;
