@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import type { NatsConnection } from 'nats';
-import type { Answers, CallName, Request, Success } from '#contracts';
+import type { Answers, CallName, EventTypePattern, Request, Success } from '#contracts';
 import { Refusal, subjects } from '#contracts/wire';
+import { type EventCursor, type EventsOptions, type StreamedEvent, streamEvents } from './events';
 import { type HeartbeatBody, type HeartbeatOptions, type Heartbeats, keepBeating } from './heartbeats';
 import { NodeService } from './node/node-service';
 import type { NodeOptions, RunningNode } from './node/options';
@@ -96,6 +97,28 @@ export class Client {
     } catch (error) {
       if (!signal?.aborted && !this.closing.signal.aborted) throw error;
     }
+  }
+
+  /**
+   * Each event that the user may see, oldest first, until the signal aborts or the client closes. It outlasts any
+   * outage. A cursor that a restore took back is thrown as a `conflict`.
+   */
+  events<Pattern extends EventTypePattern = EventTypePattern>(
+    options: EventsOptions<Pattern> = {},
+  ): AsyncGenerator<StreamedEvent<Pattern>, void> {
+    const { signal } = options;
+    return streamEvents(
+      (body) => this.call('event.read', body, { signal, deadlineMs: Infinity }),
+      options,
+      pollSeconds,
+      () => this.closing.signal.aborted || signal?.aborted === true,
+    );
+  }
+
+  /** The cursor of this moment: `events` gives all that happens after it. */
+  async eventCursor(options?: CallOptions): Promise<EventCursor> {
+    const { seq, epoch } = await this.call('event.read', {}, options);
+    return { after: seq, epoch };
   }
 
   /** One app and its changed containers, from its submission until it and all of them have ended. */

@@ -17,6 +17,8 @@ export type {
 export { type ErrorCode, Refusal } from '#contracts/wire';
 export { Client, type LogsOptions, type Reply, type WatchOptions } from './client';
 export { type ConnectOptions, connect } from './connect';
+export type * from './event-types';
+export type { EventCursor, EventsOptions, StreamedEvent } from './events';
 export type { HeartbeatBody, HeartbeatOptions, Heartbeats } from './heartbeats';
 export type { Exit, NodeOptions, RunningNode } from './node/options';
 export type { CallOptions } from './request';

@@ -28,9 +28,18 @@ export class ContainerTable {
     return this.strays.size > 0;
   }
 
+  isRunning(id: string): boolean {
+    return this.runs.has(id);
+  }
+
   /** Names every container, since the scheduler would order one that is left out to be started. */
   report(): Report {
-    const report: Report = { running: [...this.runs.keys()], finished: [], confirmsStops: true, skipsLeases: true };
+    const report: Report = {
+      running: [...this.runs.keys()],
+      finished: [],
+      confirmsStops: true,
+      skipsLeases: true,
+    };
     let bytes = 0;
     for (const end of this.ends.values()) {
       if (bytes <= finishedBytes) bytes += Buffer.byteLength(JSON.stringify(end));

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
-import type { NatsConnection } from 'nats';
-import type { Report, ReportAnswer, Success } from '#contracts';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Msg, NatsConnection } from 'nats';
+import type { OutputAnswer, OutputRequest, Report, ReportAnswer, Success } from '#contracts';
 import { Refusal, subjects } from '#contracts/wire';
 import { request } from '../request';
 import { messageOf } from './container-run';
@@ -21,10 +22,27 @@ export class NodeLink {
     private readonly onError: (error: Error) => void,
   ) {}
 
-  /** Returns what ends the subscription. */
-  onWake(wake: () => void): () => void {
-    const subscription = this.nats.subscribe(subjects.wake(this.node), { callback: wake });
-    return (): void => subscription.unsubscribe();
+  get isClosed(): boolean {
+    return this.nats.isClosed();
+  }
+
+  /** Returns what ends the subscriptions. */
+  listen(wake: () => void, isRunning: (id: string) => boolean): () => void {
+    // It keeps no output, but says so: `allot run` and `allot logs` would take silence for an outage.
+    const tellOutput = async (message: Msg): Promise<void> => {
+      const { id, from, waitMs } = message.json<OutputRequest>();
+      if (isRunning(id)) await sleep(waitMs, undefined, { ref: false });
+      const answer: OutputAnswer = { found: { output: [], offset: from, done: !isRunning(id) } };
+      if (message.reply?.startsWith('_INBOX.')) message.respond(JSON.stringify(answer));
+    };
+    const subscriptions = [
+      this.nats.subscribe(subjects.wake(this.node), { callback: wake }),
+      this.nats.subscribe(subjects.output(this.node), {
+        // The scheduler asks again for an answer that could not be sent.
+        callback: (_, message) => void tellOutput(message).catch(() => undefined),
+      }),
+    ];
+    return (): void => subscriptions.forEach((subscription) => subscription.unsubscribe());
   }
 
   heartbeat(fields: NodeFields, deadlineMs: number): Promise<Success> {
@@ -39,7 +57,9 @@ export class NodeLink {
 
   /** Whether a later run serves this node. An earlier `boot` proves nothing: a restore brings those back. */
   async isReplaced(deadlineMs: number): Promise<boolean> {
-    const answer = await this.report({ running: [], finished: [], asksBoot: true }, deadlineMs).catch(() => undefined);
+    const answer = await this.report({ running: [], finished: [], asksBoot: true }, deadlineMs).catch(
+      () => undefined,
+    );
     const boot = answer?.boot ?? '';
     return bootPattern.test(boot) && boot > this.boot;
   }
@@ -51,7 +71,8 @@ export class NodeLink {
       this.troubles.delete(kind);
       return true;
     } catch (error) {
-      const trouble = error instanceof Refusal && error.code === 'unavailable' ? error.code : messageOf(error);
+      const trouble =
+        error instanceof Refusal && error.code === 'unavailable' ? error.code : messageOf(error);
       const isNew = this.troubles.get(kind) !== trouble;
       this.troubles.set(kind, trouble);
       if (isNew) this.onError(error instanceof Error ? error : new Error(trouble));

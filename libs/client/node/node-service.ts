@@ -46,7 +46,8 @@ export class NodeService implements RunningNode {
     this.everyMs = everyMs;
     this.describe = async (): Promise<NodeFields> => ({ ...fields, ...(await describe?.()) });
     // Outside the loops, so that a throw is the author's uncaught exception and does not end one unseen.
-    this.onError = (error): void => queueMicrotask(() => (onError ? onError(error) : process.emitWarning(error)));
+    this.onError = (error): void =>
+      queueMicrotask(() => (onError ? onError(error) : process.emitWarning(error)));
     this.link = new NodeLink(nats, name, this.onError);
     this.table = new ContainerTable({ start, stop, warn }, this.reportNow.wake, this.onError);
     // Before the first heartbeat, an order may be for a container that the last run has started.
@@ -55,6 +56,8 @@ export class NodeService implements RunningNode {
       () => this.serve(),
       () => undefined,
     );
+    // As when its credential is revoked. The node will be lost, so its work must not go on.
+    void nats.closed().then(() => this.close());
   }
 
   close(): Promise<void> {
@@ -65,10 +68,10 @@ export class NodeService implements RunningNode {
   }
 
   private async serve(): Promise<void> {
-    const unsubscribe = this.link.onWake(this.reportNow.wake);
+    const unsubscribe = this.link.listen(this.reportNow.wake, (id) => this.table.isRunning(id));
     const reporting = this.keepReporting();
     // The last of these says that it takes nothing, or the scheduler would place the same work here again.
-    for (let isLast = false; !isLast; ) {
+    for (let isLast = false; !isLast;) {
       if (!this.isClosing) await this.beatNow.pause(this.everyMs);
       isLast = this.isClosing;
       await this.tryBeat();
@@ -91,23 +94,29 @@ export class NodeService implements RunningNode {
   private async beat(deadlineMs: number, changes?: Partial<NodeFields>): Promise<void> {
     const fields = await this.describe();
     const problem = this.isClosing ? closedProblem : this.table.anyStray && strayProblem;
-    await this.link.heartbeat({ ...fields, ...(problem && { accepting: false, problem }), ...changes }, deadlineMs);
+    await this.link.heartbeat(
+      { ...fields, ...(problem && { accepting: false, problem }), ...changes },
+      deadlineMs,
+    );
   }
 
   /** Two runs that both beat would end each other's containers for ever, so the earlier gives way. */
   private async tryBeat(changes?: Partial<NodeFields>): Promise<void> {
     if (this.isReplaced) return;
     this.isReplaced = await this.link.isReplaced(Math.min(this.everyMs, beatDeadlineMs));
-    if (!this.isReplaced) return void (await this.link.attempt('heartbeat', () => this.beat(beatDeadlineMs, changes)));
+    if (!this.isReplaced)
+      return void (await this.link.attempt('heartbeat', () => this.beat(beatDeadlineMs, changes)));
     this.onError(new Refusal('conflict', `Another process now serves node ${this.name}, so this one stops.`));
     void this.close();
   }
 
   private async keepReporting(): Promise<void> {
-    while (!this.isReplaced) {
-      if (this.leaveByMs !== undefined && (!this.table.anyUnreported || performance.now() > this.leaveByMs)) return;
+    while (!this.isReplaced && !this.link.isClosed) {
+      if (this.leaveByMs !== undefined && (!this.table.anyUnreported || performance.now() > this.leaveByMs))
+        return;
       if (!(await this.link.attempt('report', () => this.exchange()))) await sleep(retryMs);
-      else if (!this.table.anyUnreported && this.leaveByMs === undefined) await this.reportNow.pause(idleReportMs);
+      else if (!this.table.anyUnreported && this.leaveByMs === undefined)
+        await this.reportNow.pause(idleReportMs);
     }
   }
 

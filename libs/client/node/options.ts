@@ -33,7 +33,7 @@ export interface NodeOptions extends NodeFields, Handlers {
 }
 
 export interface RunningNode {
-  /** Resolves after `close`, or once a later process has taken the node's name and the work here has stopped. */
+  /** Resolves after `close`, or once its work has stopped because a later process took its name or the connection ended. */
   readonly closed: Promise<void>;
   /** Stops every container, hands them back to be placed elsewhere, and takes the node out of the pool. */
   close(): Promise<void>;
