@@ -53,7 +53,7 @@ export async function* streamEvents<Pattern extends EventTypePattern>(
     for (const event of reply.events) {
       if (isOver()) return;
       const cursor = { after: event.seq, epoch: reply.epoch };
-      yield { ...event, cursor: { ...cursor } } as StreamedEvent<Pattern>;
+      yield { ...event, cursor: { ...cursor } } as unknown as StreamedEvent<Pattern>;
       await moveTo(cursor);
     }
     await moveTo({ after: reply.seq, epoch: reply.epoch });
