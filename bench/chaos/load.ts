@@ -35,9 +35,10 @@ export class Load {
   private readonly running: Promise<void>[] = [];
   private stopped = false;
 
-  /** Each command adds its container's id to `startsFile`. */
+  /** Each command adds its container's id to `startsFile`. `user` is the one whose events the consumer reads. */
   constructor(
     private readonly client: Client,
+    private readonly user: Client,
     private readonly startsFile: string,
   ) {}
 
@@ -50,7 +51,9 @@ export class Load {
     await this.submit('lasting-command', this.command('exec sleep 86400'));
 
     for (let index = 0; index < submitters; index++)
-      this.keepCalling('scheduler', 20, (turn) => this.lease(`lease-${index}-${turn}`));
+      this.keepCalling('scheduler', 20, (turn) =>
+        this.lease(`lease-${index}-${turn}`, index === 0 ? this.user : this.client),
+      );
     this.keepCalling('node-registry', 50, (turn) => this.moveNode(`rack-${turn}`));
     this.keepCalling('queue-config', 100, (turn) => this.configure(turn));
     this.keepCalling('audit', 100, () => this.client.call('audit.log', { app: 'lasting-lease', limit: 1 }));
@@ -102,14 +105,14 @@ export class Load {
     );
   }
 
-  private async submit(id: string, task: object): Promise<void> {
-    await this.client.call('app.submit', { id, queue: 'all', tasks: [task] });
+  private async submit(id: string, task: object, client: Client = this.client): Promise<void> {
+    await client.call('app.submit', { id, queue: 'all', tasks: [task] });
     this.acknowledged.submitted.push(id);
   }
 
-  private async lease(id: string): Promise<void> {
-    await this.submit(id, { count: 3, attributes: { kind: 'leases' } });
-    await this.client.call('app.kill', { id });
+  private async lease(id: string, client: Client): Promise<void> {
+    await this.submit(id, { count: 3, attributes: { kind: 'leases' } }, client);
+    await client.call('app.kill', { id });
     this.acknowledged.ended.push(id);
   }
 

@@ -36,7 +36,7 @@ async function main(): Promise<void> {
   console.error(`Seed ${values.seed}, ${count} faults. If the run fails, its logs and data stay in ${home}.`);
 
   const plan = { home, seed: values.seed, faults: count, say: console.error, signal: stopping.signal };
-  const { gaps, acknowledged, events, violations } = await runChaos(plan);
+  const { gaps, acknowledged, events, consumer, violations } = await runChaos(plan);
   console.log(gapTable(gaps).join('\n'));
   if (violations.length > 0)
     throw new Error([`${violations.length} flaws:`, ...violations.slice(0, shownViolations)].join('\n'));
@@ -44,6 +44,9 @@ async function main(): Promise<void> {
     `Each of ${acknowledged} acknowledged writes is in the log once. No node, running work or seat was`,
   );
   console.log(`lost without cause. The ${events} events verify, and give the live digest.`);
+  console.log(
+    `The consumer, killed ${consumer.kills} times, got each of its ${consumer.events} events in order.`,
+  );
   rmSync(scratch, { recursive: true });
 }
 

@@ -10,6 +10,8 @@ import { serviceNames } from '#contracts/wire';
 import { migrate } from '#runtime/postgres/migrate';
 import { startStack } from '../../services/cli/local-stack/stack';
 import { Random } from '../oracle/random';
+import { Consumer } from './consumer';
+import { type ConsumerEvidence, consumerViolations } from './consumer-verdict';
 import { Deployment } from './deployment';
 import { type ChaosContext, type ChaosFault, schedule } from './faults';
 import { Load } from './load';
@@ -28,6 +30,7 @@ export interface ChaosResult {
   gaps: { fault: ChaosFault; gapMs: number }[];
   acknowledged: number;
   events: number;
+  consumer: { events: number; kills: number };
   violations: string[];
 }
 
@@ -58,37 +61,72 @@ async function injectFaults(
 }
 
 /** Read with plain SQL, so that the checks share no code with the services. */
-async function eventsIn(databaseUrl: string): Promise<Evidence['events']> {
-  const postgres = new PostgresClient(databaseUrl);
+async function rowsOf<Row extends object>({ env }: Deployment, sql: string): Promise<Row[]> {
+  const postgres = new PostgresClient(env.ALLOT_DATABASE_URL);
   await postgres.connect();
   try {
-    const { rows } = await postgres.query<Evidence['events'][number]>(`
-      SELECT (extract(epoch FROM at) * 1000)::float8 AS "atMs", data AS event FROM allot.events
-      WHERE type <> 'container.granted' AND (type <> 'container.ended' OR data->>'app' NOT LIKE 'lease-%')`);
-    return rows;
+    return (await postgres.query<Row>(sql)).rows;
   } finally {
     await postgres.end();
   }
 }
 
-async function verify(client: Client, { env }: Deployment): Promise<{ seq: number; violations: string[] }> {
+const eventsSql = `
+  SELECT (extract(epoch FROM at) * 1000)::float8 AS "atMs", data AS event FROM allot.events
+  WHERE type <> 'container.granted' AND (type <> 'container.ended' OR data->>'app' NOT LIKE 'lease-%')`;
+
+async function checkConsumer(
+  consumer: Consumer,
+  user: string,
+  deployment: Deployment,
+  seq: number,
+): Promise<ChaosResult['consumer'] & { violations: string[] }> {
+  const seen = await consumer.seenUpTo(seq);
+  const log = await rowsOf<ConsumerEvidence['log'][number]>(
+    deployment,
+    `SELECT seq::float8 AS seq, type, data->>'app' AS app, data->>'user' AS "user" FROM allot.events
+    WHERE seq <= ${seq} ORDER BY 1`,
+  );
+  const { kills } = consumer;
+  return { events: new Set(seen).size, kills, violations: consumerViolations({ user, log, seen, kills }) };
+}
+
+async function allot<Output>({ env }: Deployment, ...args: string[]): Promise<Output> {
+  const { stdout } = await promisify(execFile)(process.execPath, [allotMain, ...args, '--json'], { env });
+  return JSON.parse(stdout) as Output;
+}
+
+async function verify(
+  client: Client,
+  deployment: Deployment,
+): Promise<{ seq: number; violations: string[] }> {
   const { seq, digest } = await client.call('cluster.get', { settled: true, digest: true });
-  const args = [allotMain, 'audit', 'verify', '--at', String(seq), '--json'];
-  const { stdout } = await promisify(execFile)(process.execPath, args, { env });
-  const replayed = (JSON.parse(stdout) as { digest: string }).digest;
+  const replayed = (await allot<{ digest: string }>(deployment, 'audit', 'verify', '--at', String(seq)))
+    .digest;
   return {
     seq,
     violations: replayed === digest ? [] : [`The live digest is ${digest}, the log's ${replayed}.`],
   };
 }
 
-async function play(options: ChaosOptions, deployment: Deployment, client: Client): Promise<ChaosResult> {
+async function play(
+  options: ChaosOptions,
+  deployment: Deployment,
+  client: Client,
+  cleanups: (() => Promise<void>)[],
+): Promise<ChaosResult> {
   const startsFile = join(options.home, 'starts');
   // Under root, commands run as another user.
   writeFileSync(startsFile, '');
   chmodSync(startsFile, 0o666);
-  const load = new Load(client, startsFile);
   await deployment.untilWhole();
+  const { natsUrl } = await allot<{ natsUrl: string }>(deployment, 'user', 'add', 'consumer');
+  const user = await connect({ natsUrl, deadlineMs: 60_000 });
+  cleanups.push(() => user.close());
+  options.signal.throwIfAborted();
+  const consumer = new Consumer(options.home, natsUrl, new Random(`${options.seed}-consumer`));
+  cleanups.push(() => consumer.stop());
+  const load = new Load(client, user, startsFile);
   await load.start();
   await load.untilAllAnswered();
   const faultWindows: FaultWindow[] = [{ fromMs: 0, toMs: Date.now(), mayFailOver: serviceNames }];
@@ -101,9 +139,10 @@ async function play(options: ChaosOptions, deployment: Deployment, client: Clien
 
   const { acknowledged } = load;
   const verified = await verify(client, deployment);
+  const consumed = await checkConsumer(consumer, user.user, deployment, verified.seq);
   const violations = violationsIn({
     acknowledged,
-    events: await eventsIn(deployment.env.ALLOT_DATABASE_URL!),
+    events: await rowsOf<Evidence['events'][number]>(deployment, eventsSql),
     starts: readFileSync(startsFile, 'utf8').trimEnd().split('\n'),
     takeovers: deployment.takeovers,
     faultWindows,
@@ -112,7 +151,8 @@ async function play(options: ChaosOptions, deployment: Deployment, client: Clien
     gaps,
     acknowledged: Object.values(acknowledged).flat().length,
     events: verified.seq,
-    violations: [...load.failures, ...violations, ...verified.violations],
+    consumer: consumed,
+    violations: [...load.failures, ...violations, ...verified.violations, ...consumed.violations],
   };
 }
 
@@ -132,12 +172,16 @@ export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
     signal,
   });
   const deployment = new Deployment(home, stack.connection);
+  const cleanups: (() => Promise<void>)[] = [];
   try {
     const client = await connect({ natsUrl: stack.connection.natsUrl, deadlineMs: 60_000 });
     signal.throwIfAborted();
     const interrupted = once(signal, 'abort').then(() => Promise.reject(new Error('Interrupted.')));
-    return await Promise.race([play(options, deployment, client), interrupted]).finally(() => client.close());
+    return await Promise.race([play(options, deployment, client, cleanups), interrupted]).finally(() =>
+      client.close(),
+    );
   } finally {
+    for (const cleanup of cleanups) await cleanup();
     await deployment.stop();
     await stack.stop();
   }

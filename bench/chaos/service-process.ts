@@ -5,7 +5,7 @@ import { createInterface } from 'node:readline';
 
 export const allotMain = join(__dirname, '../../services/cli/main.js');
 
-/** One process of a service or of the agent, known by what it logs. */
+/** One process of a service, the agent or the consumer, known by what it logs. */
 export class ServiceProcess {
   ready = false;
   leading = false;
@@ -15,8 +15,14 @@ export class ServiceProcess {
   private readonly child: ChildProcess;
   private readonly ended: Promise<unknown>;
 
-  constructor(args: string[], env: NodeJS.ProcessEnv, logFile: string, onLeading: () => void = () => {}) {
-    const child = spawn(process.execPath, [allotMain, ...args], { env, stdio: ['ignore', 'pipe', 'pipe'] });
+  constructor(
+    args: string[],
+    env: NodeJS.ProcessEnv,
+    logFile: string,
+    onLeading: () => void = () => {},
+    main: string = allotMain,
+  ) {
+    const child = spawn(process.execPath, [main, ...args], { env, stdio: ['ignore', 'pipe', 'pipe'] });
     this.child = child;
     this.ended = new Promise((resolve) => child.once('exit', resolve)).then(() => {
       this.crashed = !this.ending;

@@ -70,6 +70,22 @@ afterAll(async () => {
   for (const folder of [home, otherHome]) rmSync(folder, { recursive: true, force: true });
 });
 
+test("the client serves a node and reads a user's events with issued credentials", async () => {
+  const [fleet, a] = await Promise.all([issued.fleet, issued.a].map(({ natsUrl }) => connect({ natsUrl })));
+  opened.push(fleet!, a!);
+  const own = { resources: { memory: 1024, vcores: 1 }, attributes: { kind: 'client' } };
+  const handlers = { start: () => Promise.resolve(0), stop: () => {} };
+  await expect(fleet!.node('west.1', { ...own, ...handlers })).rejects.toMatchObject({ code: 'forbidden' });
+  const node = await fleet!.node('east.client', { ...own, ...handlers });
+  const now = await a!.eventCursor();
+  await a!.call('app.submit', { tasks: [{ command: ['work'], ...own }] });
+  const ended = (await a!.events({ ...now, types: ['container.ended'] }).next()).value!;
+  expect(ended).toMatchObject({ user: 'a', by: 'east.client', exitCode: 0 });
+  expect(await a!.call('container.logs', { id: ended.container })).toMatchObject({ done: true });
+  await node.close();
+  await admin.call('node.remove', { id: 'east.client' });
+});
+
 test('an issued URL is all that the command line and the client need', async () => {
   expect(issued.ab).toMatchObject({ inForce: true, inboxPrefix: '_INBOX.user~a~b@c' });
   const client = await connect({ natsUrl: issued.ab.natsUrl });
