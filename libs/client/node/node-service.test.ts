@@ -68,7 +68,7 @@ test('each container starts once, and its end is what start gave', async () => {
   };
   await serve('ends', { start });
   for (let count = 0; count < 5; count++) rig.nats.publish(subjects.wake('ends'));
-  await submit('ends', { count: 30 }, { failFast: false });
+  await submit('ends', { count: 30, maxFailures: 30 });
   const ended = await until(async () => {
     const all = await containers('ends');
     return all.filter(({ state }) => state === 'ended').length === 30 && all;
