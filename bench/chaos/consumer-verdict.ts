@@ -1,6 +1,6 @@
 export interface ConsumerEvidence {
   user: string;
-  /** The log in order. `user` is the event's own field, which a submission has. */
+  /** The log in order. `user` is who asked for the event. */
   log: { seq: number; type: string; app: string | null; user: string | null }[];
   /** The position of each event that the consumer handled, in that order. */
   seen: number[];

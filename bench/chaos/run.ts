@@ -84,7 +84,7 @@ async function checkConsumer(
   const seen = await consumer.seenUpTo(seq);
   const log = await rowsOf<ConsumerEvidence['log'][number]>(
     deployment,
-    `SELECT seq::float8 AS seq, type, data->>'app' AS app, data->>'user' AS "user" FROM allot.events
+    `SELECT seq::float8 AS seq, type, data->>'app' AS app, data->>'by' AS "user" FROM allot.events
     WHERE seq <= ${seq} ORDER BY 1`,
   );
   const { kills } = consumer;
