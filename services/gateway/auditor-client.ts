@@ -2,9 +2,9 @@ import { Client } from '#client';
 import { pastCalls } from '#contracts';
 import { Refusal } from '#contracts/wire';
 
-/** Beside `audit.*`, the reads that `audit.query` would answer for the present moment anyway. */
+/** Beside `audit.*` and `event.read`, the reads that `audit.query` would answer for the present moment anyway. */
 function requireRead(call: string): void {
-  if (call.startsWith('audit.') || (pastCalls as readonly string[]).includes(call)) return;
+  if (call.startsWith('audit.') || call === 'event.read' || (pastCalls as readonly string[]).includes(call)) return;
   throw new Refusal('forbidden', `An auditor's token only reads the cluster; ${call} needs a user's.`);
 }
 

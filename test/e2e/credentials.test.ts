@@ -95,6 +95,7 @@ const [services, inboxes] = [
   [subjects.events('scheduler'), subjects.credentialsChanged, subjects.call('config.apply', 'admin')],
   ['>', '_INBOX.>', '_INBOX.user~a~b@c.x', subjects.answer(subjects.output('n1'), 'x')],
 ];
+const events = [subjects.event('app.ended', 'a'), subjects.cluster('node.lost')];
 const ofNode = (node: string) => [subjects.heartbeat(node), subjects.report(node), subjects.output(node)];
 
 test.each([
@@ -105,6 +106,7 @@ test.each([
     denied: [
       ...['a.b@c', 'b.a', 'aa'].map((user) => subjects.call('app.list', user)),
       ...ofNode('a'),
+      ...events,
       ...services,
     ],
   },
@@ -112,27 +114,39 @@ test.each([
   {
     who: 'a',
     how: 'subscribe',
-    allowed: ['_INBOX.user~a.x'],
-    denied: [...inboxes, ...ofNode('a'), ...services],
+    allowed: ['_INBOX.user~a.x', ...events, subjects.event('*.*', 'a'), subjects.cluster('>')],
+    denied: [
+      ...['a.b@c', 'b.a', 'aa', '*', '>', 'a.>', '*.a'].map((user) => subjects.event('*.*', user)),
+      ...['event.>', 'event.app.>', 'event.*.>', '*.*.*.a', '*.>'].map((tail) => `allot.v1.${tail}`),
+      ...inboxes,
+      ...ofNode('a'),
+      ...services,
+    ],
+  },
+  {
+    who: 'ab',
+    how: 'subscribe',
+    allowed: [subjects.event('app.*', 'a.b@c')],
+    denied: ['a', 'b@c', 'a.*', '*.b@c'].map((user) => subjects.event('*.*', user)),
   },
   {
     who: 'auditor',
     how: 'publish',
-    allowed: [subjects.call('audit.log', 'cy')],
-    denied: [subjects.call('app.submit', 'cy'), subjects.call('audit.log', 'a'), ...services],
+    allowed: [subjects.call('audit.log', 'cy'), subjects.call('event.read', 'cy')],
+    denied: [subjects.call('app.submit', 'cy'), subjects.call('audit.log', 'a'), subjects.call('event.read', 'a'), ...events, ...services],
   },
-  { who: 'auditor', how: 'subscribe', allowed: ['allot.v1.events.>'], denied: [...inboxes, ...ofNode('cy')] },
+  { who: 'auditor', how: 'subscribe', allowed: ['allot.v1.events.>', 'allot.v1.event.>', 'allot.v1.cluster.>'], denied: [...inboxes, ...ofNode('cy')] },
   {
     who: 'fleet',
     how: 'publish',
     allowed: [...ofNode('east.1'), ...ofNode('east.a.b')],
-    denied: [...ofNode('east'), ...ofNode('eastern.1'), ...services, ...inboxes.slice(2)],
+    denied: [...ofNode('east'), ...ofNode('eastern.1'), ...events, ...services, ...inboxes.slice(2)],
   },
   {
     who: 'fleet',
     how: 'subscribe',
     allowed: [subjects.wake('east.>'), subjects.output('east.1')],
-    denied: [subjects.wake('west.1'), subjects.output('west.1'), ...services, ...inboxes],
+    denied: [subjects.wake('west.1'), subjects.output('west.1'), ...events, ...services, ...inboxes],
   },
 ] as const)('$who may $how only on its own subjects', async ({ who, how, allowed, denied }) => {
   expect(await refused(issued[who].natsUrl, how, [...allowed, ...denied])).toEqual(denied);

@@ -86,7 +86,7 @@ describe('tokens', () => {
     const auditor = await issue('auditor', 'ann');
     for (const call of ['app.kill', 'app.submit', 'container.logs'])
       expect(await post(call, auditor, { id: 'anns' })).toMatchObject(refused(403, 'only reads'));
-    for (const call of ['audit.log', 'queue.list'])
+    for (const call of ['audit.log', 'queue.list', 'event.read'])
       expect(await post(call, auditor)).toMatchObject({ ok: true });
     await rig.call('credential.revoke', { kind: 'auditor', name: 'ann' });
   });

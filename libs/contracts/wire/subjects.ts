@@ -11,6 +11,8 @@ export const subjectPrefixes = {
   wake: 'allot.v1.wake.',
   output: 'allot.v1.output.',
   events: 'allot.v1.events.',
+  event: 'allot.v1.event.',
+  cluster: 'allot.v1.cluster.',
 } as const;
 
 export const subjects = {
@@ -20,6 +22,10 @@ export const subjects = {
   wake: (node: string): string => subjectPrefixes.wake + node,
   output: (node: string): string => subjectPrefixes.output + node,
   events: (writer: Writer): string => subjectPrefixes.events + writer,
+  /** One event, for its owner. */
+  event: (type: string, user: string): string => `${subjectPrefixes.event}${type}.${user}`,
+  /** One event, for every user. */
+  cluster: (type: string): string => subjectPrefixes.cluster + type,
   /** Between services only. */
   heartbeatVerdict: 'allot.v1.internal.heartbeat-verdict',
   /** From queue-config to `allot up`, which answers once its NATS server has the credentials. */

@@ -17,13 +17,17 @@ function nodePermissions(name: string): Permissions {
   };
 }
 
-/** A call is always two tokens, so `*.*.a` does not reach the user `a.b`, nor `b.a`. */
+/** A call or an event's type is always two tokens, so `*.*.a` does not reach the user `a.b`, nor `b.a`. */
 function ownSubjects({ kind, name }: Holder): Permissions {
   if (kind === 'node') return nodePermissions(name);
-  if (kind === 'user') return { publish: [subjects.call('*.*', name)], subscribe: [] };
+  if (kind === 'user') 
+    return {
+      publish: [subjects.call('*.*', name)],
+      subscribe: [subjects.event('*.*', name), subjects.cluster('>')],
+    };
   return {
-    publish: [subjects.call('audit.*', name), subjects.call('cluster.get', name)],
-    subscribe: [`${subjectPrefixes.events}>`],
+    publish: ['audit.*', 'cluster.get', 'event.read'].map((call) => subjects.call(call, name)),
+    subscribe: [`${subjectPrefixes.events}>`, `${subjectPrefixes.event}>`, subjects.cluster('>')],
   };
 }
 
