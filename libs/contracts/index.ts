@@ -127,6 +127,7 @@ export {
   eventTypes,
   typesMatching,
 } from './program-events';
+export type { ClusterEvent, OwnerEvent } from './published-events';
 export type {
   AppOrder,
   AutoCreation,

@@ -21,6 +21,9 @@ export interface Exchange {
 export const parameters = {
   user: { description: 'Who is calling: all the rest of the subject, dots included.' },
   node: { description: "The node's id: all the rest of the subject, dots included." },
+  noun: { description: "The first part of the event's type, such as `app`." },
+  verb: { description: "The second part of the event's type, such as `ended`." },
+  owner: { description: 'Whose app or reservation it is: all the rest of the subject, dots included.' },
   writer: { description: 'The service that wrote the commit.', enum: writers },
   service: { description: 'The service whose leader is asked about.', enum: serviceNames },
 };
@@ -89,6 +92,28 @@ function nodeExchanges(types: TypeSchemas): Exchange[] {
   ];
 }
 
+function eventExchanges(types: TypeSchemas): Exchange[] {
+  const delivery = 'once it is in the log, as `event.read` gives it. A message may be lost.';
+  return [
+    {
+      name: 'owner-event',
+      action: 'send',
+      tag: 'event',
+      payload: types.named('OwnerEvent'),
+      address: subjects.event('{noun}.{verb}', '{owner}'),
+      description: `For its owner and auditors: each \`app.*\`, \`reservation.*\` and \`container.warned\` event, ${delivery}`,
+    },
+    {
+      name: 'cluster-event',
+      action: 'send',
+      tag: 'event',
+      payload: types.named('ClusterEvent'),
+      address: subjects.cluster('{noun}.{verb}'),
+      description: `For all users and auditors: each \`node.*\`, \`queue.*\` and \`config.*\` event, ${delivery}`,
+    },
+  ];
+}
+
 const internalExchanges = (): Exchange[] => [
   {
     name: 'heartbeat-verdict',
@@ -138,5 +163,11 @@ export function exchangesOf(types: TypeSchemas): Exchange[] {
     description: 'Every commit, once it is in the log. One too large for a message comes without `events`.',
     payload: types.named('CommitMessage'),
   };
-  return [...callExchanges(types), ...nodeExchanges(types), events, ...internalExchanges()];
+  return [
+    ...callExchanges(types),
+    ...nodeExchanges(types),
+    events,
+    ...eventExchanges(types),
+    ...internalExchanges(),
+  ];
 }

@@ -4,7 +4,8 @@ import { Refusal } from '#contracts/wire';
 
 /** Beside `audit.*` and `event.read`, the reads that `audit.query` would answer for the present moment anyway. */
 function requireRead(call: string): void {
-  if (call.startsWith('audit.') || call === 'event.read' || (pastCalls as readonly string[]).includes(call)) return;
+  if (call.startsWith('audit.') || call === 'event.read' || (pastCalls as readonly string[]).includes(call))
+    return;
   throw new Refusal('forbidden', `An auditor's token only reads the cluster; ${call} needs a user's.`);
 }
 

@@ -133,9 +133,20 @@ test.each([
     who: 'auditor',
     how: 'publish',
     allowed: [subjects.call('audit.log', 'cy'), subjects.call('event.read', 'cy')],
-    denied: [subjects.call('app.submit', 'cy'), subjects.call('audit.log', 'a'), subjects.call('event.read', 'a'), ...events, ...services],
+    denied: [
+      subjects.call('app.submit', 'cy'),
+      subjects.call('audit.log', 'a'),
+      subjects.call('event.read', 'a'),
+      ...events,
+      ...services,
+    ],
   },
-  { who: 'auditor', how: 'subscribe', allowed: ['allot.v1.events.>', 'allot.v1.event.>', 'allot.v1.cluster.>'], denied: [...inboxes, ...ofNode('cy')] },
+  {
+    who: 'auditor',
+    how: 'subscribe',
+    allowed: ['allot.v1.events.>', 'allot.v1.event.>', 'allot.v1.cluster.>'],
+    denied: [...inboxes, ...ofNode('cy')],
+  },
   {
     who: 'fleet',
     how: 'publish',

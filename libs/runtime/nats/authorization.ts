@@ -20,7 +20,7 @@ function nodePermissions(name: string): Permissions {
 /** A call or an event's type is always two tokens, so `*.*.a` does not reach the user `a.b`, nor `b.a`. */
 function ownSubjects({ kind, name }: Holder): Permissions {
   if (kind === 'node') return nodePermissions(name);
-  if (kind === 'user') 
+  if (kind === 'user')
     return {
       publish: [subjects.call('*.*', name)],
       subscribe: [subjects.event('*.*', name), subjects.cluster('>')],

@@ -185,7 +185,10 @@ export class Replica implements OnModuleInit, OnModuleDestroy {
   private async turn(): Promise<void> {
     const { follower, reads, clock } = this;
     this.awoken = false;
-    if (!follower.consistent) await follower.load();
+    if (!follower.consistent) {
+      await follower.load();
+      await this.writes.confirmLast();
+    }
     this.foldHeard();
     if (reads.anyArrived || clock.now() >= this.pollAtMs) {
       await reads.admit();

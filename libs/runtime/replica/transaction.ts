@@ -5,6 +5,7 @@ import type { Draft } from '#core/cluster/draft';
 import { evolve } from '#core/cluster/evolve/evolve';
 import { endOf, hashOf } from './chain';
 import { heapBytes } from './heap';
+import { type Notice, noticeOf } from './notices';
 import type { ArchivedApp, Batch, Clock, PayloadRow, Position } from './ports';
 
 /** Of the ids that a request named and that are not in memory, the ones that the archive has. */
@@ -19,6 +20,7 @@ export class Transaction implements Draft {
   readonly startSeq: number;
   readonly heapBytes = heapBytes;
   readonly events: Event[] = [];
+  readonly notices: Notice[] = [];
   private readonly runs: { writer: Writer; events: string[] }[] = [];
   private readonly beside: Omit<Batch, 'commits'> = { payloads: [], apps: [], containers: [] };
   private writer: Writer = 'scheduler';
@@ -52,7 +54,9 @@ export class Transaction implements Draft {
 
   emit(event: Event): number {
     const text = JSON.stringify(event);
+    const notice = noticeOf(this.state, event, text, this.writer);
     evolve(this.state, event, this.nowMs);
+    if (notice) this.notices.push(notice);
     this.events.push(event);
     const run = this.runs.at(-1);
     if (run?.writer === this.writer) run.events.push(text);

@@ -9,9 +9,11 @@ import type { Faults } from './faults';
 import type { CommitObserver, Follower } from './follower';
 import type { LeaderElection } from './leader-election';
 import type { ClockReading } from './log-time';
+import { publishNotices } from './notices';
 import type { Batch, Bus, Clock, Log, Logger, Metrics } from './ports';
 import type { Timekeeper } from './timekeeper';
 import { type Transaction, lookUpArchived } from './transaction';
+import { type Unconfirmed, haveLanded, publishIfLanded } from './unconfirmed';
 
 /** Checks a command and emits its events. What it returns builds the reply, from the state at the commit's end. */
 export type Decision<Result> = (transaction: Transaction) => (state: Cluster) => Result;
@@ -59,6 +61,7 @@ export class Writes {
   private waiting = new Denque<Write>();
   /** Taken from `waiting`, and not yet answered. */
   private decided: Decided[] = [];
+  private unconfirmed: Unconfirmed | undefined;
 
   constructor(
     private readonly follower: Follower,
@@ -80,6 +83,14 @@ export class Writes {
     for (const { write } of this.decided.splice(0)) write.fail(this.ports.faults.afterCommit(refusal));
     for (const write of this.waiting.toArray()) write.fail(refusal);
     this.waiting.clear();
+  }
+
+  /** After an outage: publishes the events of the commit that it cut off, if that landed. */
+  async confirmLast(): Promise<void> {
+    const { unconfirmed, ports } = this;
+    // One try: a database that takes no writes gives no lock, and reads must go on there.
+    this.unconfirmed = undefined;
+    if (unconfirmed) await publishIfLanded(ports.log, ports.bus, unconfirmed);
   }
 
   async commit(): Promise<void> {
@@ -167,8 +178,11 @@ export class Writes {
     const from = follower.position;
     const batch = transaction.seal(from);
     const last = batch.commits.at(-1);
+    const { notices, nowMs } = transaction;
     if (last) {
+      if (notices.length > 0) this.unconfirmed = { from, commits: batch.commits, notices, atMs: nowMs };
       await this.append(batch);
+      this.unconfirmed = undefined;
       follower.position = endOf(last);
       committed?.();
     }
@@ -185,7 +199,8 @@ export class Writes {
       }
     }
     announce(ports.bus, from.hash, batch.commits);
-    if (last) ports.onCommit(transaction.events, from.seq + 1, transaction.nowMs);
+    publishNotices(ports.bus, notices, nowMs);
+    if (last) ports.onCommit(transaction.events, from.seq + 1, nowMs);
   }
 
   /** After a failure the outcome is unknown. The log, read under its lock, tells which it was. */
@@ -202,8 +217,7 @@ export class Writes {
     const untouched = locked.onChain && locked.commits.length === 0;
     if (untouched && batch.commits.every(({ writer }) => leads.has(writer))) return log.commit(batch);
     if (!(await log.unlock())) throw new StorageError('The commit could not be confirmed');
-    // Another copy may have decided the same first commit in the same millisecond, so all must match.
-    if (!batch.commits.every(({ hash }, place) => locked.commits[place]?.hash === hash)) {
+    if (!haveLanded(batch.commits, locked.commits)) {
       throw new StorageError('The commit did not land, and the log has moved on');
     }
   }
