@@ -127,7 +127,6 @@ export {
   eventTypes,
   typesMatching,
 } from './program-events';
-export type { ClusterEvent, OwnerEvent } from './published-events';
 export type {
   AppOrder,
   AutoCreation,

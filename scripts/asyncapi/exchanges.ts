@@ -1,6 +1,15 @@
 import { z } from 'zod';
-import { calls, heartbeat, heartbeatVerdict, outputRequest, report } from '#contracts';
+import {
+  calls,
+  eventScopes,
+  eventTypes,
+  heartbeat,
+  heartbeatVerdict,
+  outputRequest,
+  report,
+} from '#contracts';
 import { serviceNames, subjectPrefixes, subjects, writers } from '#contracts/wire';
+import { noticedTypes } from '#runtime/replica/notices';
 import type { Schema, TypeSchemas } from './type-schemas';
 
 /** What passes on one subject. */
@@ -92,14 +101,22 @@ function nodeExchanges(types: TypeSchemas): Exchange[] {
   ];
 }
 
-function eventExchanges(types: TypeSchemas): Exchange[] {
+/** `AllotEvent` is among the components already, from the reply to `event.read`. */
+function publishedEvent(toEveryone: boolean): Schema {
+  const types = eventTypes.filter(
+    (type) => noticedTypes.has(type) && (eventScopes[type] === 'everyone') === toEveryone,
+  );
+  return { allOf: [{ $ref: '#/components/schemas/AllotEvent' }, { properties: { type: { enum: types } } }] };
+}
+
+function eventExchanges(): Exchange[] {
   const delivery = 'once it is in the log, as `event.read` gives it. A message may be lost.';
   return [
     {
       name: 'owner-event',
       action: 'send',
       tag: 'event',
-      payload: types.named('OwnerEvent'),
+      payload: publishedEvent(false),
       address: subjects.event('{noun}.{verb}', '{owner}'),
       description: `For its owner and auditors: each \`app.*\`, \`reservation.*\` and \`container.warned\` event, ${delivery}`,
     },
@@ -107,7 +124,7 @@ function eventExchanges(types: TypeSchemas): Exchange[] {
       name: 'cluster-event',
       action: 'send',
       tag: 'event',
-      payload: types.named('ClusterEvent'),
+      payload: publishedEvent(true),
       address: subjects.cluster('{noun}.{verb}'),
       description: `For all users and auditors: each \`node.*\`, \`queue.*\` and \`config.*\` event, ${delivery}`,
     },
@@ -167,7 +184,7 @@ export function exchangesOf(types: TypeSchemas): Exchange[] {
     ...callExchanges(types),
     ...nodeExchanges(types),
     events,
-    ...eventExchanges(types),
+    ...eventExchanges(),
     ...internalExchanges(),
   ];
 }
