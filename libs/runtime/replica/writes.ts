@@ -200,7 +200,7 @@ export class Writes {
     }
     announce(ports.bus, from.hash, batch.commits);
     publishNotices(ports.bus, notices, nowMs);
-    if (last) ports.onCommit(transaction.events, from.seq + 1, nowMs);
+    if (last) ports.onCommit(transaction.events, from.seq + 1, nowMs, batch.commits);
   }
 
   /** After a failure the outcome is unknown. The log, read under its lock, tells which it was. */
