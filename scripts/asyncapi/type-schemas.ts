@@ -8,6 +8,7 @@ import {
   createProgram,
 } from 'ts-json-schema-generator';
 import ts from 'typescript';
+import { allotEventSchema } from './allot-event';
 
 export type Schema = Record<string, unknown>;
 
@@ -63,6 +64,8 @@ export class TypeSchemas {
     const text = JSON.stringify(generated).replaceAll('"#/definitions/', '"#/components/schemas/');
     const { $schema, definitions, ...schema } = JSON.parse(text) as Schema;
     Object.assign(this.components, definitions);
+    if ((definitions as Schema | undefined)?.AllotEvent)
+      this.components.AllotEvent = allotEventSchema(this.named('Event'), this.components.QueueCreated!);
     return schema;
   }
 }

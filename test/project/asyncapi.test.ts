@@ -65,6 +65,15 @@ test('the payloads tell right from wrong', () => {
   expect(why('no-room')).toEqual([]);
   expect(why('bad-luck')).toEqual(['/reasons/0/code must be equal to one of the allowed values']);
 
+  const stamp = { seq: 2, at: '', writer: 'scheduler' };
+  const heard = (channel: string, event: object) => departures(channel, channel, { ...stamp, ...event });
+  const ended = { type: 'app.ended', app: 'a', state: 'killed', by: 'ann', user: 'ann' };
+  expect(heard('owner-event', ended)).toEqual([]);
+  expect(heard('owner-event', { ...ended, state: 'asleep' })).not.toEqual([]);
+  expect(heard('cluster-event', ended)).not.toEqual([]);
+  expect(heard('cluster-event', { type: 'queue.created', queue: 'root.a', leaf: true })).toEqual([]);
+  expect(heard('cluster-event', { type: 'config.applied', version: 2, shortened: true })).toEqual([]);
+
   const head = { seq: 2, lastSeq: 2, at: '', writer: 'scheduler', previousHash: '', hash: '' };
   const commit = (event: object) => departures('events', 'events', { ...head, events: [event] });
   expect(commit({ type: 'app.ended', app: 'a', state: 'killed', by: 'ann' })).toEqual([]);
