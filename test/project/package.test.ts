@@ -16,6 +16,7 @@ beforeAll(() => {
 test('it has the command, the client with its types, the console and the schemas', () => {
   const { bin, main, types } = manifest;
   const wanted = [bin.allot, main, types, 'dist/console/index.html', 'schema/asyncapi.json', 'LICENSE'];
+  wanted.push(...Object.values<string>(manifest.exports['./nest']).map((file) => posix.normalize(file)));
   wanted.push('systemd/allot.service', 'systemd/allot-agent.service', 'systemd/subgroup.conf');
   expect(wanted.filter((file) => !files.includes(file))).toEqual([]);
 });
@@ -43,4 +44,10 @@ test('what its code and its types import is in it, or is a dependency', () => {
     );
   expect(imports).toContainEqual([manifest.types, '#contracts']);
   expect(imports.filter(([file, name]) => !name.startsWith('node:') && !isThere(file, name))).toEqual([]);
+});
+
+test("the Nest module's code and types import no Nest, since the user's copy may be another", () => {
+  const own = files.filter((file) => file.startsWith('dist/libs/client/'));
+  expect(own).toContain('dist/libs/client/nest/transport.d.ts');
+  expect(own.filter((file) => /["']@nestjs\//.test(read(file)))).toEqual([]);
 });

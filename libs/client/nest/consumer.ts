@@ -7,9 +7,14 @@ import { type RetryOptions, untilDone } from './retries';
 
 const pollSeconds = 10;
 
+const isSame = (one: Cursor, other?: Cursor): boolean =>
+  one.after === other?.after && one.epoch === other.epoch;
+
 /** Reads events from the stored cursor, and moves the cursor past each one that has been handled. */
 export class Consumer {
   private cursor: Cursor = { after: 0 };
+  /** It differs from `cursor` only after a conflict. */
+  private saved?: Cursor;
 
   constructor(
     private readonly client: Client,
@@ -20,14 +25,13 @@ export class Consumer {
 
   /** A first start saves the present position at once, so that a crash before the first event loses nothing. */
   async open(): Promise<void> {
-    const saved = await loadCursor(this.store);
-    if (saved) {
-      this.cursor = saved;
-      return;
+    this.saved = await loadCursor(this.store);
+    if (!this.saved) {
+      const { seq: after, epoch } = await this.client.call('event.read', {}, { signal: this.stopping });
+      await this.store.save({ after, epoch });
+      this.saved = { after, epoch };
     }
-    const { seq: after, epoch } = await this.client.call('event.read', {}, { signal: this.stopping });
-    await this.store.save({ after, epoch });
-    this.cursor = { after, epoch };
+    this.cursor = this.saved;
   }
 
   /** Goes on until the signal aborts, and then finishes the event in hand. */
@@ -50,10 +54,10 @@ export class Consumer {
   }
 
   private async advance(next: Required<Cursor>): Promise<void> {
-    if (next.after === this.cursor.after && next.epoch === this.cursor.epoch) return;
+    if (isSame(next, this.saved)) return;
     const save = (): unknown => this.store.save({ ...next });
     await untilDone(`saving the cursor ${next.after}`, save, this.options, this.stopping);
-    this.cursor = next;
+    this.cursor = this.saved = next;
   }
 
   private async read(types: EventTypePattern[]): Promise<Reply<'event.read'>> {
@@ -77,7 +81,7 @@ export class Consumer {
       return chosen;
     }
     const saved = await loadCursor(this.store);
-    if (saved && (saved.after !== this.cursor.after || saved.epoch !== this.cursor.epoch)) return saved;
+    if (saved && !isSame(saved, this.cursor)) return saved;
     throw new Refusal(
       'conflict',
       `${conflict.message} Events wait until the store has another cursor, or AllotModule has onConflict.`,

@@ -16,6 +16,8 @@ export const ALLOT_TRANSPORT = Symbol('Allot');
 /** The payload of each pattern, as in `AllotEvents['app.*']`. */
 export type AllotEvents = { [Pattern in EventTypePattern]: AllotEvent<TypesMatching<Pattern>> };
 
+const bootstrapPatienceMs = 30_000;
+
 type Handle = (event: AllotEvent, context: AllotContext) => unknown;
 type StartHook = (transportId: symbol, context: AllotContext, done: () => Promise<void>) => unknown;
 type EndHook = (transportId: symbol, context: AllotContext) => void;
@@ -61,6 +63,10 @@ export class AllotTransport {
       return started(error);
     }
     this.runIfReady().then(() => started(), started);
+    setTimeout(() => {
+      if (!this.opened && !this.closed)
+        this.settings.logger.warn('Allot: events wait for app.init() or app.listen().');
+    }, bootstrapPatienceMs).unref();
   }
 
   /** A hybrid app listens before its providers' `onModuleInit`, which the store and the handlers may need. */
