@@ -220,7 +220,7 @@ describe('a position that a restore took back', () => {
   beforeAll(async () => {
     back = { after: await rig.head() };
     await Promise.all(rig.processes.map((copy) => copy.end('SIGKILL')));
-    await until(async () => (await rig.cli('restore', '--in-place')).code === 0);
+    await until(async () => (await rig.cli('restore', '--in-place')).status === 0);
     await rig.serve('all');
     id = await ended();
   });
