@@ -216,6 +216,7 @@ describe('a position that a restore took back', () => {
   const lost = { after: 1_000_000, epoch: 1 };
   let back: Cursor;
   let id: string;
+  let epoch: number;
 
   beforeAll(async () => {
     back = { after: await rig.head() };
@@ -223,6 +224,7 @@ describe('a position that a restore took back', () => {
     await until(async () => (await rig.cli('restore', '--in-place')).status === 0);
     await rig.serve('all');
     id = await ended();
+    ({ epoch } = await rig.callUntilAnswered('event.read'));
   });
   beforeEach(() => {
     store.cursor = lost;
@@ -235,13 +237,14 @@ describe('a position that a restore took back', () => {
     expect([heard, store.cursor]).toEqual([[], lost]);
     store.cursor = back;
     await caughtUp();
-    expect([heard, store.cursor.epoch]).toEqual([[`app.ended ${id}`], 2]);
+    expect([heard, store.cursor.epoch]).toEqual([[`app.ended ${id}`], epoch]);
   });
 
   test('goes to onConflict', async () => {
     const onConflict = jest.fn(() => back);
     await start([hearing('app.ended')], { onConflict });
-    await until(() => store.cursor!.epoch === 2);
+    await until(() => store.cursor!.epoch === epoch);
+    await caughtUp();
     expect(onConflict.mock.calls).toEqual([[expect.objectContaining({ code: 'conflict' }), lost]]);
     expect(heard).toEqual([`app.ended ${id}`]);
   });
