@@ -6,7 +6,9 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('ALLOT_'));
+// `npm run` passes on this checkout's .npmrc, which a user's project does not have.
+const isOurs = (name) => name.startsWith('ALLOT_') || name === 'npm_config_engine_strict';
+const inherited = Object.entries(process.env).filter(([name]) => !isOurs(name));
 export const envIn = (folder) => ({ ...Object.fromEntries(inherited), ALLOT_HOME: join(folder, 'home') });
 
 export function run(folder, command, ...args) {

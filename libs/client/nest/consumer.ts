@@ -1,7 +1,7 @@
 import type { AllotEvent, EventTypePattern } from '#contracts';
 import { Refusal } from '#contracts/wire';
 import type { Client, Reply } from '../client';
-import { type Cursor, type CursorStore, checkedCursor, loadCursor } from './cursor';
+import { type Cursor, type CursorStore, checkedCursor, loadCursor, resumeCursorOf } from './cursor';
 import type { AllotOptions } from './options';
 import { type RetryOptions, untilDone } from './retries';
 
@@ -76,7 +76,8 @@ export class Consumer {
   private async cursorAfter(conflict: Refusal): Promise<Cursor> {
     const { onConflict, logger } = this.options;
     if (onConflict) {
-      const chosen = checkedCursor(await onConflict(conflict, { ...this.cursor }), 'onConflict');
+      const given = await onConflict(conflict, { ...this.cursor }, resumeCursorOf(conflict));
+      const chosen = checkedCursor(given, 'onConflict');
       logger.warn(`Allot: ${conflict.message} Going on after ${chosen.after}, as onConflict says.`);
       return chosen;
     }

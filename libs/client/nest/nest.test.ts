@@ -241,11 +241,13 @@ describe('a position that a restore took back', () => {
   });
 
   test('goes to onConflict', async () => {
-    const onConflict = jest.fn(() => back);
+    const onConflict = jest.fn((_refusal, _lost, resume) => resume);
     await start([hearing('app.ended')], { onConflict });
     await until(() => store.cursor!.epoch === epoch);
     await caughtUp();
-    expect(onConflict.mock.calls).toEqual([[expect.objectContaining({ code: 'conflict' }), lost]]);
+    expect(onConflict.mock.calls).toEqual([
+      [expect.objectContaining({ code: 'conflict' }), lost, { after: expect.any(Number), epoch: 1 }],
+    ]);
     expect(heard).toEqual([`app.ended ${id}`]);
   });
 });

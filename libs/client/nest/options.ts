@@ -12,8 +12,11 @@ export interface AllotLogger {
 export interface AllotOptions extends ConnectOptions {
   /** Where the transport keeps its position. The client alone needs none. */
   cursorStore?: CursorStore;
-  /** Gives the cursor to go on from, after a restore took back the saved one. Without it, events wait. */
-  onConflict?: (refusal: Refusal, lost: Cursor) => Cursor | Promise<Cursor>;
+  /**
+   * Gives the cursor to go on from, after a restore took back the saved one. Events after `resume`, up to `lost`, may be
+   * undone. Without it, events wait.
+   */
+  onConflict?: (refusal: Refusal, lost: Cursor, resume: Cursor) => Cursor | Promise<Cursor>;
   /** The pause after a first failure. It doubles with each further one. Default: 100 ms. */
   firstPauseMs?: number;
   /** Default: 30 s. */
