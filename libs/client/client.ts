@@ -1,8 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import type { NatsConnection } from 'nats';
-import type { Answers, CallName, Request, Success } from '#contracts';
+import type { Answers, CallName, EventTypePattern, Request, Success } from '#contracts';
 import { Refusal, subjects } from '#contracts/wire';
+import { type EventCursor, type EventsOptions, type StreamedEvent, streamEvents } from './events';
 import { type HeartbeatBody, type HeartbeatOptions, type Heartbeats, keepBeating } from './heartbeats';
+import { NodeService } from './node/node-service';
+import type { NodeOptions, RunningNode } from './node/options';
 import { type CallOptions, request } from './request';
 import { subjectName } from './subject-name';
 
@@ -44,6 +47,7 @@ const nounOf = (call: string): string => call.slice(0, call.indexOf('.'));
 
 export class Client {
   private readonly closing = new AbortController();
+  private readonly nodes = new Set<NodeService>();
 
   constructor(
     private readonly nats: NatsConnection,
@@ -95,6 +99,28 @@ export class Client {
     }
   }
 
+  /**
+   * Each event that the user may see, oldest first, until the signal aborts or the client closes. It outlasts any
+   * outage. A cursor that a restore took back is thrown as a `conflict`.
+   */
+  events<Pattern extends EventTypePattern = EventTypePattern>(
+    options: EventsOptions<Pattern> = {},
+  ): AsyncGenerator<StreamedEvent<Pattern>, void> {
+    const { signal } = options;
+    return streamEvents(
+      (body) => this.call('event.read', body, { signal, deadlineMs: Infinity }),
+      options,
+      pollSeconds,
+      () => this.closing.signal.aborted || signal?.aborted === true,
+    );
+  }
+
+  /** The cursor of this moment: `events` gives all that happens after it. */
+  async eventCursor(options?: CallOptions): Promise<EventCursor> {
+    const { seq, epoch } = await this.call('event.read', {}, options);
+    return { after: seq, epoch };
+  }
+
   /** One app and its changed containers, from its submission until it and all of them have ended. */
   async *follow(id: string, options?: CallOptions): AsyncGenerator<Reply<'app.allocate'>, void> {
     for (let after = 0; ;) {
@@ -131,9 +157,19 @@ export class Client {
     return keepBeating((signal) => beat(1000, signal), this.closing.signal, options);
   }
 
-  /** Ends watches and heartbeats too. */
+  /** Registers a node that runs commands, and serves it through `start` and `stop` until it is closed. */
+  async node(name: string, options: NodeOptions): Promise<RunningNode> {
+    const node = new NodeService(this.nats, subjectName(name, 'The node'), options, this.deadlineMs);
+    this.nodes.add(node);
+    void node.closed.then(() => this.nodes.delete(node));
+    await node.joined;
+    return node;
+  }
+
+  /** Ends watches, events and heartbeats too, and first closes each node. */
   async close(): Promise<void> {
     this.closing.abort();
+    await Promise.all([...this.nodes].map((node) => node.close()));
     await this.nats.close();
   }
 
