@@ -37,7 +37,8 @@ class Apps {
     event.app satisfies number;
   }
 
-  @EventPattern('app.ended')
+  // Nest 12's first overload, for typed patterns, takes no typed second parameter.
+  @EventPattern<string>('app.ended')
   async ended(@Payload() event: AllotEvent<'app.ended'>, @Ctx() context: AllotContext): Promise<void> {
     if (context.attempt === 1) throw new Error('Not yet');
     if (event.app === 'first') await submitAndKill(this.allot, 'second');
