@@ -51,7 +51,7 @@ const providers = [
     // The last of the shutdown hooks, so that the earlier ones and requests in flight can still make calls.
     provide: Symbol('AllotShutdown'),
     inject: [Client],
-    useFactory: (client: Client): object => ({ onApplicationShutdown: () => client.close() }),
+    useFactory: (client: Client): object => ({ onApplicationShutdown: (): Promise<void> => client.close() }),
   },
   { provide: 'APP_INTERCEPTOR', useClass: FailureInterceptor },
 ];
@@ -62,7 +62,7 @@ function optionsProviders(source: AllotAsyncOptions): object[] {
   const from = (token: unknown): object => ({
     provide: optionsToken,
     inject: [token],
-    useFactory: (factory: AllotOptionsFactory) => factory.createAllotOptions(),
+    useFactory: (factory: AllotOptionsFactory): unknown => factory.createAllotOptions(),
   });
   if ('useClass' in source) return [source.useClass, from(source.useClass)];
   if ('useExisting' in source) return [from(source.useExisting)];
