@@ -2,12 +2,12 @@
 import { randomUUID } from 'node:crypto';
 import { ClientProxyFactory, Transport } from '@nestjs/microservices';
 import { firstValueFrom, timeout } from 'rxjs';
-import { natsOptions } from './nats-options.mjs';
+import { natsOptions, user } from './nats-options.mjs';
 
 const app = { id: randomUUID(), name: 'from-nest', tasks: [{ command: ['echo', 'hello'] }] };
 
 const proxy = ClientProxyFactory.create({ transport: Transport.NATS, options: natsOptions });
-const reply = await firstValueFrom(proxy.send('allot.v1.call.app.submit.alice', app).pipe(timeout(10_000)));
+const reply = await firstValueFrom(proxy.send(`allot.v1.call.app.submit.${user}`, app).pipe(timeout(10_000)));
 await proxy.close();
 
 // A refusal is a reply like any other, not an error of the observable.
