@@ -4,6 +4,8 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { type Client, connect } from '#client';
+import { subjects } from '#contracts/wire';
+import { connectNats } from '#runtime/nats/connect';
 import { until } from '../support/allot-process';
 import { Example, ExampleRig } from '../support/example-rig';
 import { installPython, python, skipsPython } from '../support/python';
@@ -68,7 +70,7 @@ for (const [language, example] of Object.entries(languages)) {
       for (const [command, state, end] of [
         [['sh', '-c', 'echo "$ALLOT_APP has no URL$ALLOT_NATS_URL"'], 'succeeded', { exitCode: 0 }],
         [['sh', '-c', 'exit 3'], 'failed', { exitCode: 3 }],
-        [['no-such-program'], 'failed', { state: 'failed' }],
+        [['no-such-program'], 'failed', { error: expect.stringContaining('no-such-program') }],
       ] as const) {
         const submitter = rig.run([...example('submitter'), ...command], userUrl);
         const [id, printed] = (await submitter.output(state === 'failed' ? 1 : 0))[0]!.split(' ');
@@ -135,6 +137,14 @@ test('consumers and nodes outlast an outage of the whole cluster', async () => {
     await consumer.until(() => consumer.lines.length > 0);
     expect(consumer.lines).toEqual(['later succeeded']);
   }
+});
+
+test('without its inbox prefix, a request is carried out and never answered', async () => {
+  const nats = await connectNats(userUrl, { inboxPrefix: '_INBOX' });
+  const app = JSON.stringify({ id: 'unanswered', tasks: [{ command: ['true'] }] });
+  const reply = nats.request(subjects.call('app.submit', user), app, { timeout: 30_000 });
+  await expect(reply.finally(() => nats.close())).rejects.toThrow(/Permissions Violation for Subscription/);
+  await until(() => ann.call('app.kill', { id: 'unanswered' }).catch(() => false));
 });
 
 test.each(['nats', 'nest'])('submit-%s submits an app with no code of Allot', async (kind) => {
