@@ -2,6 +2,7 @@ import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/com
 import type { CommitMessage } from '#contracts';
 import { Refusal, type ServiceName, type Writer, limits } from '#contracts/wire';
 import type { Cluster } from '#core/cluster/cluster';
+import { Appender } from './appender';
 import type { BackgroundTaskFactory } from './background-task';
 import { BackgroundTasks } from './background-tasks';
 import { StorageError } from './errors';
@@ -30,6 +31,7 @@ const unavailable = (why: string): Refusal =>
 export class Replica implements OnModuleInit, OnModuleDestroy {
   private readonly follower: Follower;
   private readonly reads: Reads;
+  private readonly appender: Appender;
   private readonly writes: Writes;
   private readonly tasks: BackgroundTasks;
   private readonly timekeeper: Timekeeper;
@@ -58,11 +60,11 @@ export class Replica implements OnModuleInit, OnModuleDestroy {
     this.reads = new Reads(this.follower, log, clock, () => this.wake());
     this.tasks = new BackgroundTasks(this.follower, election, clock, faults);
     this.timekeeper = new Timekeeper({ log, clock, logger, metrics });
-    this.writes = new Writes(this.follower, election, this.tasks, {
+    this.appender = new Appender(election, { log, bus, logger });
+    this.writes = new Writes(this.follower, election, this.tasks, this.appender, {
       log,
       bus,
       clock,
-      logger,
       metrics,
       faults,
       timekeeper: this.timekeeper,
@@ -187,7 +189,7 @@ export class Replica implements OnModuleInit, OnModuleDestroy {
     this.awoken = false;
     if (!follower.consistent) {
       await follower.load();
-      await this.writes.confirmLast();
+      await this.appender.confirmLast();
     }
     this.foldHeard();
     if (reads.anyArrived || clock.now() >= this.pollAtMs) {

@@ -2,6 +2,7 @@ import Denque from 'denque';
 import type { Refusal, ServiceName, Writer } from '#contracts/wire';
 import type { Cluster } from '#core/cluster/cluster';
 import { announce } from './announce';
+import type { Appender } from './appender';
 import type { BackgroundTasks } from './background-tasks';
 import { endOf } from './chain';
 import { LeadershipLost, StorageError } from './errors';
@@ -10,10 +11,9 @@ import type { CommitObserver, Follower } from './follower';
 import type { LeaderElection } from './leader-election';
 import type { ClockReading } from './log-time';
 import { publishNotices } from './notices';
-import type { Batch, Bus, Clock, Log, Logger, Metrics } from './ports';
+import type { Bus, Clock, Log, Metrics } from './ports';
 import type { Timekeeper } from './timekeeper';
 import { type Transaction, lookUpArchived } from './transaction';
-import { type Unconfirmed, haveLanded, publishIfLanded } from './unconfirmed';
 
 /** Checks a command and emits its events. What it returns builds the reply, from the state at the commit's end. */
 export type Decision<Result> = (transaction: Transaction) => (state: Cluster) => Result;
@@ -43,7 +43,6 @@ export interface WritePorts {
   log: Log;
   bus: Bus;
   clock: Clock;
-  logger: Logger;
   metrics: Metrics;
   faults: Faults;
   timekeeper: Timekeeper;
@@ -61,12 +60,12 @@ export class Writes {
   private waiting = new Denque<Write>();
   /** Taken from `waiting`, and not yet answered. */
   private decided: Decided[] = [];
-  private unconfirmed: Unconfirmed | undefined;
 
   constructor(
     private readonly follower: Follower,
     private readonly election: LeaderElection,
     private readonly tasks: BackgroundTasks,
+    private readonly appender: Appender,
     private readonly ports: WritePorts,
   ) {}
 
@@ -83,14 +82,6 @@ export class Writes {
     for (const { write } of this.decided.splice(0)) write.fail(this.ports.faults.afterCommit(refusal));
     for (const write of this.waiting.toArray()) write.fail(refusal);
     this.waiting.clear();
-  }
-
-  /** After an outage: publishes the events of the commit that it cut off, if that landed. */
-  async confirmLast(): Promise<void> {
-    const { unconfirmed, ports } = this;
-    // One try: a database that takes no writes gives no lock, and reads must go on there.
-    this.unconfirmed = undefined;
-    if (unconfirmed) await publishIfLanded(ports.log, ports.bus, unconfirmed);
   }
 
   async commit(): Promise<void> {
@@ -180,9 +171,7 @@ export class Writes {
     const last = batch.commits.at(-1);
     const { notices, nowMs } = transaction;
     if (last) {
-      if (notices.length > 0) this.unconfirmed = { from, commits: batch.commits, notices, atMs: nowMs };
-      await this.append(batch);
-      this.unconfirmed = undefined;
+      await this.appender.append({ from, batch, notices, atMs: nowMs });
       follower.position = endOf(last);
       committed?.();
     }
@@ -201,24 +190,5 @@ export class Writes {
     announce(ports.bus, from.hash, batch.commits);
     publishNotices(ports.bus, notices, nowMs);
     if (last) ports.onCommit(transaction.events, from.seq + 1, nowMs, batch.commits);
-  }
-
-  /** After a failure the outcome is unknown. The log, read under its lock, tells which it was. */
-  private async append(batch: Batch): Promise<void> {
-    const { log, logger } = this.ports;
-    try {
-      return await log.commit(batch);
-    } catch (error) {
-      logger.warn({ err: error }, 'A commit failed; looking whether it landed');
-    }
-    const held = this.election.held();
-    const locked = await log.lock(this.follower.position);
-    const leads = this.election.confirm(held, locked);
-    const untouched = locked.onChain && locked.commits.length === 0;
-    if (untouched && batch.commits.every(({ writer }) => leads.has(writer))) return log.commit(batch);
-    if (!(await log.unlock())) throw new StorageError('The commit could not be confirmed');
-    if (!haveLanded(batch.commits, locked.commits)) {
-      throw new StorageError('The commit did not land, and the log has moved on');
-    }
   }
 }
