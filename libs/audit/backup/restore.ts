@@ -4,6 +4,7 @@ import { snapshotFormat, snapshotOf } from '#core/cluster/snapshot';
 import { revokeCredential } from '#core/commands/credentials';
 import { raiseEpoch } from '#core/commands/raise-epoch';
 import { timeOf } from '#core/views/page';
+import type { Issued } from '#runtime/nats/authorization';
 import { type TableRow, insertDurableRows, rowOfCommit } from '#runtime/postgres/durable-tables';
 import { migrate } from '#runtime/postgres/migrate';
 import { PostgresLog } from '#runtime/postgres/postgres-log';
@@ -27,6 +28,8 @@ export interface Restored extends Position {
   epoch: number;
   /** Those in force now. Any of them may have been revoked in the part of the log that was lost. */
   credentials: ListedCredential[];
+  /** The same with their passwords' hashes, for the NATS server. */
+  logins: Issued[];
   /** Those that this restore has revoked. */
   revoked: ListedCredential[];
   warnings: string[];
@@ -58,7 +61,15 @@ function conclude(
   for (const credential of revoked) revokeCredential(transaction, credential, 'admin');
   const batch = transaction.seal(position);
   const end = endOf(batch.commits.at(-1)!);
-  return [batch, { ...end, epoch: state.epoch, credentials: credentialsOf(state), revoked, warnings: [] }];
+  const logins = [...state.credentials.live.values()].map(({ kind, name, passwordHash }) => ({
+    kind,
+    name,
+    passwordHash,
+  }));
+  return [
+    batch,
+    { ...end, epoch: state.epoch, credentials: credentialsOf(state), logins, revoked, warnings: [] },
+  ];
 }
 
 /** Without it, every service would replay the whole log at its first start. Gives a warning if it fails. */

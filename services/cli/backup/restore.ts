@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { readBackup } from '#audit/backup/backup-file';
 import { type RestoreOptions, type Restored, raiseStoredEpoch, restoreRows } from '#audit/backup/restore';
 import { connectionFromEnvironment, requireDatabaseUrl } from '#client/home/connection';
@@ -6,7 +7,7 @@ import type { Success } from '#contracts';
 import { stopSignal } from '#os/signals';
 import { migrate } from '#runtime/postgres/migrate';
 import { writeCredentialFiles } from '../local-stack/credential-files';
-import { forgetIssued } from '../local-stack/nats-users';
+import { rememberIssued } from '../local-stack/nats-users';
 import { adminSecretFiles, discardAdminSecrets } from '../local-stack/passwords';
 import { startStack } from '../local-stack/stack';
 import { type OutputOptions, note, show } from '../terminal/output';
@@ -38,7 +39,7 @@ const adminLines: Record<AdminSecrets, string[]> = {
   unchanged: [],
 };
 
-function credentialLines({ credentials, revoked }: Restored): string[] {
+function credentialLines({ credentials, revoked }: Omit<Restored, 'logins'>): string[] {
   const listed = revoked.length > 0 ? revoked : credentials;
   if (listed.length === 0) return ['No user, auditor or node has a credential.'];
   const rows = table(
@@ -54,15 +55,22 @@ function credentialLines({ credentials, revoked }: Restored): string[] {
   ];
 }
 
-function finish(restored: Restored, adminSecrets: AdminSecrets, options: RestoreFlags, next: string): void {
+function finish(
+  { logins, ...restored }: Restored,
+  adminSecrets: AdminSecrets,
+  options: RestoreFlags,
+  next: string,
+): void {
   // The private NATS server starts with the logins that it last had, before any service can correct them.
-  if (connectionFromEnvironment().natsUrl === undefined) forgetIssued(homeFolder());
-  else if (options.revokeCredentials) {
+  // A client that it refused meanwhile would take its credential for revoked, and end.
+  if (connectionFromEnvironment().natsUrl === undefined) {
+    if (existsSync(homeFolder())) rememberIssued(homeFolder(), logins);
+  } else if (options.revokeCredentials) {
     restored.warnings.push(
       'Your own NATS server admits the old logins until it is given the output of "allot nats-users", and a reload.',
     );
   }
-  show<Success<Restored & { adminSecrets: AdminSecrets }>>(
+  show<Success<typeof restored & { adminSecrets: AdminSecrets }>>(
     { ok: true, ...restored, adminSecrets },
     options,
     () => [

@@ -1,4 +1,4 @@
-import { readFileSync, rmSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Issued, authorizationBlock, userEntry } from '#runtime/nats/authorization';
 import { passwordOf } from './passwords';
@@ -20,9 +20,9 @@ export function lastIssued(home: string): Issued[] {
   }
 }
 
-/** The next start admits only the admin, until the services have said who else has a credential. */
-export function forgetIssued(home: string): void {
-  rmSync(copyOf(home), { force: true });
+/** The next start admits these, until the services have said who has a credential. */
+export function rememberIssued(home: string, issued: Issued[]): void {
+  writePrivateFile(copyOf(home), JSON.stringify(issued));
 }
 
 export function writeUsers(home: string, issued: Issued[], probePassword: string): void {
@@ -32,6 +32,6 @@ export function writeUsers(home: string, issued: Issued[], probePassword: string
     { user: probeLogin, password: probePassword, permissions: { publish: nothing, subscribe: nothing } },
   ];
   const entries = [...own.map((entry) => JSON.stringify(entry)), ...issued.map(userEntry)];
-  writePrivateFile(copyOf(home), JSON.stringify(issued));
+  rememberIssued(home, issued);
   writePrivateFile(join(home, usersFile), `# Written by "allot up".\n${authorizationBlock(entries)}`);
 }
