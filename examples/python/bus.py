@@ -14,6 +14,10 @@ import nats
 class Refusal(Exception):
     """Allot said no, and changed nothing."""
 
+    def __init__(self, error):
+        super().__init__("{code}: {message}".format(**error))
+        self.code, self.resume = error["code"], error.get("resume")
+
 
 async def complain(error):
     print(f"Trouble: {error!r}", file=sys.stderr)
@@ -54,6 +58,6 @@ async def ask(bus, subject, body):
             if reply["ok"]:
                 return reply
             if reply["error"]["code"] != "unavailable":
-                raise Refusal("{code}: {message}".format(**reply["error"]))
+                raise Refusal(reply["error"])
             await complain(reply["error"]["message"])
         await asyncio.sleep(1)

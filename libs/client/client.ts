@@ -101,7 +101,7 @@ export class Client {
 
   /**
    * Each event that the user may see, oldest first, until the signal aborts or the client closes. It outlasts any
-   * outage. A cursor that a restore took back is thrown as a `conflict`.
+   * outage. A cursor that a restore took back is thrown as a `conflict`, with `resume`.
    */
   events<Pattern extends EventTypePattern = EventTypePattern>(
     options: EventsOptions<Pattern> = {},
@@ -110,7 +110,6 @@ export class Client {
     return streamEvents(
       (body) => this.call('event.read', body, { signal, deadlineMs: Infinity }),
       options,
-      pollSeconds,
       () => this.closing.signal.aborted || signal?.aborted === true,
     );
   }

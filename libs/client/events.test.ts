@@ -67,7 +67,10 @@ test('closing ends it quietly, and a position that the log lacks is thrown', asy
   await other.close();
   expect((await waiting).done).toBe(true);
   const { after, epoch } = await client.eventCursor();
-  await expect(client.events({ after, epoch: epoch + 1 }).next()).rejects.toMatchObject({ code: 'conflict' });
+  await expect(client.events({ after, epoch: epoch + 1 }).next()).rejects.toMatchObject({
+    code: 'conflict',
+    resume: { after: 0, epoch },
+  });
 });
 
 test('it outlasts an outage', async () => {

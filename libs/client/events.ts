@@ -26,11 +26,12 @@ export type StreamedEvent<Pattern extends EventTypePattern = EventTypePattern> =
 
 type Read = (body: Request<'event.read'>) => Promise<Success<Answers['event.read']>>;
 
+const pollSeconds = 10;
+
 /** Ends quietly once `isOver`. */
 export async function* streamEvents<Pattern extends EventTypePattern>(
   read: Read,
   { after, epoch, types, onCursor }: EventsOptions<Pattern>,
-  wait: number,
   isOver: () => boolean,
 ): AsyncGenerator<StreamedEvent<Pattern>, void> {
   const moveTo = async (cursor: EventCursor): Promise<void> => {
@@ -44,7 +45,7 @@ export async function* streamEvents<Pattern extends EventTypePattern>(
       after,
       epoch,
       types: types as Pattern[] | undefined,
-      wait: after === undefined ? 0 : wait,
+      wait: after === undefined ? 0 : pollSeconds,
     };
     const reply = await read(body).catch((error: unknown) => {
       if (!isOver()) throw error;

@@ -28,9 +28,19 @@ export async function waitMsOf({ wait = 0 }: { wait?: unknown }): Promise<number
   return Math.round(1000 * (duration(0, limits.waitSeconds).safeParse(wait).data ?? 0));
 }
 
+/** The server ends a connection for good only by refusing its credential. A request under way may have been carried out. */
+async function closedRefusal(nats: NatsConnection): Promise<Refusal> {
+  const cause = await nats.closed();
+  return new Refusal(
+    'unavailable',
+    cause && /^AUTH/.test((cause as NatsError).code)
+      ? `NATS has closed the connection (${cause.message}): its credential is revoked or unknown. Connect with a new one.`
+      : 'The connection is closed; connect again.',
+  );
+}
+
 /** Says why the outcome is unknown, or throws if sending again cannot help. */
 function causeOf({ code, message }: NatsError, nats: NatsConnection): string {
-  if (nats.isClosed()) throw new Refusal('unavailable', 'The connection is closed; connect again.');
   if (code === 'MAX_PAYLOAD_EXCEEDED') {
     const maxBytes = nats.info?.max_payload;
     throw new Refusal(
@@ -69,6 +79,7 @@ export async function request(
     } catch (error) {
       signal?.throwIfAborted();
       if (!(error instanceof NatsError)) throw error;
+      if (nats.isClosed()) throw await closedRefusal(nats);
       reply = new Refusal('unavailable', causeOf(error, nats)).toReply();
       const { code } = error;
       if (code === '503') pauseMs = Math.min(pauseMs, maxNoResponderPauseMs);
@@ -77,7 +88,7 @@ export async function request(
     }
     if (reply.ok) return reply;
     if (reply.error.code !== 'unavailable' || performance.now() + pauseMs > endMs)
-      throw new Refusal(reply.error.code, reply.error.message);
+      throw Refusal.fromReply(reply);
     // The jitter keeps clients that lost a service together from returning together.
     await sleep(pauseMs * (0.5 + Math.random() / 2), undefined, { signal });
     pauseMs = Math.min(2 * pauseMs, maxPauseMs);

@@ -82,8 +82,7 @@ export class Agent {
       if (isReported && this.jobs.anyUnreported) continue;
       const reply = isReported && (await this.beat(patienceMs));
       if (reply && reply.ok) break;
-      if (reply && reply.error.code !== 'unavailable')
-        throw new Refusal(reply.error.code, reply.error.message);
+      if (reply && reply.error.code !== 'unavailable') throw Refusal.fromReply(reply);
       await this.sleep(retryMs);
     }
     if (this.phase === 'joining') this.phase = 'serving';

@@ -211,7 +211,14 @@ test('a second machine joins, runs a command, and is removed with its credential
 
 test("revoking cuts the open connection, and nobody else's", async () => {
   const [revoked, other] = [await open(issued.ab.natsUrl), await open(issued.a.natsUrl)];
+  const consumer = await connect({ natsUrl: issued.ab.natsUrl });
+  opened.push(consumer);
+  const heard = consumer
+    .events({ types: ['app.erased'] })
+    .next()
+    .catch((error: Error) => error.message);
   expect(await cli('user', 'remove', 'a.b@c')).toMatchObject({ ok: true, inForce: true });
+  expect(await heard).toContain('credential is revoked');
   await until(() => revoked.isClosed());
   expect((await ask(other, subjects.call('app.list', 'a'))).ok).toBe(true);
   expect((await cli('user', 'list')).credentials).toMatchObject([{ name: 'a', by: 'admin' }]);
@@ -230,4 +237,17 @@ test('credentials outlast a restart, and are followed with --servers-only', asyn
   } finally {
     await service.end('SIGKILL');
   }
+});
+
+test('a restored home admits the credentials in force before any service runs, and no others', async () => {
+  const [file, restored] = [join(home, 'backup.jsonl'), { ALLOT_HOME: join(otherHome, 'restored') }];
+  await cli('backup', file);
+  await up.end();
+  const { status, stdout } = await allot(['restore', file, '--json'], restored);
+  expect([status, stdout.includes('passwordHash')]).toEqual([0, false]);
+  const listen = ['--listen', new URL(issued.auditor.natsUrl).host];
+  up = new AllotProcess(['up', '--free-ports', '--servers-only', ...listen], restored);
+  await up.until(() => up.stdout.includes('Allot is up'));
+  await open(issued.auditor.natsUrl);
+  await expect(connectNats(issued.ab.natsUrl)).rejects.toThrow('Authorization Violation');
 });

@@ -144,5 +144,10 @@ test('a position that a restore took back ends the stream with a conflict, and i
   await until(() => heard.source.readyState === EventSource.CLOSED);
   expect(heard).toMatchObject({ refusals: ['conflict'], status: 409 });
   const again = await get('', ann, { 'last-event-id': heard.id });
-  expect(await again.json()).toMatchObject({ error: { code: 'conflict' } });
+  const { error } = await again.json();
+  expect(error).toMatchObject({ code: 'conflict', resume: { after: kept, epoch: 1 } });
+  await submit('found');
+  const resumed = listen(ann, `after=${error.resume.after}&epoch=${error.resume.epoch}`);
+  await until(() => resumed.apps.length > 0);
+  expect(resumed.apps).toEqual(['found']);
 });

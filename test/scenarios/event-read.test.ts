@@ -184,7 +184,11 @@ describe('event.read', () => {
     append([{ type: 'log.restored', by: 'admin', epoch: 50 }]);
     await cluster.restart();
     await submit('ann', 'a', 3);
-    const resume = { code: 'conflict', message: expect.stringContaining(`after ${kept.seq} and epoch 1.`) };
+    const resume = {
+      code: 'conflict',
+      message: expect.stringContaining(`after ${kept.seq} and epoch 1.`),
+      resume: { after: kept.seq, epoch: 1 },
+    };
     await expect(read('ann', { after: kept.seq + 1, epoch: 1 })).rejects.toMatchObject(resume);
     await expect(read('ann', { after: kept.seq + 1000, epoch: 1 })).rejects.toMatchObject(resume);
     await expect(read('ann', { after: kept.seq + 2, epoch: 20 })).rejects.toMatchObject(resume);

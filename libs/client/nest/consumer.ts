@@ -1,20 +1,14 @@
-import type { AllotEvent, EventTypePattern } from '#contracts';
+import type { AllotEvent, EventTypePattern, Request } from '#contracts';
 import { Refusal } from '#contracts/wire';
 import type { Client, Reply } from '../client';
-import { type Cursor, type CursorStore, checkedCursor, loadCursor, resumeCursorOf } from './cursor';
+import { type EventCursor, type StreamedEvent, streamEvents } from '../events';
+import { type Cursor, type CursorStore, checkedCursor, loadCursor } from './cursor';
 import type { AllotOptions } from './options';
 import { type RetryOptions, untilDone } from './retries';
 
-const pollSeconds = 10;
-
-const isSame = (one: Cursor, other?: Cursor): boolean =>
-  one.after === other?.after && one.epoch === other.epoch;
-
 /** Reads events from the stored cursor, and moves the cursor past each one that has been handled. */
 export class Consumer {
-  private cursor: Cursor = { after: 0 };
-  /** It differs from `cursor` only after a conflict. */
-  private saved?: Cursor;
+  private first?: Cursor;
 
   constructor(
     private readonly client: Client,
@@ -25,64 +19,60 @@ export class Consumer {
 
   /** A first start saves the present position at once, so that a crash before the first event loses nothing. */
   async open(): Promise<void> {
-    this.saved = await loadCursor(this.store);
-    if (!this.saved) {
-      const { seq: after, epoch } = await this.client.call('event.read', {}, { signal: this.stopping });
-      await this.store.save({ after, epoch });
-      this.saved = { after, epoch };
-    }
-    this.cursor = this.saved;
+    this.first = await loadCursor(this.store);
+    if (this.first) return;
+    const now = await this.client.eventCursor({ signal: this.stopping });
+    await this.store.save({ ...now });
+    this.first = now;
   }
 
   /** Goes on until the signal aborts, and then finishes the event in hand. */
   async run(types: EventTypePattern[], handle: (event: AllotEvent) => Promise<void>): Promise<void> {
+    const events = streamEvents(
+      (body) => this.read(body),
+      { ...this.first, types, onCursor: (cursor) => this.save(cursor) },
+      () => this.stopping.aborted,
+    );
     try {
-      while (!this.stopping.aborted) {
-        const read = (): Promise<Reply<'event.read'>> => this.read(types);
-        const { events, seq, epoch } = await untilDone('reading events', read, this.options, this.stopping);
-        for (const event of events) {
-          if (this.stopping.aborted) return;
-          await handle(event);
-          await this.advance({ after: event.seq, epoch });
-        }
-        // Past the events of other users and types too, so that a restart does not search them again.
-        await this.advance({ after: seq, epoch });
+      for await (const event of events) {
+        // The transport keeps the cursor, so a payload is the event alone.
+        delete (event as Partial<StreamedEvent>).cursor;
+        await handle(event);
       }
     } catch (error) {
       if (!this.stopping.aborted) throw error;
     }
   }
 
-  private async advance(next: Required<Cursor>): Promise<void> {
-    if (isSame(next, this.saved)) return;
-    const save = (): unknown => this.store.save({ ...next });
-    await untilDone(`saving the cursor ${next.after}`, save, this.options, this.stopping);
-    this.cursor = this.saved = next;
+  private save(cursor: EventCursor): Promise<unknown> {
+    const save = (): unknown => this.store.save({ ...cursor });
+    return untilDone(`saving the cursor ${cursor.after}`, save, this.options, this.stopping);
   }
 
-  private async read(types: EventTypePattern[]): Promise<Reply<'event.read'>> {
+  /** Unlike `client.events`, it logs each failure, and goes on after a conflict. */
+  private read(body: Request<'event.read'>): Promise<Reply<'event.read'>> {
+    let from: Cursor = { after: body.after!, epoch: body.epoch };
     const ask = (): Promise<Reply<'event.read'>> =>
-      this.client.call('event.read', { ...this.cursor, types, wait: pollSeconds }, { signal: this.stopping });
-    try {
-      return await ask();
-    } catch (error) {
-      if (!(error instanceof Refusal) || error.code !== 'conflict') throw error;
-      this.cursor = await this.cursorAfter(error);
-      return ask();
-    }
+      this.client.call('event.read', { ...body, ...from }, { signal: this.stopping });
+    const attempt = (): Promise<Reply<'event.read'>> =>
+      ask().catch(async (error: unknown) => {
+        if (!(error instanceof Refusal) || !error.resume) throw error;
+        from = await this.cursorAfter(error, from, error.resume);
+        return ask();
+      });
+    return untilDone('reading events', attempt, this.options, this.stopping);
   }
 
   /** The program has acted on events that a restore undid. Only its author knows what that takes. */
-  private async cursorAfter(conflict: Refusal): Promise<Cursor> {
+  private async cursorAfter(conflict: Refusal, lost: Cursor, resume: Cursor): Promise<Cursor> {
     const { onConflict, logger } = this.options;
     if (onConflict) {
-      const given = await onConflict(conflict, { ...this.cursor }, resumeCursorOf(conflict));
-      const chosen = checkedCursor(given, 'onConflict');
+      const chosen = checkedCursor(await onConflict(conflict, { ...lost }, resume), 'onConflict');
       logger.warn(`Allot: ${conflict.message} Going on after ${chosen.after}, as onConflict says.`);
       return chosen;
     }
     const saved = await loadCursor(this.store);
-    if (saved && !isSame(saved, this.cursor)) return saved;
+    if (saved && (saved.after !== lost.after || saved.epoch !== lost.epoch)) return saved;
     throw new Refusal(
       'conflict',
       `${conflict.message} Events wait until the store has another cursor, or AllotModule has onConflict.`,

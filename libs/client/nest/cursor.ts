@@ -30,9 +30,3 @@ export async function loadCursor(store: CursorStore): Promise<Cursor | undefined
   const saved = (await store.load()) ?? undefined;
   return saved === undefined ? undefined : checkedCursor(saved, "The cursor store's load()");
 }
-
-/** The last position that a restore left standing. The `conflict` of `event.read` is documented to end with it. */
-export function resumeCursorOf({ message }: Refusal): Cursor {
-  const [, after, epoch] = /resume with after (\d+) and epoch (\d+)\.$/.exec(message) ?? [];
-  return checkedCursor({ after: Number(after), epoch: Number(epoch) }, `The refusal "${message}"`);
-}

@@ -20,21 +20,36 @@ export const statusByCode: Record<ErrorCode, number> = {
 
 export interface Failure {
   ok: false;
-  error: { code: ErrorCode; message: string };
+  error: {
+    code: ErrorCode;
+    message: string;
+    /** With a `conflict` of `event.read`: the last cursor that the restore left standing. */
+    resume?: { after: number; epoch: number };
+  };
 }
 
 /** A request that is turned down. The message names the cause and the way out. */
 export class Refusal extends Error {
+  /** With a `conflict` of `event.read`: the last cursor that the restore left standing. */
+  declare readonly resume?: Failure['error']['resume'];
+
   constructor(
     readonly code: ErrorCode,
     message: string,
+    resume?: Failure['error']['resume'],
   ) {
     super(message);
     this.name = 'Refusal';
+    if (resume) this.resume = resume;
+  }
+
+  static fromReply({ error }: Failure): Refusal {
+    return new Refusal(error.code, error.message, error.resume);
   }
 
   toReply(): Failure {
-    return { ok: false, error: { code: this.code, message: this.message } };
+    const { code, message, resume } = this;
+    return { ok: false, error: { code, message, ...(resume && { resume }) } };
   }
 }
 

@@ -57,9 +57,11 @@ export function requireCursor({ seq, restores }: Cluster, after: number, epoch: 
   const end = next ? next.seq - 1 : seq;
   if (after <= end && epochAt(restores, end) === epoch) return;
   // An epoch that this log never had began at an unknown place, somewhere in the epoch before it.
-  const resume = after > end ? end : (restores.findLast((restore) => restore.epoch < epoch)?.seq ?? 0);
+  const kept = after > end ? end : (restores.findLast((restore) => restore.epoch < epoch)?.seq ?? 0);
+  const resume = { after: kept, epoch: epochAt(restores, kept) };
   throw new Refusal(
     'conflict',
-    `after: position ${after} of epoch ${epoch} is not in this log, as when a restore has taken it back. Events that were read may be undone; resume with after ${resume} and epoch ${epochAt(restores, resume)}.`,
+    `after: position ${after} of epoch ${epoch} is not in this log, as when a restore has taken it back. Events that were read may be undone; resume with after ${resume.after} and epoch ${resume.epoch}.`,
+    resume,
   );
 }

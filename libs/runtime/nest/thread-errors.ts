@@ -20,7 +20,5 @@ export async function toThreadResult<Value>(
 /** For the caller's side: gives the value, or throws what the task threw. */
 export function fromThreadResult<Value>(result: ThreadResult<Value>): Value {
   if ('value' in result) return result.value;
-  throw 'error' in result
-    ? new Refusal(result.error.code, result.error.message)
-    : new StorageError(result.storageError);
+  throw 'error' in result ? Refusal.fromReply(result) : new StorageError(result.storageError);
 }

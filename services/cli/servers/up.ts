@@ -60,7 +60,7 @@ async function configure(
   signal: AbortSignal,
 ): Promise<void> {
   const reply = await untilAnswered(nats, 'config.apply', { files }, 30_000, signal);
-  if (!reply.ok) throw new Refusal(reply.error.code, reply.error.message);
+  if (!reply.ok) throw Refusal.fromReply(reply);
   warn(reply.warnings);
   say(`The configuration is at version ${(reply as Success<Answers['config.apply']>).version}.`);
 }
