@@ -6,7 +6,7 @@ import { requireNatsUrl } from './home/connection';
 import { subjectName } from './subject-name';
 
 export interface ConnectOptions {
-  /** Default: `ALLOT_NATS_URL`, or the address in connection.json. */
+  /** Default: `ALLOT_NATS_URL`, or the address in connection.json, or that of `allot login`. */
   natsUrl?: string;
   /** Default: `ALLOT_USER`, or the one that the URL was issued to, or `admin`. */
   user?: string;

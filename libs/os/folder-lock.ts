@@ -36,7 +36,7 @@ export function lockFolder(folder: string, refusal: (pid: number) => string): ()
   return () => rmSync(join(lock, ownName), { force: true });
 }
 
-function createHome(home: string): void {
+export function createHome(home: string): void {
   // Under root, Postgres's user has to pass through. Each secret inside has its own mode.
   const mode = isRoot() ? 0o711 : 0o700;
   try {

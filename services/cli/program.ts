@@ -5,14 +5,17 @@ import { addAppCommands } from './apps/apps.command';
 import { addAuditCommands } from './audit/audit.command';
 import { addBackupCommands } from './backup/backup.command';
 import { addClusterCommands } from './cluster/cluster.command';
+import { addCompletionCommands } from './completion/completion.command';
 import { addConfigCommands } from './config/config.command';
 import { addCredentialCommands } from './credentials/credentials.command';
+import { addLoginCommands } from './credentials/login.command';
 import { addDemoCommand } from './demo/demo.command';
 import { examples } from './input/arguments';
 import { addReservationCommands } from './reservations/reservations.command';
 import { addAgentCommand } from './servers/agent.command';
 import { addServerCommands } from './servers/servers.command';
 import { reportFailure, reportWrongUsage } from './terminal/failures';
+import { addTopCommand } from './top/top.command';
 import { addWhatifCommands } from './whatif/whatif.command';
 
 // The *.command.ts files only declare. Each command's code is loaded when it runs: Nest, TypeORM and zod would
@@ -20,9 +23,10 @@ import { addWhatifCommands } from './whatif/whatif.command';
 const groups = {
   'Apps:': [addAppCommands],
   'Reservations:': [addReservationCommands],
-  'The cluster:': [addClusterCommands, addConfigCommands, addAuditCommands, addWhatifCommands],
-  'Access:': [addCredentialCommands],
+  'The cluster:': [addTopCommand, addClusterCommands, addConfigCommands, addAuditCommands, addWhatifCommands],
+  'Access:': [addLoginCommands, addCredentialCommands],
   'Servers:': [addServerCommands, addDemoCommand, addAgentCommand, addBackupCommands],
+  'Your shell:': [addCompletionCommands],
 };
 
 const lingerMs = 1000;

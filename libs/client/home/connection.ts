@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Refusal } from '#contracts/wire';
 import { homeFolder } from './folder';
+import { loginFile, readLogin } from './login';
 
 export interface Connection {
   natsUrl: string;
@@ -32,12 +33,36 @@ export function connectionFromEnvironment(): Partial<Connection> {
   };
 }
 
+export interface FoundUrl {
+  url: string;
+  /** Absent if the URL is that of `ALLOT_NATS_URL`. */
+  file?: string;
+}
+
+/** The variable comes first, then the cluster that runs in the home, then the saved login. */
+export function findNatsUrl(): FoundUrl {
+  const named = fromEnvironment('ALLOT_NATS_URL');
+  if (named) return { url: named };
+  const local = readSaved().natsUrl;
+  if (local) return { url: local, file: connectionFile() };
+  const login = readLogin();
+  if (login) return { url: login, file: loginFile() };
+  throw noCluster('use "allot login", or set ALLOT_HOME or ALLOT_NATS_URL');
+}
+
 export function requireNatsUrl(): string {
-  return requireUrl('natsUrl', 'ALLOT_NATS_URL');
+  return findNatsUrl().url;
 }
 
 export function requireDatabaseUrl(): string {
-  return requireUrl('databaseUrl', 'ALLOT_DATABASE_URL');
+  const url = fromEnvironment('ALLOT_DATABASE_URL') ?? readSaved().databaseUrl;
+  if (url) return url;
+  const remote = fromEnvironment('ALLOT_NATS_URL') ? 'ALLOT_NATS_URL' : readLogin() && 'a login';
+  if (!remote) throw noCluster('set ALLOT_HOME or ALLOT_DATABASE_URL');
+  throw new Refusal(
+    'unavailable',
+    `This needs the database, which ${remote} does not reach. Set ALLOT_DATABASE_URL.`,
+  );
 }
 
 export function tokenFromEnvironment(): string | undefined {
@@ -71,19 +96,10 @@ export function findHttpUrl(): URL {
   return httpUrlFromEnvironment() ?? new URL(saved() ?? `http://127.0.0.1:${defaultHttpPort}`);
 }
 
-/** Each variable wins over connection.json on its own. */
-function requireUrl(field: keyof Connection, variable: string): string {
-  const url = connectionFromEnvironment()[field] ?? readSaved()[field];
-  if (url) return url;
-  if (field === 'databaseUrl' && fromEnvironment('ALLOT_NATS_URL'))
-    throw new Refusal(
-      'unavailable',
-      'This needs the database, which ALLOT_NATS_URL does not reach. Set ALLOT_DATABASE_URL.',
-    );
-  throw new Refusal(
+function noCluster(ways: string): Refusal {
+  return new Refusal(
     'unavailable',
-    `No cluster is running in ${homeFolder()}. Start one with "allot up", ` +
-      `or set ALLOT_HOME or ${variable} to reach another.`,
+    `No cluster is running in ${homeFolder()}. Start one with "allot up", or ${ways} to reach another.`,
   );
 }
 

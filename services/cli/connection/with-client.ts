@@ -1,7 +1,7 @@
 import { type Client, connect } from '#client';
 
 /** Long enough for a standby to take over, and short enough for someone who waits at a prompt. */
-const deadlineMs = 12_000;
+export const deadlineMs = 12_000;
 
 export async function withClient(use: (client: Client) => Promise<void>): Promise<void> {
   const client = await connect({ deadlineMs });

@@ -21,7 +21,8 @@ export function withAdvice<Change extends { inForce: boolean; warnings?: string[
 }
 
 function nextStep({ kind, name }: Holder): string {
-  if (kind !== 'node') return `With that variable set, "allot" and the client speak as ${name}.`;
+  if (kind !== 'node')
+    return `With that variable set, or after "allot login" with its URL, "allot" and the client speak as ${name}.`;
   return `With that variable set on the machine, run: allot agent --node ${name}${name.endsWith('.') ? 'NAME' : ''}`;
 }
 

@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import { pino } from 'pino';
 import { connectionFile, requireNatsUrl } from '#client/home/connection';
 import { homeFolder } from '#client/home/folder';
+import { loginFile } from '#client/home/login';
 import { stopSignal } from '#os/signals';
 import { secretFilesOf } from '#runtime/nats/url';
 import { requireHidden } from '../../agent/launch/accounts';
@@ -20,6 +21,7 @@ export async function serveAgent(flags: AgentFlags, command: Command): Promise<v
   const natsUrl = requireNatsUrl();
   settings.secretFiles = [
     connectionFile(homeFolder()),
+    loginFile(),
     ...secretFilesOf(natsUrl).map((file) => resolve(file)),
   ];
   requireHidden(settings.accounts, settings.secretFiles);
