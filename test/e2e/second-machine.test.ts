@@ -12,6 +12,7 @@ const [home, folder] = [scratchFolder(), scratchFolder()];
 const main = join(__dirname, '../../dist/services/cli/main.js');
 const hers = { ALLOT_HOME: join(folder, 'home'), PATH: `${folder}:${process.env.PATH}` };
 const file = join(hers.ALLOT_HOME, 'login.json');
+const trust = process.getuid?.() === 0 ? [] : ['--trust', 'alice'];
 const sessions: PtySession[] = [];
 let up: AllotProcess, printed: string, url: string, password: string;
 
@@ -26,7 +27,7 @@ beforeAll(async () => {
   writeFileSync(join(folder, 'allot'), `#!/bin/sh\nexec '${process.execPath}' '${main}' "$@"\n`, {
     mode: 0o755,
   });
-  up = new AllotProcess(['up', '--free-ports', '--trust', 'alice'], { ALLOT_HOME: home });
+  up = new AllotProcess(['up', '--free-ports', ...trust], { ALLOT_HOME: home });
   await up.until(() => up.stdout.includes('Allot is up'));
   printed = (await allot(['user', 'add', 'alice'], { ALLOT_HOME: home })).stdout;
   url = /'(.*)'/.exec(printed)![1]!;
