@@ -23,6 +23,13 @@ function terminal(...command: string[]) {
   return sessions.at(-1)!;
 }
 
+/** A job would outlive its agent, so it is ended first. */
+async function stopCluster() {
+  if (up.alive && (await cli('kill', 'training')).status === 0)
+    await until(async () => (await cli('apps', '--json')).json().apps[0].running === 0);
+  await up.end();
+}
+
 beforeAll(async () => {
   writeFileSync(join(folder, 'allot'), `#!/bin/sh\nexec '${process.execPath}' '${main}' "$@"\n`, {
     mode: 0o755,
@@ -35,7 +42,7 @@ beforeAll(async () => {
 });
 afterAll(async () => {
   await Promise.all(sessions.map((session) => session.close()));
-  await up.end();
+  await stopCluster();
   for (const path of [home, folder]) rmSync(path, { recursive: true, force: true });
 });
 
@@ -130,7 +137,7 @@ for (const [shell, flag] of [
       // Ctrl-A goes to the line's start, so the completed line is printed and not run.
       const completed = async () => {
         session.send({ keys: `allot ${typed}\t\x01echo got$?: \r` });
-        await session.shows(/got\d+: .*\n/);
+        await session.shows(/got\d+: .*\r/);
         return /got\d+: (.*)/.exec(session.output)![1];
       };
       // A busy machine may miss the second that the cluster is given.
@@ -147,13 +154,13 @@ onTerminal('top follows the window, and says when its data is stale', async () =
   session.send({ size: [10, 30] });
   await session.shows(/YOUR APPS[^\n]{15,20}…/);
   session.send({ size: [24, 100] });
-  await up.end();
+  await stopCluster();
   await session.shows(/STALE for \d+s: /);
   session.send({ keys: 'q' });
   expect(await session.ended).toEqual({ status: 0, restored: true });
 });
 
 test('completion is silent where no cluster answers', async () => {
-  await up.end();
+  await stopCluster();
   expect(await cli('complete-words', '--', 'logs', '')).toMatchObject({ status: 0, stdout: '', stderr: '' });
 });
