@@ -16,7 +16,7 @@ const agent = {
   agent: true,
   boot: 'first',
   runsFor: ['ann'],
-  features: ['cwd', 'output', 'stats'],
+  features: ['cwd', 'output', 'stats', 'stdin', 'terminal', 'exec'],
   enforces: { memory: 'cgroup', gpus: 'none' },
 };
 const submit = (id, task) =>
@@ -60,7 +60,13 @@ await finish('sweep', {
 });
 
 // A job that takes too long to stop.
-await submit('hung', {});
+await submit('hung', { stdin: true, terminal: { rows: 24, columns: 80 } });
+// Its owner looks inside first. The node knows no such session until it is told to start one.
+const absent = { ok: false, error: { code: 'not-found', message: 'There is no such session.' } };
+cluster.bus.request = async (_, text) => JSON.stringify(JSON.parse(text).session.start ? {} : absent);
+const [hung] = (await cluster.call('container.list', { app: 'hung' })).containers;
+await cluster.call('container.exec', { id: hung.id, session: 'look', command: ['ps'] }, 'ann');
+delete cluster.bus.request;
 await cluster.call('app.kill', { id: 'hung' }, 'ann');
 await cluster.advance(61_000);
 await cluster.report('gpu-1');

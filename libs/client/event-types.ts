@@ -22,6 +22,7 @@ export type ContainerWarnedEvent = AllotEvent<'container.warned'>;
 export type ContainerSparedEvent = AllotEvent<'container.spared'>;
 export type ContainerStoppingEvent = AllotEvent<'container.stopping'>;
 export type ContainerStuckEvent = AllotEvent<'container.stuck'>;
+export type ContainerEnteredEvent = AllotEvent<'container.entered'>;
 export type ContainerEndedEvent = AllotEvent<'container.ended'>;
 export type ReservationCreatedEvent = AllotEvent<'reservation.created'>;
 export type ReservationUpdatedEvent = AllotEvent<'reservation.updated'>;

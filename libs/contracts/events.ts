@@ -227,6 +227,15 @@ export type ContainerStopping = Origin & {
   within?: number;
 };
 
+/** A user was let run a command inside the container. Neither the command nor its input is stored anywhere. */
+export interface ContainerEntered {
+  type: 'container.entered';
+  by: string;
+  container: string;
+  app: string;
+  node: string;
+}
+
 /** Its node has not confirmed the stop in time. It keeps its room, but nothing waits for that room any longer. */
 export interface ContainerStuck {
   type: 'container.stuck';
@@ -358,6 +367,7 @@ export type Event =
   | ContainerGranted
   | ContainerStopping
   | ContainerStuck
+  | ContainerEntered
   | ContainerEnded
   | RetryDue
   | AppPaused

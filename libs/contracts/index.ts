@@ -21,6 +21,8 @@ export {
 } from './calls/calls';
 export type { ConfigurationFile } from './calls/configuration';
 export type { CredentialView } from './calls/credentials';
+export type { SessionOutput } from './calls/sessions';
+export type { Terminal } from './terminal';
 export {
   type Configuration,
   type ConfigurationChange,
@@ -99,6 +101,8 @@ export {
   type HeartbeatVerdict,
   type OutputRequest,
   type Report,
+  type SessionAnswer,
+  type SessionRequest,
   heartbeat,
   heartbeatVerdict,
   outputRequest,

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { limits } from '#contracts/wire';
+import { type SessionOutput, type SessionReceipt, sessionInput, sessionStart } from './calls/sessions';
 import { duration } from './duration';
 import {
   attributeValue,
@@ -90,6 +91,17 @@ export type Report = z.output<typeof report>;
 export const heartbeatVerdict = z.object({ node: label, message: text.optional() });
 export type HeartbeatVerdict = z.output<typeof heartbeatVerdict>;
 
+/** Without a `name`, the session of the container's own command. */
+const sessionRequest = z.object({
+  name: z.string().optional(),
+  start: sessionStart.optional(),
+  input: sessionInput.optional(),
+  /** The offset in its output. */
+  read: z.int().min(0).optional(),
+});
+export type SessionRequest = z.output<typeof sessionRequest>;
+export type SessionAnswer = SessionOutput & SessionReceipt;
+
 /** What the scheduler asks an agent, once it has checked that the caller may read the output. */
 export const outputRequest = z.object({
   id: label,
@@ -101,5 +113,7 @@ export const outputRequest = z.object({
     .max(limits.waitSeconds * 1000),
   /** Asks for the usage in place of the output. Sent only to nodes with the feature `stats`. */
   stats: z.boolean().optional(),
+  /** Likewise, for nodes with the feature `exec` or `stdin`. */
+  session: sessionRequest.optional(),
 });
 export type OutputRequest = z.output<typeof outputRequest>;

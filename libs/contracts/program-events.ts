@@ -22,6 +22,7 @@ export const eventScopes = {
   'container.spared': 'app',
   'container.stopping': 'app',
   'container.stuck': 'app',
+  'container.entered': 'app',
   'container.ended': 'app',
   'reservation.created': 'reservation',
   'reservation.updated': 'reservation',

@@ -1,5 +1,6 @@
 import type { ConfigurationChange } from './configuration';
 import type { Amounts, DeviceInstances } from './fields';
+import type { Terminal } from './terminal';
 
 export type AppState = 'pending' | 'running' | 'succeeded' | 'failed' | 'killed';
 export type ContainerState = 'running' | 'stopping' | 'ended';
@@ -218,11 +219,14 @@ export interface Payload {
   caller?: { cwd: string; env?: Record<string, string> };
   /** A file that gets both streams. */
   output?: string;
+  /** The command reads what `session.write` sends. */
+  stdin?: boolean;
+  terminal?: Terminal;
   data?: unknown;
 }
 
 /** A container that a node service should start. */
-export interface StartOrder extends ContainerView, Pick<Payload, 'cwd' | 'caller' | 'output'> {
+export interface StartOrder extends ContainerView, Pick<Payload, 'cwd' | 'caller' | 'output' | 'stdin' | 'terminal'> {
   command: string[];
   /** The task's own variables, and those that Allot sets. */
   env: Record<string, string>;

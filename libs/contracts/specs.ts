@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { limits } from '#contracts/wire';
 import { duration } from './duration';
 import { attributeValue, attributesOf, name, partition, priority, text, writtenAmounts } from './fields';
+import { terminal } from './terminal';
 
 const allowedValues = z.union(
   [z.array(attributeValue).min(1).max(limits.attributeValues), attributeValue.transform((value) => [value])],
@@ -35,6 +36,8 @@ export const taskSpec = z.strictObject({
   cwd: folder.optional(),
   caller: z.strictObject({ cwd: folder, env: variables.optional() }).optional(),
   output: outputPattern.optional(),
+  stdin: z.boolean().optional(),
+  terminal: terminal.optional(),
   data: z.unknown().optional(),
   partition: partition.optional(),
   attributes: attributesOf(allowedValues).optional(),

@@ -1,5 +1,5 @@
 import type { Msg, NatsConnection } from 'nats';
-import { type OutputAnswer, type OutputRequest, type Success, outputRequest, parse } from '#contracts';
+import { type OutputRequest, type Success, outputRequest, parse } from '#contracts';
 import { type Failure, Refusal, subjects } from '#contracts/wire';
 import { askNode } from '#runtime/nats/ask-node';
 import { requestWithRepeats } from '#runtime/nats/repeated-request';
@@ -47,8 +47,8 @@ export class ClusterLink {
     this.nats.subscribe(subjects.wake(this.node), { callback: wake });
   }
 
-  serveOutput(read: (request: OutputRequest) => Promise<OutputAnswer>): void {
-    const answer = async (message: Msg): Promise<OutputAnswer> => read(parse(outputRequest, message.json()));
+  serveOutput(read: (request: OutputRequest) => Promise<object>): void {
+    const answer = async (message: Msg): Promise<object> => read(parse(outputRequest, message.json()));
     this.nats.subscribe(subjects.output(this.node), {
       callback: (failure, message) => {
         if (failure || !message.reply?.startsWith('_INBOX.')) return;

@@ -1,5 +1,6 @@
 import { writeFile } from 'node:fs/promises';
-import type { OutputAnswer, OutputRequest, StartOrder } from '#contracts';
+import type { OutputAnswer, OutputRequest, SessionAnswer, StartOrder } from '#contracts';
+import type { Failure } from '#contracts/wire';
 import { identify } from '#os/process-identity';
 import type { Logger } from '#runtime/replica/ports';
 import type { Agent, AgentPorts } from './agent';
@@ -17,6 +18,7 @@ import { Cgroups } from './limits/cgroups';
 import { Orphans } from './limits/orphans';
 import { UsageSampler, sampleMs } from './limits/usage-sampler';
 import type { Machine } from './machine/machine';
+import { SessionServer, type SessionWord } from './sessions/session-server';
 import type { Settings } from './settings';
 
 export interface RunnerContext {
@@ -42,6 +44,7 @@ export class JobRunner implements MonitorListener {
   private readonly launcher: Launcher;
   private readonly health: LaunchHealth;
   private readonly output: OutputServer;
+  private readonly sessions: SessionServer;
   /** The journals of the jobs that may still have processes. */
   private readonly live = new Map<string, JournalEntry[]>();
   /** Those whose monitor has not come back yet, or has gone. */
@@ -56,6 +59,7 @@ export class JobRunner implements MonitorListener {
     this.launcher = new Launcher(context, this.pool, this.cgroups);
     this.health = new LaunchHealth(context, this.pool, () => this.launcher.reset());
     this.output = new OutputServer(folder, this.pool, (key) => this.live.has(key));
+    this.sessions = new SessionServer(this.pool, settings.sessionTimeoutMs);
     this.sampler = new UsageSampler({
       now: (): number => clock.now(),
       gpuUse: (...job): ReturnType<Machine['gpuUse']> => machine.gpuUse(...job),
@@ -131,7 +135,8 @@ export class JobRunner implements MonitorListener {
     }
   }
 
-  async answer(request: OutputRequest): Promise<OutputAnswer> {
+  async answer(request: OutputRequest): Promise<OutputAnswer | SessionAnswer | Failure> {
+    if (request.session) return this.sessions.answer(keyOf(request), request.session, request.waitMs);
     return request.stats
       ? { usage: this.sampler.live(keyOf(request)) }
       : { found: await this.output.read(request) };
@@ -157,6 +162,10 @@ export class JobRunner implements MonitorListener {
 
   wrote(key: string): void {
     this.output.wrote(key);
+  }
+
+  toldOfSession(key: string, word: SessionWord): void {
+    this.sessions.heard(key, word);
   }
 
   disconnected(key: string): void {

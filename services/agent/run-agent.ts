@@ -65,6 +65,8 @@ const clock: AgentPorts['clock'] = {
   },
 };
 
+const sessionFeatures = process.platform === 'linux' ? ['stdin', 'terminal', 'exec'] : [];
+
 function heartbeatOf(settings: Settings, { boot }: WorkFolder, machine: Machine, jobs: JobRunner): Heartbeat {
   const { reserved, rack, partition, address, runsFor } = settings;
   const { resources, attributes, devicesOut, ...health } = machine.describe();
@@ -73,7 +75,7 @@ function heartbeatOf(settings: Settings, { boot }: WorkFolder, machine: Machine,
     ...{ resources, devicesOut, attributes, reserved, rack, partition, address, runsFor },
     agent: true,
     boot,
-    features: ['cwd', 'output', 'stats'],
+    features: ['cwd', 'output', 'stats', ...sessionFeatures],
     enforces: jobs.enforces,
     accepting: jobs.problem === undefined && health.accepting,
     problem: problems.join(' ').slice(0, limits.textLength) || undefined,

@@ -19,6 +19,7 @@ export interface AgentFlags extends AccountFlags, HealthFlags {
   address?: string;
   folder?: string;
   killGrace: string;
+  sessionTimeout: string;
   maxOutput: string;
   keep: string;
   keepCount: string;
@@ -40,6 +41,7 @@ export interface Settings {
   secretFiles: string[];
   health: HealthSettings | undefined;
   killGraceMs: number;
+  sessionTimeoutMs: number;
   maxOutputBytes: number;
   keepMs: number;
   keepCount: number;
@@ -51,6 +53,7 @@ const checked = z.object({
   '--node': name,
   '--partition': partition.optional(),
   '--kill-grace': duration(0, limits.durationSeconds),
+  '--session-timeout': duration(3, 86_400),
   '--trust': z
     .array(z.union([z.literal('*'), name], `must be a user's name or *: ${nameRule}`))
     .max(limits.trustedUsers),
@@ -88,6 +91,7 @@ export function readSettings(flags: AgentFlags): Settings {
     '--node': flags.node ?? defaultNodeId(),
     '--partition': flags.partition,
     '--kill-grace': flags.killGrace,
+    '--session-timeout': flags.sessionTimeout,
     '--keep': flags.keep,
     '--trust': flags.trust?.flatMap((list) => list.split(',')).map((user) => user.trim()) ?? [],
     '--keep-count': flags.keepCount,
@@ -107,6 +111,7 @@ export function readSettings(flags: AgentFlags): Settings {
     secretFiles: [],
     health: healthSettingsOf(flags),
     killGraceMs: values['--kill-grace'] * 1000,
+    sessionTimeoutMs: values['--session-timeout'] * 1000,
     maxOutputBytes: outputBytesOf(flags.maxOutput),
     keepMs: values['--keep'] * 1000,
     keepCount: values['--keep-count'],

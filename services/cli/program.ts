@@ -12,13 +12,14 @@ import { examples } from './input/arguments';
 import { addReservationCommands } from './reservations/reservations.command';
 import { addAgentCommand } from './servers/agent.command';
 import { addServerCommands } from './servers/servers.command';
+import { addExecCommand } from './sessions/sessions.command';
 import { reportFailure, reportWrongUsage } from './terminal/failures';
 import { addWhatifCommands } from './whatif/whatif.command';
 
 // The *.command.ts files only declare. Each command's code is loaded when it runs: Nest, TypeORM and zod would
 // slow every start fivefold.
 const groups = {
-  'Apps:': [addAppCommands],
+  'Apps:': [addAppCommands, addExecCommand],
   'Reservations:': [addReservationCommands],
   'The cluster:': [addClusterCommands, addConfigCommands, addAuditCommands, addWhatifCommands],
   'Access:': [addCredentialCommands],

@@ -9,6 +9,7 @@ import { AppWritesController } from './apps/app-writes.controller';
 import { ClusterController } from './cluster.controller';
 import { ContainerOutputController } from './nodes/container-output.controller';
 import { ReportsController } from './nodes/reports.controller';
+import { SessionsController } from './nodes/sessions.controller';
 import { PayloadCache } from './payloads/payload-cache';
 import { PayloadEraser } from './payloads/payload-eraser';
 import { PayloadExtractor } from './payloads/payload-extractor';
@@ -28,6 +29,7 @@ const newAppId = (): string => `app-${randomBytes(8).toString('hex')}`;
     ContainerOutputController,
     ReportsController,
     ReservationsController,
+    SessionsController,
   ],
   providers: [
     AppChangeFeed,

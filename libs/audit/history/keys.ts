@@ -151,6 +151,7 @@ type NamesAllItsSubjects =
   | 'node.registered' | 'node.changed' | 'node.assigned' | 'node.draining' | 'node.drained' | 'node.revived'
   | 'node.lost' | 'node.removed'
   | 'app.admitted' | 'app.ended' | 'app.erased'
+  | 'container.entered'
   | 'node.silent' | 'app.paused' | 'app.resumed' | 'retry.due'
   | 'task.added' | 'task.changed' | 'task.waiting' | 'hold.placed' | 'hold.ended'
   | 'limit.held' | 'limit.released'

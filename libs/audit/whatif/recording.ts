@@ -32,6 +32,7 @@ const isoOf = (atMs: number): string => new Date(atMs).toISOString();
 type NotReplayed =
   | 'credential.issued' | 'credential.revoked' | 'queue.created' | 'queue.removed' | 'node.drained'
   | 'app.admitted' | 'app.erased' | 'task.waiting' | 'app.paused' | 'app.resumed' | 'retry.due' | 'hold.placed' | 'hold.ended'
+  | 'container.entered'
   | 'limit.held' | 'limit.released'
   | 'container.granted' | 'container.stopping' | 'container.warned' | 'container.spared'
   | 'container.stuck'

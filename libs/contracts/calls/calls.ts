@@ -8,6 +8,7 @@ import { credentialCalls } from './credentials';
 import type { CallDeclaration } from './declaration';
 import { eventCalls } from './events';
 import { reservationCalls } from './reservations';
+import { sessionCalls } from './sessions';
 
 /** Every call. To add one, declare it in the file of its noun, and write its handler in its service. */
 export const calls = {
@@ -18,6 +19,7 @@ export const calls = {
   ...auditCalls,
   ...eventCalls,
   ...credentialCalls,
+  ...sessionCalls,
 };
 
 export type CallName = keyof typeof calls;

@@ -14,6 +14,12 @@ export const limits = {
   /** Of a process's output in one reply, and the pieces that it comes in. */
   outputBytes: 256 * KiB,
   outputPieces: 4096,
+  /** Commands that `container.exec` has running in one container. */
+  sessions: 16,
+  /** In one `session.write`. */
+  inputBytes: 64 * 1024,
+  /** A node takes no more of a session's input, or of its output, while this much waits. */
+  sessionBufferBytes: 128 * 1024,
   /** What an agent can be told to keep: of one container's output, and of ended containers' folders. */
   keptOutputBytes: 1024 * MiB,
   keptFolders: 1_000_000,

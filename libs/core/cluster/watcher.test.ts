@@ -140,6 +140,7 @@ const cases: Record<EventType, Case[]> = {
       });
     },
   ],
+  'container.entered': [onEmptyApp({ type: 'container.entered', by, app, container: 'c-1-1', node: 'n1' })],
   'app.erased': [onEmptyApp({ type: 'app.erased', by, app })],
   'task.added': appCases({ type: 'task.added', by, app, task: { name: 'more', count: 1, resources } }),
   'task.changed': [0, 2].map((count) =>

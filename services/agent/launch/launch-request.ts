@@ -1,9 +1,11 @@
 import { join } from 'node:path';
 import type { StartOrder } from '#contracts';
+import { limits } from '#contracts/wire';
 import { keyOf } from '../decisions/job-table';
 import type { JobHeader, JournalEntry } from '../decisions/journal';
 import { outputFileBytes } from '../folder/output-files';
 import type { WorkFolder } from '../folder/work-folder';
+import { terminalFields } from '../sessions/session-server';
 import type { Settings } from '../settings';
 import type { JobAccount } from './accounts';
 import { writeRemedy } from './failure';
@@ -26,7 +28,7 @@ export interface Launch {
   view: View | undefined;
   cgroup: string | undefined;
   visibleGpus: string;
-  settings: Pick<Settings, 'maxOutputBytes' | 'secretFiles' | 'accounts'>;
+  settings: Pick<Settings, 'maxOutputBytes' | 'secretFiles' | 'accounts' | 'sessionTimeoutMs'>;
 }
 
 export function headerOf(order: StartOrder, account: string, atMs: number): JobHeader {
@@ -123,6 +125,11 @@ export function startRequestOf(launch: Launch): MonitorRequest {
     command: order.command,
     cwd,
     output: order.output,
+    stdin: order.stdin ? 1 : undefined,
+    ...terminalFields(order.terminal),
+    most_sessions: limits.sessions,
+    buffer_bytes: limits.sessionBufferBytes,
+    timeout_ms: settings.sessionTimeoutMs,
     ...variablesOf(launch),
     ...notesOf(launch),
   };

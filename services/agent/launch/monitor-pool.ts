@@ -8,6 +8,7 @@ import type { Readable, Writable } from 'node:stream';
 import Denque from 'denque';
 import { SetupError } from '#os/setup-error';
 import { type JournalEntry, parseJournal } from '../decisions/journal';
+import type { SessionWord } from '../sessions/session-server';
 import { type MonitorRequest, encodeRequest } from './launch-request';
 
 export interface MonitorListener {
@@ -15,6 +16,7 @@ export interface MonitorListener {
   adopted(key: string): void;
   recorded(key: string, entry: JournalEntry): void;
   wrote(key: string): void;
+  toldOfSession(key: string, word: SessionWord): void;
   /** The job's monitor has gone, or can no longer be heard. */
   disconnected(key: string): void;
   /** No monitor could be had for the job. */
@@ -26,6 +28,7 @@ interface Monitor {
   key?: string;
   /** It may be of another version, so it gets no further job. */
   isAdopted?: boolean;
+  hasSessions?: boolean;
   idleSinceMs: number;
 }
 
@@ -82,6 +85,10 @@ export class MonitorPool {
 
   isConnected(key: string): boolean {
     return this.busy.has(key);
+  }
+
+  hasSessions(key: string): boolean {
+    return this.busy.get(key)?.hasSessions === true;
   }
 
   /** Does nothing if the job's monitor is not connected. */
@@ -186,10 +193,13 @@ export class MonitorPool {
 
   private hear(monitor: Monitor, line: string): void {
     if (line === '') return void (monitor.key && this.listener.wrote(monitor.key));
-    const [{ hello, ...entry } = {}] = parseJournal(`${line}\n`) as (JournalEntry & {
-      hello?: { hasJob: boolean };
+    const [{ hello, session, ...entry } = {}] = parseJournal(`${line}\n`) as (JournalEntry & {
+      hello?: { hasJob: boolean; hasSessions?: boolean };
+      session?: SessionWord;
     })[];
+    if (session) return void (monitor.key && this.listener.toldOfSession(monitor.key, session));
     if (hello) {
+      monitor.hasSessions = hello.hasSessions;
       monitor.isAdopted = hello.hasJob;
       if (hello.hasJob) return;
       this.forksUnderWay = Math.max(0, this.forksUnderWay - 1);

@@ -6,6 +6,7 @@ use Errno qw(EAGAIN);
 use Fcntl qw(O_APPEND O_CREAT O_EXCL O_WRONLY);
 use Launch;
 use Output;
+use Sessions;
 use System;
 
 my @streams = qw(stdout stderr);
@@ -18,6 +19,7 @@ sub start {
   my %fields = (request => $request, tell => $tell, since => time, entries => [], cpu => 0, peak => 0);
   my $self = bless \%fields, $class;
   $self->{output} = Output->new(@$request{qw(folder file_bytes max_output_bytes)});
+  $self->{sessions} = Sessions->new($request, $tell);
   my $is_new = sysopen my $journal, $request->{journal}, O_WRONLY | O_CREAT | O_EXCL | O_APPEND, 0600;
   my $errno = $! + 0;
   $self->{journal} = $journal if $is_new;
@@ -35,6 +37,7 @@ sub start {
     $self->fail(ref $failure ? @$failure{qw(step errno)} : ('fork', 0));
     return $self;
   }
+  $self->{sessions}->add_main($started) if $started->{input};
   %$self = (%$self, %$started);
   $self->write($Output::notes, $self->{note}) if defined $self->{note};
   $self->record('{"process":' . System::identify($self->{pid}) . '}');
@@ -149,6 +152,7 @@ sub reap {
     $self->{cpu} += $cpu;
     $self->{peak} = $peak if $peak > $self->{peak};
     $self->{exit} = $status if $pid == $self->{pid};
+    $self->{sessions}->reaped($pid, $status, $pid == $self->{pid});
   }
   if (defined(my $exit = delete $self->{exit})) {
     my $how = $exit & 127 ? '"signal":' . ($exit & 127) : '"code":' . ($exit >> 8);
@@ -166,6 +170,7 @@ sub finish {
   my ($self) = @_;
   for (1 .. 32) { last if !$self->read_pipes(sub { 1 }) }
   delete $self->{file};
+  $self->{sessions}->hand_over;
   my $unmarked = $self->{output}->finish;
   my $loss = $unmarked ? qq(,"outputEnd":$unmarked) : '';
   $self->record($self->{last_exit} // (), qq({"empty":{"cpuSeconds":$self->{cpu},"peakKiB":$self->{peak}$loss}}));

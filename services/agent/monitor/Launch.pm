@@ -6,6 +6,7 @@ use Errno qw(EACCES EINVAL ENOENT);
 use Fcntl qw(F_SETFL O_APPEND O_CREAT O_NOCTTY O_NONBLOCK O_RDONLY O_WRONLY);
 use POSIX ();
 use System;
+use Terminal;
 
 sub fail { die { step => $_[0], errno => $_[1] // $! + 0 } }
 
@@ -78,17 +79,20 @@ sub write_file {
 
 # In the child. Nothing of the job's is in its environment until it has given up root for good.
 sub become_job {
-  my ($request, $env, $stdout, $stderr, $status) = @_;
+  my ($request, $env, $stdin, $stdout, $stderr, $status) = @_;
   POSIX::setsid();
+  Terminal::control($stdin) or fail('fork') if $request->{rows};
   write_file("$request->{cgroup}/cgroup.procs", 0) or fail('cgroup') if defined $request->{cgroup};
   write_file('/proc/self/oom_score_adj', $request->{oom_score});
   if (defined(my $uid = $request->{uid})) {
     POSIX::setgid($request->{gid}) && POSIX::setuid($uid) && $< == $uid or fail('account');
   }
   syswrite $status, "read-only\n" if !POSIX::access('.', POSIX::W_OK());
+  POSIX::dup2(fileno $stdin, 0) if $stdin;
   POSIX::dup2(fileno $stdout, 1);
   POSIX::dup2(fileno $stderr, 2);
   %ENV = @$env;
+  $ENV{TERM} = $request->{term} if defined $request->{term};
   POSIX::sigprocmask(POSIX::SIG_SETMASK(), POSIX::SigSet->new);
   my $program = $request->{command}[0];
   no warnings 'exec';
@@ -99,7 +103,26 @@ sub become_job {
   fail('exec', $errno);
 }
 
-# Gives the process's id, the pipes of its two streams and of its launch status, its output file, and any note.
+# Puts the monitor's ends into `started`. Gives the command's: its three streams, and that of its launch status.
+sub open_streams {
+  my ($request, $started) = @_;
+  my %theirs;
+  if ($request->{rows}) {
+    my ($master, $slave) = Terminal::open_pair(@$request{qw(rows columns)}) or fail('fork');
+    @$started{qw(input stdout)} = ($master) x 2;
+    @theirs{qw(stdin stdout stderr)} = ($slave) x 3;
+  } elsif ($request->{stdin}) {
+    pipe $theirs{stdin}, $started->{input} or fail('fork');
+    fcntl $started->{input}, F_SETFL, O_NONBLOCK;
+  }
+  for my $name (grep { !$theirs{$_} } qw(stdout stderr status)) {
+    pipe $started->{$name}, $theirs{$name} or fail('fork');
+    fcntl $started->{$name}, F_SETFL, O_NONBLOCK;
+  }
+  return @theirs{qw(stdin stdout stderr status)};
+}
+
+# Gives the process's id, the monitor's ends of its streams and of its launch status, its output file, and any note.
 sub start {
   my ($request) = @_;
   enter_view($request);
@@ -107,22 +130,18 @@ sub start {
     $) = "$request->{gid} $request->{groups}";
     $) == $request->{gid} or fail('account');
   }
-  my (%started, $env, @write_ends);
+  my (%started, $env, @ends);
   as_account($request, sub {
     sysopen my $file, $_, O_RDONLY and fail('secret', 0) for @{ $request->{secrets} // [] };
     ($env, $started{note}) = enter_folder($request);
     $started{file} = open_output_file($request->{output}) if defined $request->{output};
     # The account must own these, or a script's `echo > /dev/stderr` would fail.
-    for my $name (qw(stdout stderr status)) {
-      pipe $started{$name}, my $write_end or fail('fork');
-      fcntl $started{$name}, F_SETFL, O_NONBLOCK;
-      push @write_ends, $write_end;
-    }
+    @ends = open_streams($request, \%started);
   });
   $started{pid} = fork // fail('fork');
   return \%started if $started{pid};
-  eval { become_job($request, $env, @write_ends) };
-  syswrite $write_ends[2], ref $@ ? "$@->{step} $@->{errno}\n" : "fork 0\n";
+  eval { become_job($request, $env, @ends) };
+  syswrite $ends[3], ref $@ ? "$@->{step} $@->{errno}\n" : "fork 0\n";
   POSIX::_exit(127);
 }
 

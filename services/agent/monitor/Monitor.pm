@@ -10,6 +10,8 @@ use System;
 my $reconnect_seconds = 0.25;
 # Without a handle for signals, while killing a job that may still be forking, or while one waits for a reader.
 my $poll_seconds = 0.05;
+# For the timers of sessions.
+my $session_seconds = 0.25;
 my %is_list = map { $_ => 1 } qw(command env cwd_env own_folders secrets replaced_files hidden_devices);
 
 my ($home, $agent, $received, $job, $is_watched, $signals, $identity, $busy_title);
@@ -25,7 +27,7 @@ sub connect_to_agent {
   return if !$is_connected;
   ($agent, $received, $is_watched) = ($socket, '', 0);
   my $has_job = $job ? 'true' : 'false';
-  tell_agent(join '', qq({"hello":{"pid":$$,"hasJob":$has_job}}\n), $job ? @{ $job->{entries} } : ());
+  tell_agent(join '', qq({"hello":{"pid":$$,"hasJob":$has_job,"hasSessions":true}}\n), $job ? @{ $job->{entries} } : ());
 }
 
 sub parse_request {
@@ -53,6 +55,7 @@ sub take_requests {
     $job->{output}->stop_waiting if $action eq 'signal' && $request->{signal};
     $job->{output}->follow(@$request{qw(from to)}) if $action eq 'follow';
     $is_watched = 1 if $action eq 'watch';
+    $job->{sessions}->answer($request) if $action eq 'session';
   }
 }
 
@@ -62,7 +65,11 @@ sub wait_for_news {
   my $is_held = $job && $job->{output}->is_waiting;
   vec($wanted, fileno $_, 1) = 1 for grep { defined } $agent, $signals, $job && !$is_held ? $job->pipes : ();
   my $polls = $job && ($job->{is_killed} || !$signals || $is_held);
-  my $count = select my $ready = $wanted, undef, undef, $polls ? $poll_seconds : $agent ? undef : $reconnect_seconds;
+  my ($writable, @sessions) = ('', $job ? $job->{sessions}->all : ());
+  vec($wanted, fileno $_, 1) = 1 for map { $_->to_read } @sessions;
+  vec($writable, fileno $_, 1) = 1 for map { $_->to_write } @sessions;
+  my $seconds = $polls ? $poll_seconds : @sessions ? $session_seconds : $agent ? undef : $reconnect_seconds;
+  my $count = select my $ready = $wanted, $writable, undef, $seconds;
   return sub { $count > 0 && $_[0] && vec $ready, fileno $_[0], 1 };
 }
 
@@ -77,6 +84,7 @@ sub take_sigterm {
 sub attend_to_job {
   my ($is_ready) = @_;
   $job->read_pipes($is_ready);
+  $job->{is_killed} = 1 if $job->{sessions}->attend($is_ready);
   connect_to_agent() if !$agent;
   # With no agent and no folder, nobody could ever stop the job or learn of its end.
   $job->{is_killed} = 1 if !$agent && !-d $job->{request}{folder};
@@ -89,6 +97,7 @@ sub attend_to_job {
     $is_watched = 0;
     tell_agent("\n");
   }
+  $job->{sessions}->tell_news if $job;
 }
 
 sub serve {

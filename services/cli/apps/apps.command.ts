@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
 import type { MomentOptions } from '../connection/reader';
 import { assignment, reading, repeated, replying, wholeNumber } from '../input/arguments';
+import { interactiveOption, ttyOption } from '../sessions/sessions.command';
 import type { OutputOptions } from '../terminal/output';
 import type { AppsOptions, UpdateOptions } from './apps';
 import type { ShowLogsOptions } from './logs';
@@ -55,6 +56,8 @@ function addRun(program: Command): void {
       '-o, --output <pattern>',
       'also append the output to this file; %a app, %t task, %i index, %n attempt',
     )
+    .addOption(interactiveOption())
+    .addOption(ttyOption())
     .option('--fail-fast', 'with --count, stop the others once too many have failed')
     .option('--retries <number>', 'how often a failed index runs again', wholeNumber(0))
     .option('--max-failures <number>', 'how many indexes may fail for good', wholeNumber(0))

@@ -3,6 +3,7 @@ import type { AppView, Client, ContainerView, Request } from '#client';
 import { Refusal } from '#contracts/wire';
 import { outputClosed, stopSignal } from '#os/signals';
 import { withClient } from '../connection/with-client';
+import { attend } from '../sessions/attend';
 import { describeError, isExpected } from '../terminal/failures';
 import { type OutputOptions, note, say, show, warn } from '../terminal/output';
 import { type AppOutcome, streamApp } from './app-output';
@@ -70,7 +71,7 @@ export function launch(
       return usesFolder ? tellLaunchNotes(client, reply.app.id) : undefined;
     }
     // Listening starts first, so that a Ctrl-C during the submission leaves no app behind.
-    const signal = AbortSignal.any([stopSignal(), outputClosed()]);
+    let signal = AbortSignal.any([stopSignal(), outputClosed()]);
     const { app, warnings } = await client.call('app.submit', spec);
     const { id } = app;
     if (!options.json) warn(warnings);
@@ -79,13 +80,19 @@ export function launch(
     explainWaits(client, id, ended.signal).catch((error: unknown) =>
       note(`allot: cannot tell why ${id} waits: ${describeError(error)}`),
     );
+    const stdout = options.json ? process.stderr : process.stdout;
+    const { stdin: interactive, terminal } = spec.tasks?.[0] ?? {};
+    const attached = { interactive, tty: Boolean(terminal), stdout, signal: AbortSignal.any([signal, ended.signal]) };
+    const session = interactive || terminal ? attend(client, id, attached) : undefined;
+    if (session) signal = AbortSignal.any([signal, session.lost]);
     try {
-      const outcome = await streamApp(client, id, {
-        signal,
-        stdout: options.json ? process.stderr : process.stdout,
-      });
+      const outcome = await streamApp(client, id, { signal, stdout });
+      await session?.done;
       conclude(outcome, options, warnings);
     } catch (error) {
+      ended.abort();
+      await session?.done;
+      if (session?.lost.reason instanceof Refusal) note(`allot: ${session.lost.reason.message}`);
       if (!signal.aborted) {
         note(`allot: ${id} may still run. See "allot logs --follow ${id}" and "allot kill ${id}".`);
         throw error;

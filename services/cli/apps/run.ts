@@ -1,4 +1,5 @@
 import { type ResourceOptions, resourcesOf } from '../input/resource-options';
+import { thisTerminal } from '../sessions/local-terminal';
 import type { OutputOptions } from '../terminal/output';
 import { type EnvironmentOptions, jobEnvironmentOf, thisCaller } from './job-environment';
 import { launch } from './launch';
@@ -14,6 +15,8 @@ export interface RunOptions extends ResourceOptions, EnvironmentOptions, OutputO
   count?: number;
   output?: string;
   failFast?: boolean;
+  interactive?: boolean;
+  tty?: boolean;
   partition?: string;
   node?: string[];
   rack?: string[];
@@ -40,9 +43,12 @@ export function runCommand(command: string[], options: RunOptions): Promise<void
     export: exported,
     env,
     failFast,
+    interactive,
+    tty,
     ...task
   } = rest;
   const environment = jobEnvironmentOf({ chdir, scratch, export: exported, env }, thisCaller());
+  Object.assign(task, { stdin: interactive, terminal: tty && thisTerminal() });
   const keepGoing = ((task.count ?? 1) > 1 && !task.gang && !failFast) || undefined;
   const relaxLocality = strictLocality ? false : undefined;
   const resources = resourcesOf({ memory, vcores, gpu, gpuMemory, resource });

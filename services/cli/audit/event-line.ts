@@ -25,6 +25,7 @@ type ShownAsLogged =
   | 'node.assigned' | 'node.draining' | 'node.drained' | 'node.revived' | 'node.lost' | 'node.removed'
   | 'node.silent' | 'app.paused' | 'app.resumed' | 'retry.due'
   | 'app.admitted' | 'app.updated' | 'app.ended' | 'app.erased' | 'task.waiting'
+  | 'container.entered'
   | 'hold.placed' | 'hold.ended'
   | 'limit.held' | 'limit.released'
   | 'container.granted' | 'container.stopping' | 'container.ended' | 'container.warned' | 'container.spared'

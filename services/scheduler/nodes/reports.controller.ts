@@ -138,6 +138,8 @@ export class ReportsController {
         cwd,
         caller,
         output,
+        stdin: payload.stdin,
+        terminal: payload.terminal,
         data,
         maxRuntime,
         memoryLimit,

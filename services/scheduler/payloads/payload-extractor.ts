@@ -11,7 +11,7 @@ export interface Extracted<Spec> {
 }
 
 /** The fields that a node must know, or it would run the command wrongly. `caller` is only a preference. */
-const requiredFeatures = ['cwd', 'output'] as const;
+const requiredFeatures = ['cwd', 'output', 'stdin', 'terminal'] as const;
 
 /**
  * Takes each task's payload out of a request and leaves its hash. The hash is salted with the
@@ -43,7 +43,12 @@ export class PayloadExtractor {
   }
 
   private fromTask(app: string, task: TaskSpec, field: string, payloads: PayloadRow[]): HashedTask {
-    const { command, env, cwd, caller, output, data, ...open } = task;
+    const { command, env, cwd, caller, output, data, stdin: takesInput, terminal, ...open } = task;
+    const stdin = takesInput || undefined;
+    if ((stdin ?? terminal) && !command)
+      throw new Refusal('invalid', `${field}: only a command has stdin or a terminal; add one.`);
+    if (terminal && output)
+      throw new Refusal('invalid', `${field}: what a terminal shows is not stored; leave output out.`);
     if (env && !command)
       throw new Refusal('invalid', `${field}.env: only a command has an environment; add one, or use data.`);
     if ((cwd ?? caller ?? output) && !command)
@@ -51,7 +56,7 @@ export class PayloadExtractor {
     if (cwd && caller)
       throw new Refusal('invalid', `${field}: cwd and caller both name the folder to start in; keep one.`);
     if (!command && data === undefined) return open;
-    const payload = { command, env, cwd, caller, output, data } satisfies Record<keyof Payload, unknown>;
+    const payload = { command, env, cwd, caller, output, data, stdin, terminal } satisfies Record<keyof Payload, unknown>;
     const body = JSON.stringify(payload);
     if (Buffer.byteLength(body) > limits.payloadBytes) {
       const message = `${field}: command, env and data are above ${limits.payloadBytes} bytes together; pass a file's address instead.`;

@@ -89,6 +89,7 @@ type FoldedElsewhere =
 // prettier-ignore
 type NotKept =
   | 'credential.issued' | 'credential.revoked' | 'queue.created' | 'queue.removed' | 'app.erased'
+  | 'container.entered'
   | 'clock.stepped' | 'clock.set'
   | 'task.waiting' | 'log.restored' | 'history.retired';
 

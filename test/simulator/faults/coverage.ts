@@ -76,6 +76,7 @@ const mustOccur: Record<EventType, boolean> = {
   'reservation.started': true, 'reservation.recurred': true, 'reservation.ended': true,
   'rules.changed': true, 'clock.stepped': true, 'clock.set': false,
   'app.paused': false, 'app.resumed': false,
+  'container.entered': false,
   'app.erased': false, 'credential.issued': false, 'credential.revoked': false, 'log.restored': false,
 };
 const eventTypes = Object.entries(mustOccur).flatMap(([type, must]) => (must ? type : []));

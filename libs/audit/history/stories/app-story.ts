@@ -70,7 +70,9 @@ export async function containerStory(
   // An app has few events on one node, however large it is.
   const own: LoggedEvent[] = [];
   const live = findContainer(sources.history.present, id);
-  for await (const event of sources.history.events({ app, node }, seq, live?.changed)) {
+  // An exec changes nothing in a container, so it may come after the last change.
+  const toSeq = live?.state === 'running' ? undefined : live?.changed;
+  for await (const event of sources.history.events({ app, node }, seq, toSeq)) {
     if (event.seq === seq || ('container' in event && event.container === id)) own.push(event);
     if (own.at(-1)?.type === 'container.ended') break;
   }

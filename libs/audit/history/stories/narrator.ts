@@ -107,6 +107,8 @@ export class AppNarrator {
         return `User ${event.by} added task "${event.task.name}", asking for ${askOf(event.task)}.`;
       case 'task.changed':
         return `User ${event.by} changed task "${event.task.name}" to ${askOf(event.task)} in all.`;
+      case 'container.entered':
+        return `User ${event.by} ran a command inside container ${event.container} on ${event.node}.`;
       case 'app.updated':
         return this.updated(event);
       case 'hold.placed':

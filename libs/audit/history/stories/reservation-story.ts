@@ -13,6 +13,7 @@ type NotTold =
   | 'config.applied' | 'credential.issued' | 'credential.revoked' | 'queue.created' | 'queue.removed'
   | 'node.registered' | 'node.changed' | 'node.assigned' | 'node.draining' | 'node.drained' | 'node.revived'
   | 'node.lost' | 'node.removed' | 'app.admitted' | 'app.updated' | 'app.ended' | 'app.erased'
+  | 'container.entered'
   | 'node.silent' | 'app.paused' | 'app.resumed' | 'retry.due'
   | 'task.added' | 'task.changed' | 'task.waiting' | 'hold.placed' | 'hold.ended'
   | 'limit.held' | 'limit.released'

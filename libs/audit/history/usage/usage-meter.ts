@@ -28,6 +28,7 @@ type NotMetered =
   | 'config.applied' | 'credential.issued' | 'credential.revoked' | 'queue.created' | 'queue.removed'
   | 'node.registered' | 'node.assigned' | 'node.draining' | 'node.drained' | 'node.revived'
   | 'node.lost' | 'node.removed' | 'app.submitted' | 'app.admitted' | 'app.ended' | 'app.erased'
+  | 'container.entered'
   | 'node.silent' | 'app.paused' | 'app.resumed' | 'retry.due'
   | 'task.added' | 'task.changed' | 'task.waiting' | 'hold.placed' | 'hold.ended'
   | 'limit.held' | 'limit.released'

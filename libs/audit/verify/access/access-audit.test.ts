@@ -27,12 +27,15 @@ beforeAll(async () => {
   const submit = (id: string, app = {}) =>
     cluster.call('app.submit', { id, queue: 'a', tasks: [task], ...app }, 'ann');
   await cluster.configure(yaml('ada'));
-  await cluster.heartbeat('n1', { resources: { memory: 100, vcores: 100 }, agent: true });
+  await cluster.heartbeat('n1', { resources: { memory: 100, vcores: 100 }, agent: true, features: ['exec'] });
   await cluster.heartbeat('n2', { resources: { memory: 1, vcores: 1 }, partition: 'spare' });
   await submit('lease', { open: true, lifetime: '1h', tasks: [{ ...task, maxRuntime: '1h' }] });
   await submit('process', { tasks: [{ ...task, command: ['true'] }] });
   await submit('closed');
   grants = Object.fromEntries(cluster.events('container.granted').map(({ app, seq }) => [app, seq]));
+  const absent = { ok: false, error: { code: 'not-found', message: 'There is no such session.' } };
+  jest.spyOn(cluster.bus, 'request').mockResolvedValueOnce(JSON.stringify(absent)).mockResolvedValueOnce('{}');
+  await cluster.call('container.exec', { id: `c-1-${grants.process}`, session: 's', command: ['ps'] }, 'ann');
   await cluster.call('app.allocate', { id: 'lease', release: [`c-1-${grants.lease}`] }, 'lea');
   await cluster.call('app.allocate', { id: 'process', tasks: [{ name: 'work', retries: 1 }] }, 'lea');
   await cluster.call('app.allocate', { id: 'process', tasks: [{ name: 'work', count: 2 }] }, 'ann');
@@ -90,6 +93,7 @@ test.each<Case>([
   ['lea could not change an app of ann in root.b', of('app.ended', 'lease'), { by: 'lea' }],
   ['lea added commands', { type: 'task.changed', by: 'ann' }, { by: 'lea' }],
   ['the app belonged to ann, not bob', of('app.erased'), { user: 'bob' }],
+  ['lea could not enter a container of ann', of('container.entered'), { by: 'lea' }],
   ['no such app had ended', of('app.erased'), { app: 'booked' }],
   ['not been told to stop', of('container.ended', 'process'), { reason: 'killed' }, 'end'],
   ['n2 could not say so', of('container.ended', 'process'), { by: 'n2' }, 'end'],

@@ -10,7 +10,7 @@ import { type Owned, mayBook, mayChangeBooking } from './rights';
 // prettier-ignore
 const alwaysAsked = new Set<EventType>([
   'config.applied', 'credential.issued', 'credential.revoked', 'queue.created', 'reservation.created',
-  'app.submitted', 'app.updated', 'app.erased', 'task.added', 'task.changed',
+  'app.submitted', 'app.updated', 'app.erased', 'task.added', 'task.changed', 'container.entered',
   'node.registered', 'node.changed', 'node.assigned', 'node.draining', 'node.revived', 'node.removed',
 ]);
 
@@ -68,6 +68,8 @@ export class AccessAudit implements DecisionAudit {
         return apps.setTask(event);
       case 'app.ended':
         return apps.end(event);
+      case 'container.entered':
+        return apps.enter(event);
       case 'app.erased':
         return apps.erase(event);
       case 'reservation.created':

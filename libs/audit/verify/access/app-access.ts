@@ -61,6 +61,13 @@ export class AppAccess {
     return this.earlier && !this.live(id) ? undefined : 'no such app had ended';
   }
 
+  enter({ container: id, app, by }: EventOf<'container.entered'>): string | undefined {
+    const container = this.ledger.container(id);
+    if (!container || container.app !== this.ledger.apps.get(app)) return 'the app had no such live container';
+    const { user } = container.app;
+    return by === user || this.now.people.isAdmin(by) ? undefined : `${by} could not enter a container of ${user}`;
+  }
+
   /** Every other stop or end of a container is for the audit of ends. */
   release(event: EventOf<'container.stopping' | 'container.ended'>): string | undefined {
     if (event.reason !== 'released' || event.by === undefined) return undefined;

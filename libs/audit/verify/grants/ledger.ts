@@ -25,6 +25,7 @@ function pathsDownTo(leaf: string): string[] {
 // prettier-ignore
 type NotAudited =
   | 'credential.issued' | 'credential.revoked' | 'queue.created' | 'app.admitted' | 'app.erased'
+  | 'container.entered'
   | 'app.paused' | 'app.resumed' | 'retry.due' | 'task.waiting' | 'hold.placed' | 'hold.ended'
   | 'limit.held' | 'limit.released'
   | 'container.stopping' | 'container.warned' | 'container.spared'

@@ -150,6 +150,7 @@ export function evolve(state: Cluster, event: Event, atMs: number): void {
       return clockStepped(state, event);
     case 'clock.set':
       return clockSet(state, event);
+    case 'container.entered':
     case 'app.erased':
       return;
     default:

@@ -14,6 +14,7 @@ type ShownByDefault =
   | 'config.applied' | 'credential.revoked' | 'queue.created' | 'queue.removed'
   | 'node.assigned' | 'node.draining' | 'node.drained' | 'node.revived' | 'node.lost' | 'node.removed'
   | 'app.admitted' | 'app.updated' | 'app.ended' | 'app.erased'
+  | 'container.entered'
   | 'node.silent' | 'app.paused' | 'app.resumed' | 'retry.due'
   | 'task.added' | 'task.changed' | 'task.waiting' | 'hold.ended'
   | 'limit.held' | 'limit.released'
