@@ -226,7 +226,8 @@ export interface Payload {
 }
 
 /** A container that a node service should start. */
-export interface StartOrder extends ContainerView, Pick<Payload, 'cwd' | 'caller' | 'output' | 'stdin' | 'terminal'> {
+export interface StartOrder
+  extends ContainerView, Pick<Payload, 'cwd' | 'caller' | 'output' | 'stdin' | 'terminal'> {
   command: string[];
   /** The task's own variables, and those that Allot sets. */
   env: Record<string, string>;

@@ -23,7 +23,8 @@ function start(program: string, args: string[]) {
   return { stdin: child.stdin, output, shows, status: new Promise((resolve) => child.on('close', resolve)) };
 }
 
-const ask = (call: string, body: object, user = 'alice') => rig.services.request(subjects.call(call, user), body);
+const ask = (call: string, body: object, user = 'alice') =>
+  rig.services.request(subjects.call(call, user), body);
 const answered = (call: string, body: object, user?: string) =>
   until(async () => {
     const reply = await ask(call, body, user);
@@ -50,7 +51,9 @@ const answered = (call: string, body: object, user?: string) =>
     stdin.write('stty size\r');
     await shows(/31 97/);
     await start('stty', ['-F', local, 'rows', '40']).status;
-    stdin.write(`until stty size | grep -q ^40; do sleep 0.1; done; sh -c 'echo $((6 * 7))nd; exec sleep 600'\r`);
+    stdin.write(
+      `until stty size | grep -q ^40; do sleep 0.1; done; sh -c 'echo $((6 * 7))nd; exec sleep 600'\r`,
+    );
     await shows(/42nd/);
     stdin.write('\x1a');
     await shows(/Stopped/);
@@ -76,10 +79,14 @@ const answered = (call: string, body: object, user?: string) =>
     const container = await rig.submit(['sleep', '600'], { env: { COLOR: 'teal' } });
     const address = { id: container.id, session: 's' };
     const exec = { ...address, command: ['sh', '-c', 'echo $COLOR; exec sleep 600 # hush'] };
-    for (const user of ['bob', 'lea']) expect((await ask('container.exec', exec, user)).error.code).toBe('forbidden');
-    for (let times = 0; times < 2; times++) expect((await answered('container.exec', exec, 'admin')).ok).toBe(true);
+    for (const user of ['bob', 'lea'])
+      expect((await ask('container.exec', exec, user)).error.code).toBe('forbidden');
+    for (let times = 0; times < 2; times++)
+      expect((await answered('container.exec', exec, 'admin')).ok).toBe(true);
     expect((await ask('session.read', address)).error.code).toBe('not-found');
-    const first = await until(async () => textOf(await ask('session.read', { ...address, wait: 5 }, 'admin')));
+    const first = await until(async () =>
+      textOf(await ask('session.read', { ...address, wait: 5 }, 'admin')),
+    );
     expect(first).toBe('teal\n');
     const { id, app } = container;
     const logged = await rig.services.sql(`SELECT data FROM allot.events WHERE type = 'container.entered'`);
@@ -89,7 +96,8 @@ const answered = (call: string, body: object, user?: string) =>
     await rig.services.call('app.kill', { id: app });
     await rig.ended(container);
     expect((await ask('session.read', { ...address, from: 5 }, 'admin')).exitCode).toBeGreaterThan(128);
-    for (const { stdout, stderr } of [agent, ...rig.services.processes]) expect(stdout + stderr).not.toContain('hush');
+    for (const { stdout, stderr } of [agent, ...rig.services.processes])
+      expect(stdout + stderr).not.toContain('hush');
   });
 
   test('input that is sent again, even to a new agent, is taken once', async () => {
@@ -104,6 +112,26 @@ const answered = (call: string, body: object, user?: string) =>
     await write(0, 'abc');
     await write(1, 'bcde', true);
     expect(await rig.result(container)).toMatchObject({ stdout: 'abcde', exitCode: 0 });
+  });
+
+  test("an exec's memory counts against its container", async () => {
+    const container = await rig.submit(['sleep', '600'], { resources: { memory: 64 } });
+    const command = ['perl', '-e', 'vec($kept, 200 << 20, 8) = 1; sleep 600'];
+    await answered('container.exec', { id: container.id, session: 's', command });
+    expect((await rig.ended(container)).reason).toBe('out-of-memory');
+  });
+
+  test('a failover loses and doubles no input', async () => {
+    const [leader] = rig.services.processes;
+    await rig.services.standBy('all');
+    const run = start(process.execPath, [main, 'run', '--scratch', '-i', '--', 'cat']);
+    const lines = Array.from({ length: 20_000 }, (_, line) => `${line}\n`);
+    run.stdin.write(lines.slice(0, 10).join(''));
+    await run.shows(/^9$/m);
+    run.stdin.end(lines.slice(10).join(''));
+    await leader!.end('SIGKILL');
+    expect(await run.status).toBe(0);
+    expect(run.output().toString()).toBe(lines.join(''));
   });
 
   test('a shell that nobody attends is hung up, and frees its room', async () => {

@@ -22,7 +22,10 @@ export interface SessionWord {
 const absences = {
   unknown: new Refusal('not-found', 'You have no such session there: it has ended, or has been hung up.'),
   ending: new Refusal('conflict', "The container's command has ended."),
-  full: new Refusal('conflict', `A container has at most ${limits.sessions} sessions at once; end one first.`),
+  full: new Refusal(
+    'conflict',
+    `A container has at most ${limits.sessions} sessions at once; end one first.`,
+  ),
 };
 const notYet = new Refusal('unavailable', 'The container is just starting or ending; ask again.');
 const oldMonitor = new Refusal(
@@ -92,7 +95,8 @@ export class SessionServer {
   }
 
   async answer(key: string, request: SessionRequest, waitMs: number): Promise<SessionAnswer | Failure> {
-    const name = request.name === undefined ? 'main' : createHash('sha256').update(request.name).digest('hex');
+    const name =
+      request.name === undefined ? 'main' : createHash('sha256').update(request.name).digest('hex');
     const untilMs = performance.now() + waitMs;
     for (;;) {
       const over = new AbortController();
@@ -104,7 +108,11 @@ export class SessionServer {
         if (word instanceof Refusal) return word.toReply();
         if (!isSettled(request, word) && (await news)) continue;
         if (word.absent) return absences[word.absent].toReply();
-        return { ...outputOf(request.read === undefined ? { ...word, pieces: [] } : word, request.read ?? 0), received: word.received, closed: word.closed };
+        return {
+          ...outputOf(request.read === undefined ? { ...word, pieces: [] } : word, request.read ?? 0),
+          received: word.received,
+          closed: word.closed,
+        };
       } finally {
         clearTimeout(timer);
         over.abort();

@@ -82,7 +82,12 @@ export function launch(
     );
     const stdout = options.json ? process.stderr : process.stdout;
     const { stdin: interactive, terminal } = spec.tasks?.[0] ?? {};
-    const attached = { interactive, tty: Boolean(terminal), stdout, signal: AbortSignal.any([signal, ended.signal]) };
+    const attached = {
+      interactive,
+      tty: Boolean(terminal),
+      stdout,
+      signal: AbortSignal.any([signal, ended.signal]),
+    };
     const session = interactive || terminal ? attend(client, id, attached) : undefined;
     if (session) signal = AbortSignal.any([signal, session.lost]);
     try {

@@ -44,7 +44,11 @@ export function addAgentCommand(program: Command): void {
     .option('--address <host>', "where others reach this machine (default: the host's name)")
     .option('--folder <path>', "holds the containers' folders (default: agent/<id> in ALLOT_HOME)")
     .option('--kill-grace <duration>', 'time between SIGTERM and SIGKILL', '10s')
-    .option('--session-timeout <duration>', 'hang up an interactive session whose client is silent this long', '2m')
+    .option(
+      '--session-timeout <duration>',
+      'hang up an interactive session whose client is silent this long',
+      '2m',
+    )
     .option('--max-output <size>', "keep this much of each container's newest output", '16Mi')
     .option(
       '--keep <duration>',

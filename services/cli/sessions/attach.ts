@@ -28,7 +28,7 @@ const keepAliveMs = 1000;
 async function sendInput(input: Readable, send: Send): Promise<void> {
   let from = 0;
   for await (const chunk of input as AsyncIterable<Buffer>) {
-    for (const start = from; from < start + chunk.length; ) {
+    for (const start = from; from < start + chunk.length;) {
       const data = chunk.subarray(from - start, from - start + limits.inputBytes).toString('base64');
       const { received, closed } = await send({ from, data, wait: pollSeconds });
       if (closed) return;
@@ -75,7 +75,7 @@ export async function attach(
     if (restore) process.stdin.on('data', watchKeys);
     if (interactive) sendInput(process.stdin.on('error', fail).pipe(input), send).catch(fail);
     keepInTouch(send, tty, signal).catch(fail);
-    for (let from = 0; ; ) {
+    for (let from = 0; ;) {
       const reply = await client.call('session.read', { ...address, from, wait: pollSeconds }, patiently);
       for (const { stream, data } of reply.output) {
         const target = stream === 'stdout' ? options.stdout : process.stderr;
@@ -96,4 +96,4 @@ export function releaseInput({ interactive }: InteractiveOptions): void {
   if (interactive) process.stdin.destroy();
 }
 
-export const hungUpNote = "allot: the session was hung up: its node did not hear from this client in time.";
+export const hungUpNote = 'allot: the session was hung up: its node did not hear from this client in time.';

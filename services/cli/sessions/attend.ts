@@ -28,10 +28,12 @@ export function attend(
         const { stdin } = process;
         if (options.interactive && !stdin.isTTY && (stdin.readableDidRead || stdin.readableEnded))
           throw new Refusal('conflict', 'The command must start again, and its input cannot be read twice.');
-        const last = await attach(client, { id }, { ...options, signal, onEscape }).catch((error: unknown) => {
-          // It never started, or was lost. Whoever follows the app says so.
-          if (!(error instanceof Refusal) || error.code !== 'not-found') throw error;
-        });
+        const last = await attach(client, { id }, { ...options, signal, onEscape }).catch(
+          (error: unknown) => {
+            // It never started, or was lost. Whoever follows the app says so.
+            if (!(error instanceof Refusal) || error.code !== 'not-found') throw error;
+          },
+        );
         if (last?.hungUp) note(hungUpNote);
       }
     }

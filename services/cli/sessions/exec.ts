@@ -16,7 +16,11 @@ export interface ExecOptions extends InteractiveOptions {
 const interruptedStatus = 130;
 
 /** The running container with the lowest index, among those that the options allow. */
-async function chooseContainer(client: Client, app: string, { task, index }: ExecOptions): Promise<ContainerView> {
+async function chooseContainer(
+  client: Client,
+  app: string,
+  { task, index }: ExecOptions,
+): Promise<ContainerView> {
   const { state } = (await client.call('app.get', { id: app })).app;
   const found: ContainerView[] = [];
   for await (const one of client.list('container.list', { app, state: 'running' }))
@@ -48,7 +52,9 @@ export function execCommand(app: string, command: string[], options: ExecOptions
     } finally {
       releaseInput(options);
       // If this is lost, the node hangs up by itself.
-      await client.call('session.write', { ...address, hangUp: true }, { deadlineMs: 1000 }).catch(expectedMessage);
+      await client
+        .call('session.write', { ...address, hangUp: true }, { deadlineMs: 1000 })
+        .catch(expectedMessage);
     }
   });
 }

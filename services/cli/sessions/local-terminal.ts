@@ -1,7 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import type { Terminal } from '#contracts';
 
-const screen = (): NodeJS.WriteStream | undefined => [process.stdout, process.stderr].find(({ isTTY }) => isTTY);
+const screen = (): NodeJS.WriteStream | undefined =>
+  [process.stdout, process.stderr].find(({ isTTY }) => isTTY);
 
 export function windowSize(): Pick<Terminal, 'rows' | 'columns'> {
   return { rows: screen()?.rows || 24, columns: screen()?.columns || 80 };

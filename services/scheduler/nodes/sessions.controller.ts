@@ -47,7 +47,10 @@ export class SessionsController {
   }
 
   @OnCall('session.read')
-  async read({ id, session, from = 0, wait }: Body<'session.read'>, user: string): AsyncReply<'session.read'> {
+  async read(
+    { id, session, from = 0, wait }: Body<'session.read'>,
+    user: string,
+  ): AsyncReply<'session.read'> {
     const { seq, container } = await this.find(id, user, session);
     const request = { name: nameOf(user, session), read: from };
     const { output, offset, exitCode, hungUp } = await this.ask(container, request, wait);
@@ -55,7 +58,10 @@ export class SessionsController {
   }
 
   @OnCall('session.write')
-  async write({ id, session, wait, ...input }: Body<'session.write'>, user: string): AsyncReply<'session.write'> {
+  async write(
+    { id, session, wait, ...input }: Body<'session.write'>,
+    user: string,
+  ): AsyncReply<'session.write'> {
     const { seq, container } = await this.find(id, user, session);
     const { received, closed } = await this.ask(container, { name: nameOf(user, session), input }, wait);
     if (!closed && received < (input.from ?? 0))
@@ -63,7 +69,11 @@ export class SessionsController {
     return success({ seq }, { received, closed });
   }
 
-  private find(id: string, user: string, session?: string): Promise<{ seq: number; container: ContainerView }> {
+  private find(
+    id: string,
+    user: string,
+    session?: string,
+  ): Promise<{ seq: number; container: ContainerView }> {
     return this.replica.read((state) => ({
       seq: state.seq,
       container: containerForSession(state, user, id, session !== undefined),
@@ -77,7 +87,10 @@ export class SessionsController {
     const text = await this.bus.request(subjects.output(node), JSON.stringify(request), waitMs + patienceMs);
     const answer =
       text === undefined
-        ? new Refusal('unavailable', `The agent of node ${quote(node)} does not answer; ask again once it runs.`).toReply()
+        ? new Refusal(
+            'unavailable',
+            `The agent of node ${quote(node)} does not answer; ask again once it runs.`,
+          ).toReply()
         : (JSON.parse(text) as SessionAnswer | Failure);
     if (!('error' in answer)) return answer;
     if (state === 'ended' && answer.error.code === 'unavailable')

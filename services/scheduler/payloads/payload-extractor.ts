@@ -56,7 +56,10 @@ export class PayloadExtractor {
     if (cwd && caller)
       throw new Refusal('invalid', `${field}: cwd and caller both name the folder to start in; keep one.`);
     if (!command && data === undefined) return open;
-    const payload = { command, env, cwd, caller, output, data, stdin, terminal } satisfies Record<keyof Payload, unknown>;
+    const payload = { command, env, cwd, caller, output, data, stdin, terminal } satisfies Record<
+      keyof Payload,
+      unknown
+    >;
     const body = JSON.stringify(payload);
     if (Buffer.byteLength(body) > limits.payloadBytes) {
       const message = `${field}: command, env and data are above ${limits.payloadBytes} bytes together; pass a file's address instead.`;

@@ -34,7 +34,10 @@ beforeAll(async () => {
   await submit('closed');
   grants = Object.fromEntries(cluster.events('container.granted').map(({ app, seq }) => [app, seq]));
   const absent = { ok: false, error: { code: 'not-found', message: 'There is no such session.' } };
-  jest.spyOn(cluster.bus, 'request').mockResolvedValueOnce(JSON.stringify(absent)).mockResolvedValueOnce('{}');
+  jest
+    .spyOn(cluster.bus, 'request')
+    .mockResolvedValueOnce(JSON.stringify(absent))
+    .mockResolvedValueOnce('{}');
   await cluster.call('container.exec', { id: `c-1-${grants.process}`, session: 's', command: ['ps'] }, 'ann');
   await cluster.call('app.allocate', { id: 'lease', release: [`c-1-${grants.lease}`] }, 'lea');
   await cluster.call('app.allocate', { id: 'process', tasks: [{ name: 'work', retries: 1 }] }, 'lea');

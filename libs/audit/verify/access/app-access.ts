@@ -63,9 +63,12 @@ export class AppAccess {
 
   enter({ container: id, app, by }: EventOf<'container.entered'>): string | undefined {
     const container = this.ledger.container(id);
-    if (!container || container.app !== this.ledger.apps.get(app)) return 'the app had no such live container';
+    if (!container || container.app !== this.ledger.apps.get(app))
+      return 'the app had no such live container';
     const { user } = container.app;
-    return by === user || this.now.people.isAdmin(by) ? undefined : `${by} could not enter a container of ${user}`;
+    return by === user || this.now.people.isAdmin(by)
+      ? undefined
+      : `${by} could not enter a container of ${user}`;
   }
 
   /** Every other stop or end of a container is for the audit of ends. */
