@@ -138,4 +138,15 @@ const answered = (call: string, body: object, user?: string) =>
     const container = await rig.submit(['sh'], { stdin: true, terminal: { rows: 24, columns: 80 } });
     expect((await rig.ended(container)).exitCode).toBe(129);
   });
+
+  test('a node without sessions gets no interactive work, and refuses exec', async () => {
+    await rig.services.heartbeat('old', { agent: true, expiry: '1m' });
+    const onOld = { nodes: ['old'], relaxLocality: false };
+    const tasks = [{ command: ['sh'], stdin: true, ...onOld }];
+    const { app } = await rig.services.call('app.submit', { tasks }, 'alice');
+    const { id } = await rig.submit(['sleep', '600'], onOld);
+    expect(await rig.containersOf(app.id)).toEqual([]);
+    const { error } = await ask('container.exec', { id, session: 's', command: ['ps'] });
+    expect(error.message).toMatch(/"old" has no interactive sessions/);
+  });
 });
