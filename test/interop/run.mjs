@@ -1,52 +1,20 @@
-// Runs clients that others wrote against a cluster of its own. It needs python3 with venv, and PyPI the first time.
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { chmodSync, mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { createInterface } from 'node:readline';
+// Runs programs that others wrote against a real cluster: `npm run interop -- NAME...`, or every part with no name.
+// A part is a folder in parts/, with its pinned requirements.txt and a part.mjs whose default export gets a new cluster.
+import { readdirSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { withCluster } from './cluster.mjs';
+import { cleanEnv, shell } from './shell.mjs';
 
-const here = import.meta.dirname;
-const main = join(here, '../../dist/services/cli/main.js');
-// Git and every checker pass over this folder already.
-const venv = join(here, '../../node_modules/.cache/interop-venv');
-const python = join(venv, 'bin/python');
-// No variable may lead to another cluster.
-const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('ALLOT_')));
+const parts = join(import.meta.dirname, 'parts');
 
-async function run(program, ...args) {
-  const [status] = await once(spawn(program, args, { cwd: here, env, stdio: 'inherit' }), 'exit');
-  if (status !== 0) throw new Error(`This failed: ${program} ${args.join(' ')}`);
-}
-
-async function untilUp({ stdout }) {
-  for await (const line of createInterface(stdout)) if (line.startsWith('Allot is up')) return;
-  throw new Error('"allot up" ended before it was ready.');
-}
-
-async function withCluster(work) {
-  const folder = mkdtempSync(join(tmpdir(), 'allot-interop-'));
-  // Under root, Postgres and the jobs run as other users, who must get through.
-  chmodSync(folder, 0o711);
-  env.ALLOT_HOME = join(folder, 'home');
-  const args = [main, 'up', '--free-ports', '--config', join(here, 'allot.yaml')];
-  const up = spawn(process.execPath, args, { env, stdio: ['ignore', 'pipe', 'inherit'] });
-  const ended = once(up, 'exit');
-  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => up.kill());
-  try {
-    await untilUp(up);
-    await work();
-  } finally {
-    up.kill();
-    await ended;
-    rmSync(folder, { recursive: true, force: true });
-  }
-}
-
-try {
-  await run('python3', '-m', 'venv', venv);
-  await run(
-    python,
+async function pythonFor(name) {
+  if (process.env.INTEROP_PYTHON) return resolve(process.env.INIT_CWD ?? '.', process.env.INTEROP_PYTHON);
+  // Git and every checker pass over this folder already.
+  const venv = join(import.meta.dirname, '../../node_modules/.cache/interop', name);
+  const python = join(venv, 'bin/python');
+  const { run } = shell(cleanEnv, join(parts, name));
+  await run('python3', ['-m', 'venv', venv]);
+  await run(python, [
     '-m',
     'pip',
     'install',
@@ -54,9 +22,29 @@ try {
     '--disable-pip-version-check',
     '-r',
     'requirements.txt',
-  );
-  await withCluster(() => run(python, 'clients.py', '--verbose'));
-} catch (error) {
-  console.error(error.message);
-  process.exitCode = 1;
+  ]);
+  return python;
+}
+
+const known = readdirSync(parts);
+const names = process.argv.length > 2 ? process.argv.slice(2) : known;
+const unknown = names.find((name) => !known.includes(name));
+if (unknown !== undefined) {
+  console.error(`There is no part "${unknown}". The parts are: ${known.join(', ')}.`);
+  process.exit(2);
+}
+
+const interrupt = new AbortController();
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => interrupt.abort());
+
+for (const name of names) {
+  if (interrupt.signal.aborted) break;
+  try {
+    const { default: part } = await import(join(parts, name, 'part.mjs'));
+    await withCluster(await pythonFor(name), interrupt.signal, part);
+    console.log(`${name}: passed`);
+  } catch (error) {
+    console.error(`${name}: FAILED\n${error.stack}`);
+    process.exitCode = 1;
+  }
 }

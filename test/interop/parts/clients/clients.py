@@ -1,4 +1,4 @@
-"""yarn-api-client and nats-py against the cluster in ALLOT_HOME. `npm run interop` starts that and runs this."""
+"""yarn-api-client and nats-py against the cluster in ALLOT_HOME. `npm run interop -- clients` starts that and runs this."""
 
 import json
 import os
@@ -11,7 +11,7 @@ from pathlib import Path
 from yarn_api_client import ResourceManager
 from yarn_api_client.errors import APIError
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[4]
 CONNECTION = json.loads(Path(os.environ["ALLOT_HOME"], "connection.json").read_text())
 
 
