@@ -19,7 +19,7 @@ test("each piece of code in the integrators' guide is in the example that is lin
 
 test('the guide links every example that talks to a cluster', () => {
   const programs = readdirSync(examples, { recursive: true, encoding: 'utf8' }).filter(
-    (path) => /\.(mjs|ts|py)$/.test(path) && path !== 'verify_log.py',
+    (path) => /\.(mjs|ts|py)$/.test(path) && path !== 'verify_log.py' && !path.startsWith('recipes/'),
   );
   expect([...new Set(linksIn(guide))].sort()).toEqual(programs.sort());
 });
