@@ -27,7 +27,7 @@ class AllotWorker(ProcessInterface):
         self.flags = [f"--vcores={threads}", f"--memory={memory}", *flags]
         # With no scheduler for a minute, the worker ends and frees its room.
         options = {"name": name, "nthreads": threads, "memory_limit": memory, "death_timeout": 60}
-        spec = json.dumps({"cls": "distributed.Worker", "opts": options})
+        spec = json.dumps({"cls": "distributed.Worker", "opts": {**options, "dashboard_address": "127.0.0.1:0"}})
         self.command = [sys.executable, "-m", "distributed.cli.dask_spec", scheduler, "--spec", spec]
 
     async def start(self):
