@@ -7,8 +7,12 @@ import subprocess
 import sys
 import uuid
 
+import dask
 from distributed import Scheduler, Security, SpecCluster
 from distributed.deploy.spec import ProcessInterface
+
+# A preempted worker comes back when there is room. Dask would kill its app after 15 seconds, and start no other.
+dask.config.set({"distributed.deploy.lost-worker-timeout": "365d"})
 
 
 async def allot(*args, env=None):
@@ -24,7 +28,7 @@ class AllotWorker(ProcessInterface):
             "DASK_DISTRIBUTED__COMM__TLS__WORKER__CERT": security.tls_worker_cert,
             "DASK_DISTRIBUTED__COMM__TLS__WORKER__KEY": security.tls_worker_key,
         }
-        self.flags = [f"--vcores={threads}", f"--memory={memory}", *flags]
+        self.flags = [f"--vcores={threads}", f"--memory={memory}", "--retries=5", *flags]
         # With no scheduler for a minute, the worker ends and frees its room.
         options = {"name": name, "nthreads": threads, "memory_limit": memory, "death_timeout": 60}
         spec = json.dumps({"cls": "distributed.Worker", "opts": {**options, "dashboard_address": "127.0.0.1:0"}})
