@@ -34,6 +34,7 @@ export {
 export type { CredentialIssued, CredentialRevoked } from './credential-events';
 export { checkStorable, decodeBody, readBody } from './decode';
 export { duration, readDuration } from './duration';
+export type { Estimate, NoEstimate, Outlook } from './estimate';
 export { dayMsOf, readIsoTime, readOffset, time } from './time';
 export { type EventOf, type EventType, ignoreEvent } from './event-types';
 export type {

@@ -7,6 +7,9 @@ import { AppExpiry } from './apps/app-expiry';
 import { AppReadsController } from './apps/app-reads.controller';
 import { AppWritesController } from './apps/app-writes.controller';
 import { ClusterController } from './cluster.controller';
+import { ForecastThread } from './forecasts/forecast-thread';
+import { Forecaster, Forecasts } from './forecasts/forecasts';
+import { PreviewController } from './forecasts/preview.controller';
 import { ContainerOutputController } from './nodes/container-output.controller';
 import { ReportsController } from './nodes/reports.controller';
 import { PayloadCache } from './payloads/payload-cache';
@@ -26,12 +29,15 @@ const newAppId = (): string => `app-${randomBytes(8).toString('hex')}`;
     AppWritesController,
     ClusterController,
     ContainerOutputController,
+    PreviewController,
     ReportsController,
     ReservationsController,
   ],
   providers: [
     AppChangeFeed,
     AppExpiry,
+    { provide: Forecaster, useClass: ForecastThread },
+    Forecasts,
     PayloadCache,
     PayloadEraser,
     {

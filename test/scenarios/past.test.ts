@@ -21,10 +21,16 @@ function readsOf(cluster: VirtualCluster): Read[] {
   return pastCalls.flatMap((call) => (bodies[call] ?? [{}]).map((body): Read => [call, body]));
 }
 
-/** Less what only one of the two has: the moment, and the heartbeats that were refused. */
+/** Less what only one of the two has: the moment, the forecast, and the heartbeats that were refused. */
 const outcomeOf = (reply: Promise<object>) =>
   reply.then(
-    (answer) => ({ ...answer, at: undefined, refused: undefined, warnings: undefined }),
+    (answer) => ({
+      ...answer,
+      at: undefined,
+      noEstimate: undefined,
+      refused: undefined,
+      warnings: undefined,
+    }),
     (refusal: Refusal) => refusal.toReply(),
   );
 

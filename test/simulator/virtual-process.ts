@@ -23,6 +23,7 @@ import { PreemptionModule } from '../../services/preemption/preemption.module';
 import { ADMIN_TOKEN_HASH } from '../../services/queue-config/credentials.service';
 import { QueueConfigModule } from '../../services/queue-config/queue-config.module';
 import { ConfigurationFiles } from '../../services/queue-config/queue-config.service';
+import { Forecaster } from '../../services/scheduler/forecasts/forecasts';
 import { PayloadExtractor } from '../../services/scheduler/payloads/payload-extractor';
 import { SchedulerModule } from '../../services/scheduler/scheduler.module';
 import { Injector } from './injector';
@@ -122,6 +123,8 @@ export class VirtualProcess<ItsLog extends Log = MemoryLog> {
         [ADMIN_TOKEN_HASH, null],
         [AuditService, audit],
         [ConfigurationFiles, filesInThread],
+        // A test that wants forecasts puts its own `make` here.
+        [Forecaster, { make: (): Promise<unknown> => Promise.resolve(new Map()) }],
         [HeartbeatListener, undefined],
         [PayloadExtractor, new PayloadExtractor(await store.secret(), around.newAppId)],
         [ProcessStatus, { addWorkload: (): void => {} }],

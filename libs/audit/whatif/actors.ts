@@ -8,7 +8,7 @@ import type { Watcher } from '#core/cluster/watcher';
 import { endAppsIfDone } from '#core/commands/end-app';
 import { type ContainerEnding, endContainer, stopContainer } from '#core/commands/end-container';
 import type { Refusals } from './refusals';
-import type { AppAction, ReplayScenario, Run } from './scenario';
+import type { AppAction, Run, Script } from './scenario';
 import type { ScheduledAction, Timetable } from './timetable';
 
 /** Simulates nodes and apps: containers end when their time is up, and apps repeat their recorded actions. */
@@ -20,7 +20,7 @@ export class Actors implements Watcher {
 
   constructor(
     private readonly state: Cluster,
-    private readonly scenario: ReplayScenario,
+    private readonly scenario: Script,
     private readonly timetable: Timetable,
     private readonly refusals: Refusals,
   ) {

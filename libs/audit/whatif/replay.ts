@@ -14,7 +14,7 @@ import { Actors } from './actors';
 import { reconfigure } from './reconfigure';
 import { Refusals } from './refusals';
 import { type QueueMetrics, ReplayMetrics } from './replay-metrics';
-import type { Input, ReplayScenario } from './scenario';
+import type { Input, ReplayScenario, Script } from './scenario';
 import { Timetable } from './timetable';
 import { VirtualPreemption } from './virtual-preemption';
 
@@ -34,7 +34,7 @@ export interface ReplayResult {
 /** With no end set: what still waits this long after all else is over will wait for ever. */
 const maxIdleMs = 86_400_000;
 
-function startOf({ snapshot }: ReplayScenario): Cluster {
+function startOf({ snapshot }: Script): Cluster {
   if (!snapshot) return new Cluster();
   const restoration = new SnapshotReader();
   for (const part of snapshot) restoration.add(part);
@@ -42,7 +42,7 @@ function startOf({ snapshot }: ReplayScenario): Cluster {
 }
 
 /** The real core, in a time that jumps from one deadline to the next. */
-class Replay implements Draft {
+export class Replay implements Draft {
   readonly state: Cluster;
   nowMs: number;
   private readonly refusals = new Refusals();
@@ -55,7 +55,7 @@ class Replay implements Draft {
   private inputsTaken = 0;
 
   constructor(
-    private readonly scenario: ReplayScenario,
+    private readonly scenario: Script,
     private readonly variant: Variant,
   ) {
     const state = (this.state = startOf(scenario));

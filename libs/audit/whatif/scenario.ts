@@ -71,3 +71,6 @@ export interface ReplayScenario {
   features?: string[];
   assumptions: string[];
 }
+
+/** What the replay itself needs of a scenario. */
+export type Script = Omit<ReplayScenario, 'jobs'> & { jobs: Pick<ReplayScenario['jobs'], 'get'> };

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { limits } from '#contracts/wire';
 import { duration } from '../duration';
+import type { Outlook } from '../estimate';
 import { type Amounts, exitCode, name, paging, position, priority, text } from '../fields';
 import type { AppView, ContainerView, LiveUsage, Output, Reason, TaskView, Usage } from '../replies';
 import { appSpec, taskSpecs } from '../specs';
@@ -104,9 +105,16 @@ export const appCalls = {
   },
   'app.why': {
     service: 'scheduler',
-    summary: "Says why an app's tasks wait.",
-    body: z.strictObject({ id: name }),
-    reply: replyOf<{ reasons: Reason[] }>(),
+    summary: "Says why an app's tasks wait, how many asks are ahead, and when it should start.",
+    body: z.strictObject({ id: name, outlook: z.boolean().optional() }),
+    reply: replyOf<{ reasons: Reason[] } & Outlook>(),
+  },
+  'app.preview': {
+    service: 'scheduler',
+    summary: 'Checks an app as a submission would, and says when it should start. It logs nothing.',
+    body: appSpec,
+    reply: replyOf<{ queue: string; priority: number } & Outlook>(),
+    slow: true,
   },
   'container.list': {
     service: 'scheduler',

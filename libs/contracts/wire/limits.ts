@@ -128,6 +128,13 @@ export const limits = {
   /** The defaults of the configuration's `perUser`. */
   userApps: 1_000_000,
   userRate: 100_000,
+  /** One trial of a forecast: its events, the time that it takes, and how far ahead it looks. */
+  forecastEvents: 100_000,
+  forecastMs: 1000,
+  forecastSeconds: 30 * 86_400,
+  /** Apps and containers in memory, above which no forecast is made. */
+  forecastItems: 300_000,
+  previewsPerMinute: 20,
   userBacklog: 60_000,
   userWaits: 20_000,
   userBacklogBytes: 64 * MiB,

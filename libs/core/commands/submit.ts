@@ -94,6 +94,7 @@ export function submit(draft: Draft, spec: HashedApp, user: string): { app: App;
     warnings.push(`lifetime: lowered to the maxLifetime of ${leaf.path}, ${lifetime} s.`);
   }
 
+  draft.accepted?.({ queue: leaf.path, priority, warnings });
   createMissingQueues(draft, target, user);
   const seq = draft.emit({
     type: 'app.submitted',

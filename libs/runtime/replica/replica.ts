@@ -35,7 +35,7 @@ export class Replica implements OnModuleInit, OnModuleDestroy {
   private readonly writes: Writes;
   private readonly tasks: BackgroundTasks;
   private readonly timekeeper: Timekeeper;
-  private readonly observers = new Map<ServiceName, CommitObserver>();
+  private readonly observers: [ServiceName, CommitObserver][] = [];
   private heard: CommitMessage[] = [];
   private pollAtMs = 0;
   /** Why the last turn of the loop failed, if it did. */
@@ -120,7 +120,7 @@ export class Replica implements OnModuleInit, OnModuleDestroy {
 
   /** Tells an observer of every service's commits while this process leads one service, and never of a replay. */
   observe(service: ServiceName, observer: CommitObserver): void {
-    this.observers.set(service, observer);
+    this.observers.push([service, observer]);
   }
 
   /** Settles only once the decision, or what it rests on, is committed. */

@@ -12,6 +12,7 @@ function withAppOptions(command: Command): Command {
     .option('-q, --queue <queue>', 'a full path, or a unique last segment')
     .option('--priority <number>', 'higher goes first', wholeNumber(-Infinity))
     .option('--reservation <id>', 'run in this reservation, once it starts')
+    .option('--dry-run', 'check it and say when it should start, but submit nothing')
     .option('--id <id>', 'the same id and request give the same app, however often they are sent');
 }
 

@@ -4,6 +4,7 @@ import { withClient } from '../connection/with-client';
 import { age, amounts } from '../terminal/amounts';
 import { type OutputOptions, show } from '../terminal/output';
 import { table } from '../terminal/table';
+import { onceForecast, outlookLines } from './outlook';
 
 export type AppsOptions = Pick<Request<'app.list'>, 'queue' | 'user' | 'state' | 'tag'> & MomentOptions;
 
@@ -71,9 +72,9 @@ function explanation({ id, state, queue, message }: AppView, reasons: Reason[]):
 
 export function explainApp(id: string, options: MomentOptions): Promise<void> {
   return withReader(options, async (reader) => {
-    const reply = await reader.call('app.why', { id });
+    const reply = await onceForecast(() => reader.call('app.why', { id }));
     const { app } = await reader.call('app.get', { id });
-    show(reply, options, () => explanation(app, reply.reasons));
+    show(reply, options, () => [...explanation(app, reply.reasons), ...outlookLines(reply)]);
   });
 }
 
@@ -87,8 +88,9 @@ export function explainWaiting(options: MomentOptions): Promise<void> {
     const waiting = listed.apps.filter(({ pending, delayed = 0 }) => pending + delayed > 0);
     const apps = await Promise.all(
       waiting.slice(0, maxExplained).map(async (app) => {
-        const { reasons } = await reader.call('app.why', { id: app.id });
-        return { ...app, reasons };
+        const why = await onceForecast(() => reader.call('app.why', { id: app.id }));
+        const { reasons, ahead, estimate, noEstimate } = why;
+        return { ...app, reasons, ahead, estimate, noEstimate };
       }),
     );
     const leftOut = waiting.length - apps.length;
@@ -96,7 +98,7 @@ export function explainWaiting(options: MomentOptions): Promise<void> {
       leftOut > 0 ? [`${leftOut} newer app(s) also wait; ask with "allot why APP".`] : undefined;
     show({ ...listed, warnings, apps }, options, () =>
       apps.length > 0
-        ? apps.flatMap((app) => explanation(app, app.reasons))
+        ? apps.flatMap((app) => [...explanation(app, app.reasons), ...outlookLines(app)])
         : [user === undefined ? 'No app waits.' : `No app of ${user} waits.`],
     );
   });

@@ -7,6 +7,7 @@ import { describeError, isExpected } from '../terminal/failures';
 import { type OutputOptions, note, say, show, warn } from '../terminal/output';
 import { type AppOutcome, streamApp } from './app-output';
 import { tellLaunchNotes } from './launch-notes';
+import { dryRun } from './outlook';
 
 /** As a shell reports a command that Ctrl-C ended. */
 const interruptedStatus = 130;
@@ -21,7 +22,7 @@ async function explainWaits(client: Client, id: string, signal: AbortSignal): Pr
   const told = new Set<string>();
   for (let pauseMs = 300; !signal.aborted; pauseMs = Math.min(2 * pauseMs, 5000)) {
     const reply = await sleep(pauseMs, undefined, { signal })
-      .then(() => client.call('app.why', { id }, { signal }))
+      .then(() => client.call('app.why', { id, outlook: false }, { signal }))
       .catch((error: unknown) => {
         // An outage is reported by the call that follows the app.
         if (!isExpected(error) || (error instanceof Refusal && error.code === 'internal')) throw error;
@@ -60,9 +61,10 @@ function conclude(
 /** Submits an app. Unless detached, stays with it as with a local command: its output, status and Ctrl-C. */
 export function launch(
   spec: Request<'app.submit'>,
-  options: { detach?: boolean } & OutputOptions,
+  options: { detach?: boolean; dryRun?: boolean } & OutputOptions,
 ): Promise<void> {
   return withClient(async (client) => {
+    if (options.dryRun) return dryRun(client, spec, options);
     if (options.detach) {
       const reply = await client.call('app.submit', spec);
       show(reply, options, () => [reply.app.id]);

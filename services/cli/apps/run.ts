@@ -23,6 +23,7 @@ export interface RunOptions extends ResourceOptions, EnvironmentOptions, OutputO
   maxFailures?: number;
   maxRunning?: number;
   maxRuntime?: string;
+  dryRun?: boolean;
   detach?: boolean;
 }
 
@@ -30,6 +31,7 @@ export function runCommand(command: string[], options: RunOptions): Promise<void
   const { id, name, queue, priority, tag, memory, vcores, gpu, gpuMemory, resource, detach, json, ...rest } =
     options;
   const {
+    dryRun,
     lifetime,
     reservation,
     node: nodes,
@@ -58,5 +60,5 @@ export function runCommand(command: string[], options: RunOptions): Promise<void
     reservation,
     tasks: [{ ...task, ...environment, keepGoing, command, resources, nodes, racks, relaxLocality }],
   };
-  return launch(spec, { detach, json });
+  return launch(spec, { detach, dryRun, json });
 }

@@ -8,8 +8,12 @@ export interface SubmitOptions extends OutputOptions {
   reservation?: string;
   priority?: number;
   follow?: boolean;
+  dryRun?: boolean;
 }
 
-export function submitFile(file: string, { follow, json, ...overrides }: SubmitOptions): Promise<void> {
-  return launch({ ...readAppFile(file), ...overrides }, { detach: !follow, json });
+export function submitFile(
+  file: string,
+  { follow, dryRun, json, ...overrides }: SubmitOptions,
+): Promise<void> {
+  return launch({ ...readAppFile(file), ...overrides }, { detach: !follow, dryRun, json });
 }

@@ -90,7 +90,7 @@ export class DemoScript {
       await this.pause(lookEveryMs);
       if ((await this.cluster.call('app.get', { id })).app.pending === 0) return this.narrator.catchUp();
     }
-    const { reasons } = await this.cluster.call('app.why', { id });
+    const { reasons } = await this.cluster.call('app.why', { id, outlook: false });
     if (reasons[0]) this.say(`      It still waits. ${reasons[0].message}`);
   }
 }

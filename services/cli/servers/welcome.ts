@@ -25,7 +25,7 @@ async function runFirstJob(client: Client, queue: string | undefined, stopped?: 
     say(`It ${app.state === 'killed' ? 'was killed' : app.state}. ${app.message ?? ''}`.trimEnd());
   } catch (error) {
     if (!late.aborted || !isExpected(error)) throw error;
-    const { reasons } = await client.call('app.why', { id });
+    const { reasons } = await client.call('app.why', { id, outlook: false });
     await client.call('app.kill', { id, message: 'The welcome job did not finish in time.' });
     warn([`The first job did not finish, and is withdrawn. ${reasons[0]?.message ?? ''}`]);
   }

@@ -1,6 +1,7 @@
 import { Controller } from '@nestjs/common';
 import type { Body } from '#contracts';
 import { limits } from '#contracts/wire';
+import { asksAhead } from '#core/views/ahead';
 import { listApps, taskView } from '#core/views/apps';
 import { listContainers } from '#core/views/containers';
 import { fitting } from '#core/views/page';
@@ -10,8 +11,12 @@ import { OnCall } from '#runtime/nest/decorators';
 import type { AsyncReply } from '#runtime/replica/async-reply';
 import { findApp } from '#runtime/replica/find-app';
 import { Replica } from '#runtime/replica/replica';
+import { Forecasts } from '../forecasts/forecasts';
 import { SchedulingLoop } from '../scheduling-loop';
 import { AppChangeFeed } from './app-change-feed';
+
+/** In a larger state the forecast's thread counts the asks ahead. */
+const maxVisits = 20_000;
 
 /** The calls that read apps and containers. */
 @Controller()
@@ -20,6 +25,7 @@ export class AppReadsController {
     private readonly replica: Replica,
     private readonly loop: SchedulingLoop,
     private readonly changes: AppChangeFeed,
+    private readonly forecasts: Forecasts,
   ) {}
 
   @OnCall('app.get')
@@ -40,15 +46,19 @@ export class AppReadsController {
   }
 
   @OnCall('app.why')
-  why({ id }: Body<'app.why'>, user: string): AsyncReply<'app.why'> {
-    return this.replica.read(
+  async why({ id, outlook = true }: Body<'app.why'>, user: string): AsyncReply<'app.why'> {
+    const reply = await this.replica.read(
       (state, archived) => {
         const { app } = findApp(state, archived, id);
         if (app && app.pending > 0) this.loop.requireSettled();
-        return success(state, { reasons: app ? reasonsOf(state, app, this.loop.nowMs) : [] });
+        const ahead = app && outlook ? asksAhead(state, app, this.loop.nowMs, maxVisits) : undefined;
+        return success(state, { reasons: app ? reasonsOf(state, app, this.loop.nowMs) : [], ahead });
       },
       { appIds: [id], user, ...this.loop.onceSettled },
     );
+    if (!outlook || reply.reasons.length === 0) return reply;
+    const foreseen = await this.forecasts.outlookOf(id);
+    return { ...reply, ...foreseen, ahead: reply.ahead ?? foreseen.ahead };
   }
 
   @OnCall('app.list')

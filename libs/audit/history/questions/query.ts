@@ -3,6 +3,7 @@ import { type Answers, type Body, type PastCall, calls, parse } from '#contracts
 import type { Cluster } from '#core/cluster/cluster';
 import { digestOf } from '#core/cluster/snapshot';
 import { requireAuditor } from '#core/commands/access';
+import { asksAhead } from '#core/views/ahead';
 import { listApps, taskView } from '#core/views/apps';
 import { clusterView } from '#core/views/cluster';
 import { listContainers } from '#core/views/containers';
@@ -37,9 +38,10 @@ const reads: { [Call in PastCall]: Read<Call> } = {
     const found = await appThen(then, id);
     return { app: found.view(), tasks: found.app?.tasks.map(taskView) };
   },
-  'app.why': async (then, { id }) => {
+  'app.why': async (then, { id, outlook = true }) => {
     const { app } = await appThen(then, id);
-    return { reasons: app ? reasonsOf(then.state, app, then.nowMs) : [] };
+    const ahead = app && outlook ? asksAhead(then.state, app, then.nowMs) : undefined;
+    return { reasons: app ? reasonsOf(then.state, app, then.nowMs) : [], ahead };
   },
   'app.list': ({ state }, body) => listApps(state, body),
   'container.list': ({ state }, body) => listContainers(state, body),

@@ -9,7 +9,11 @@ export const waits = ({ pending, delayed = 0 }: AppView): boolean => pending + d
 
 /** The first reason, for a row of the list. */
 export function FirstReason({ id }: { id: string }): ReactNode {
-  const { data, error } = useRead('app.why', { id }, { enabled: useStayedVisible(), everyMs: 3 * refreshMs });
+  const { data, error } = useRead(
+    'app.why',
+    { id, outlook: false },
+    { enabled: useStayedVisible(), everyMs: 3 * refreshMs },
+  );
   const reason = data?.reasons[0];
   if (!reason) return <span className="muted">{error?.message}</span>;
   return (
@@ -21,6 +25,7 @@ export function FirstReason({ id }: { id: string }): ReactNode {
 
 export function Reasons({ id }: { id: string }): ReactNode {
   const why = useRead('app.why', { id });
+  const { ahead, estimate, noEstimate } = why.data ?? {};
   return (
     <Section title="Why it waits">
       <Loaded from={why}>
@@ -34,6 +39,13 @@ export function Reasons({ id }: { id: string }): ReactNode {
           ))
         }
       </Loaded>
+      {ahead !== undefined && <p>{ahead} ask(s) are ahead of it.</p>}
+      {estimate && (
+        <p>
+          It should start at {new Date(estimate.startsAt).toLocaleString()} (basis: {estimate.basis}).
+        </p>
+      )}
+      {noEstimate && <p className="muted">No estimate. {noEstimate.message}</p>}
     </Section>
   );
 }

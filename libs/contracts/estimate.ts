@@ -1,0 +1,20 @@
+/** When an app should get its next container. */
+export interface Estimate {
+  startsAt: string;
+  /** `room`: nothing has to end first. `stated`: work ends at its `maxRuntime`. `history`: some ends as like jobs did. */
+  basis: 'room' | 'stated' | 'history';
+}
+
+export interface NoEstimate {
+  code: 'unknown-length' | 'little-history' | 'uncertain' | 'no-start' | 'budget' | 'pending' | 'unavailable';
+  message: string;
+}
+
+/** What a waiting app can expect. */
+export interface Outlook {
+  /** How many waiting tasks of other apps come before its first. */
+  ahead?: number;
+  estimate?: Estimate;
+  /** Why there is no `estimate`. */
+  noEstimate?: NoEstimate;
+}
