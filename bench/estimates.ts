@@ -9,16 +9,25 @@ import { Random } from './oracle/random';
 
 // Replays the openb trace on a few of its nodes, and compares estimates made at submission with the replay's starts.
 
-const [nodeFile, podFile, nodeCount = '6', every = '10'] = process.argv.slice(2);
-if (!nodeFile || !podFile) throw new Error('Usage: estimates.js NODES.csv PODS.csv [NODES] [EVERY]');
+const [nodeFile, podFile, nodeCount = '6', podCount = '2000', every = '10', only] = process.argv.slice(2);
+if (!nodeFile || !podFile)
+  throw new Error('Usage: estimates.js NODES.csv PODS.csv [NODES] [PODS] [EVERY] [CASE]');
 
 const textOf = (file: string): string => decodeFile(readFileSync(file));
 const [header, ...rows] = textOf(nodeFile).trim().split(/\r?\n/);
 const large = rows.filter((row) => row.split(',')[3] === '8').slice(0, Number(nodeCount));
 const files = [
   { name: nodeFile, text: [header, ...large].join('\n') },
-  { name: podFile, text: textOf(podFile) },
+  {
+    name: podFile,
+    text: textOf(podFile)
+      .split(/\r?\n/, Number(podCount) + 1)
+      .join('\n'),
+  },
 ];
+
+/** So that a busy machine does not use up the budget. */
+const cpuMs = (): number => process.cpuUsage().user / 1000;
 
 function measure(stated: (seconds: number) => number | undefined): object {
   const trace = readTrace(files);
@@ -43,7 +52,10 @@ function measure(stated: (seconds: number) => number | undefined): object {
   replay.run(() => {
     for (const app of arrived) {
       if (app.pending === 0 || waited++ % Number(every) !== 0) continue;
-      asked.push({ app, prospect: forecast(state, { nowMs: replay.nowMs, pastRuns }).get(app.id)! });
+      asked.push({
+        app,
+        prospect: forecast(state, { nowMs: replay.nowMs, pastRuns, elapsedMs: cpuMs }).get(app.id)!,
+      });
     }
     arrived.clear();
   });
@@ -74,12 +86,10 @@ function measure(stated: (seconds: number) => number | undefined): object {
 }
 
 const random = new Random('estimates');
-console.log('Stated exactly', measure(Math.ceil));
-console.log(
-  'Overstated 1 to 3 times',
-  measure((seconds) => Math.ceil((seconds * random.between(100, 300)) / 100)),
-);
-console.log(
-  'History alone',
-  measure(() => undefined),
-);
+const cases: Record<string, Parameters<typeof measure>[0]> = {
+  stated: Math.ceil,
+  overstated: (seconds) => Math.ceil((seconds * random.between(100, 300)) / 100),
+  history: () => undefined,
+};
+for (const [name, stated] of Object.entries(cases))
+  if ((only ?? name) === name) console.log(name, measure(stated));
