@@ -59,6 +59,16 @@ await finish('sweep', {
   usage: { peakMemory: 300, cpuSeconds: 2, gpuUtilization: 80, peakGpuMemory: 1024 },
 });
 
+// A pipeline: an app of two tasks in order, which waits for another, and one that comes after a failure.
+await submit('fetch', {});
+const stages = [
+  { name: 'prepare', command: ['work'] },
+  { name: 'train', command: ['work'], after: ['prepare'] },
+];
+await cluster.call('app.submit', { id: 'pipeline', after: ['fetch'], tasks: stages }, 'ann');
+await cluster.call('app.submit', { id: 'summary', after: ['sweep'], tasks: [{}] }, 'ann');
+for (const app of ['fetch', 'pipeline', 'pipeline']) await finish(app, { exitCode: 0 });
+
 // A job that takes too long to stop.
 await submit('hung', {});
 await cluster.call('app.kill', { id: 'hung' }, 'ann');

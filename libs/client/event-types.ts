@@ -12,6 +12,7 @@ export type AppErasedEvent = AllotEvent<'app.erased'>;
 export type TaskAddedEvent = AllotEvent<'task.added'>;
 export type TaskChangedEvent = AllotEvent<'task.changed'>;
 export type TaskWaitingEvent = AllotEvent<'task.waiting'>;
+export type TaskReadyEvent = AllotEvent<'task.ready'>;
 export type RetryDueEvent = AllotEvent<'retry.due'>;
 export type HoldPlacedEvent = AllotEvent<'hold.placed'>;
 export type HoldEndedEvent = AllotEvent<'hold.ended'>;

@@ -1,5 +1,6 @@
 import type { Configuration, ConfigurationChange, SourceKind } from './configuration';
 import type { CredentialEvent } from './credential-events';
+import type { AppDependencies, TaskReady } from './dependency-events';
 import type { Amounts } from './fields';
 import type { NodeEvent } from './node-events';
 import type { PreemptionEvent } from './preemption-events';
@@ -60,6 +61,8 @@ export interface TaskRecord {
   maxFailures?: number;
   maxRunning?: number;
   maxRuntime?: number;
+  /** The tasks that must succeed first. It asks for nothing until its `task.ready`. */
+  after?: string[];
   /** Every index runs before its failures fail the app. */
   keepGoing?: true;
   /** What a node must honour to run it, such as `cwd`. It follows from the payload. */
@@ -71,12 +74,12 @@ export type PriorityRule =
   | { rule: 'workflow'; queue: string; capped?: true };
 
 /**
- * A limit that an app must pass before it may ask for containers: first that on parallel apps, then that on
- * masters.
+ * What an app must pass before it may have containers: first its dependencies, then the limit on parallel apps, then
+ * that on masters.
  */
-export type Gate = 'app-limit' | 'master-limit';
+export type Gate = 'dependency' | 'app-limit' | 'master-limit';
 
-export interface AppSubmitted {
+export interface AppSubmitted extends AppDependencies {
   type: 'app.submitted';
   by: string;
   app: string;
@@ -355,6 +358,7 @@ export type Event =
   | AppSubmitted
   | TaskSet
   | TaskWaiting
+  | TaskReady
   | ContainerGranted
   | ContainerStopping
   | ContainerStuck

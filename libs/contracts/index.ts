@@ -182,4 +182,5 @@ export type {
 } from './reservation-events';
 export type { ReservationSpec } from './reservation-spec';
 export { type AppSpec, type TaskSpec, appSpec, taskSpec } from './specs';
+export type { AppDependencies, AppResultState, TaskReady } from './dependency-events';
 export { taskAfter } from './task-after';

@@ -12,6 +12,7 @@ export const eventScopes = {
   'task.added': 'app',
   'task.changed': 'app',
   'task.waiting': 'app',
+  'task.ready': 'app',
   'retry.due': 'app',
   'hold.placed': 'app',
   'hold.ended': 'app',

@@ -8,6 +8,7 @@ export type EndReason =
 export type NodeState = 'running' | 'silent' | 'unhealthy' | 'draining' | 'drained' | 'lost';
 
 export type WhyCode =
+  | 'dependency'
   | 'app-limit'
   | 'master-limit'
   | 'user-limit'
@@ -39,12 +40,16 @@ export interface AppView {
   submittedAt: string;
   startedAt?: string;
   endedAt?: string;
+  /** The apps that must succeed first. */
+  after?: string[];
   /** When its lifetime ends. */
   expiresAt?: string;
   used: Amounts;
   held: Amounts;
   running: number;
   pending: number;
+  /** Containers that wait for dependencies, and are not yet `pending`. Present while the app or any task waits so. */
+  blocked?: number;
   /** Retries that wait out their pause, and are not yet `pending`. */
   delayed?: number;
   /** The position of its last change. */
@@ -57,6 +62,9 @@ export interface TaskView {
   count: number;
   resources: Amounts;
   pending: number;
+  /** The tasks that must succeed first, and the containers that wait for those or for the app's dependencies. */
+  after?: string[];
+  blocked?: number;
   /** Indexes that failed, and are asked for again after a pause. */
   delayed?: number;
   running: number;

@@ -43,6 +43,7 @@ export const taskSpec = z.strictObject({
   maxFailures: z.int().min(0).max(limits.count).optional(),
   maxRunning: z.int().min(1).max(limits.count).optional(),
   maxRuntime: duration(0.001, limits.durationSeconds).optional(),
+  after: z.array(name).max(limits.tasksPerApp).optional(),
   keepGoing: z.boolean().optional(),
   gang: z.boolean().optional(),
   nodes: z.array(name).max(limits.avoidedNodes).optional(),
@@ -62,6 +63,7 @@ export const appSpec = z.strictObject({
   master: taskSpec.optional(),
   lifetime: duration(0.001, limits.durationSeconds).optional(),
   open: z.boolean().optional(),
+  after: z.array(name).max(limits.appDependencies).optional(),
   tasks: taskSpecs.optional(),
   reservation: name.optional(),
 });

@@ -57,11 +57,14 @@ export class SchedulingLoop implements OnModuleInit {
   requireIdle(): void {
     this.requireSettled();
     if (this.hasLeftovers())
-      throw new Refusal('unavailable', 'The scheduler is still ending containers; ask again.');
+      throw new Refusal(
+        'unavailable',
+        'The scheduler is still ending containers or settling dependents; ask again.',
+      );
   }
 
   private hasLeftovers(): boolean {
-    return this.task?.cycle.leftovers.nextAtMs === 0;
+    return this.task?.cycle.leftovers.nextAtMs === 0 || this.task?.cycle.dependents.nextAtMs === 0;
   }
 
   private isSettled(): boolean {

@@ -22,6 +22,7 @@ function withinBytes(state: Cluster, through: number): number {
   let bytes = 0;
   for (const { submission, message = '', changed } of dueForRetirement(state, through).apps) {
     bytes += message.length + (submission.name?.length ?? 0) + (submission.tags?.join().length ?? 0);
+    bytes += submission.after?.join().length ?? 0;
     if (bytes > maxArchivedBytes) return changed;
   }
   return through;

@@ -149,6 +149,42 @@ const bookingSteps: Steps = [
   ),
 ];
 
+const dependencySteps: Steps = [
+  step(
+    3,
+    'submit after',
+    fc.tuple(fc.array(place, { minLength: 1, maxLength: 2 }), submissionOf(taskOrGang), users),
+    (cluster, [places, body, user]) => {
+      const ids = cluster.events('app.submitted').map(({ app }) => app);
+      return cluster.call(
+        'app.submit',
+        { ...body, after: places.map((at) => ids[at % ids.length] ?? 'none') },
+        user,
+      );
+    },
+  ),
+  step(
+    2,
+    'submit in order',
+    fc.tuple(submissionOf(taskOrGang), fc.nat(1), taskOrGang),
+    (cluster, [body, count, last]) =>
+      cluster.call('app.submit', {
+        ...body,
+        tasks: [
+          { ...last, name: 'b', after: ['a'] },
+          { ...body.tasks![0], count },
+        ],
+      }),
+  ),
+  step(
+    1,
+    'set after',
+    fc.tuple(place, taskNames, fc.array(taskNames, { maxLength: 1 })),
+    async (cluster, [at, name, after]) =>
+      cluster.call('app.allocate', { id: await liveApp(cluster, at), tasks: [{ name, after }] }),
+  ),
+];
+
 /** A configuration and some nodes, then anything. */
 function stepsUnder(texts: fc.Arbitrary<string>, otherSteps: Steps): fc.Arbitrary<Step[]> {
   // Were one refused as invalid, the run would go on without the settings that it is meant to try.
@@ -166,7 +202,7 @@ function stepsUnder(texts: fc.Arbitrary<string>, otherSteps: Steps): fc.Arbitrar
     .map(([first, start, rest]) => [first, ...start, ...rest]);
 }
 
-const allSteps = [...stepsWith(taskOrGang), ...bookingSteps];
+const allSteps = [...stepsWith(taskOrGang), ...bookingSteps, ...dependencySteps];
 
 export const randomSteps = stepsUnder(anyConfiguration, allSteps);
 /** Only under the settings with which a restart forgets nothing. */

@@ -1,6 +1,7 @@
 import { AccessAudit } from './access/access-audit';
 import { ClockAudit } from './clock/clock-audit';
 import type { DecisionAudit } from './decision-audit';
+import { DependencyAudit } from './ends/dependency-audit';
 import { EndAudit } from './ends/end-audit';
 import { GrantAudit } from './grants/grant-audit';
 import { PlacingAudit } from './placing/placing-audit';
@@ -28,11 +29,12 @@ export function decisionAudits(): { audits: DecisionAudit[]; counts: () => Decis
   const reservations = new ReservationAudit(grants.ledger);
   const placing = new PlacingAudit(grants.ledger);
   const access = new AccessAudit(grants.ledger, reservations.live);
-  const ends = new EndAudit(grants.ledger, reservations);
+  const dependencies = new DependencyAudit(grants.ledger);
+  const ends = new EndAudit(grants.ledger, reservations, dependencies);
   const preemptions = new PreemptionAudit(grants.ledger, reservations, ends);
   return {
     // Each reads what later ones keep, as it was before the event. The last keeps the ledger.
-    audits: [new ClockAudit(), access, preemptions, ends, reservations, placing, grants],
+    audits: [new ClockAudit(), access, preemptions, ends, dependencies, reservations, placing, grants],
     counts: () => ({
       grants: grants.grants,
       placings: placing.placings,

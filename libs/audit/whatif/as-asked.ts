@@ -29,6 +29,7 @@ function taskAsAsked(record: TaskRecord): HashedTask {
     ...unchanged,
     // In a change, leaving it out would keep the earlier value.
     keepGoing: record.keepGoing ?? false,
+    after: record.after ?? [],
     resources: asked ?? resources,
     partition: partitionByDefault ? undefined : partition,
   };
@@ -43,6 +44,7 @@ export function appAsAsked(event: AppSubmitted): HashedApp {
     open,
     reservation,
     fingerprint,
+    after: event.after,
     queue: event.askedQueue,
     priority: event.askedPriority,
     lifetime: event.askedLifetime,

@@ -9,6 +9,7 @@ import type { Watcher } from '#core/cluster/watcher';
 import { endOf, genesis } from '#runtime/replica/chain';
 import { flawOf } from '#runtime/replica/follower';
 import type { Commit } from '#runtime/replica/ports';
+import { earlierResultsOf } from './archived-results';
 import { type AppEvent, actOf, appAsAsked, changeOf, lossOf } from './as-asked';
 import { RecordedJob } from './recorded-job';
 import { RecordedReactionTimes } from './recorded-reaction-times';
@@ -32,6 +33,7 @@ const isoOf = (atMs: number): string => new Date(atMs).toISOString();
 type NotReplayed =
   | 'credential.issued' | 'credential.revoked' | 'queue.created' | 'queue.removed' | 'node.drained'
   | 'app.admitted' | 'app.erased' | 'task.waiting' | 'app.paused' | 'app.resumed' | 'retry.due' | 'hold.placed' | 'hold.ended'
+  | 'task.ready'
   | 'limit.held' | 'limit.released'
   | 'container.granted' | 'container.stopping' | 'container.warned' | 'container.spared'
   | 'container.stuck'
@@ -157,7 +159,12 @@ class Recorder implements Watcher {
         });
       case 'app.submitted':
         this.jobs.set(event.app, new RecordedJob());
-        return void this.inputs.push({ ...when, user: event.by, spec: appAsAsked(event) });
+        return void this.inputs.push({
+          ...when,
+          user: event.by,
+          spec: appAsAsked(event),
+          earlierResults: earlierResultsOf(event, this.jobs),
+        });
       case 'node.registered':
       case 'node.changed':
       case 'node.silent':

@@ -11,6 +11,7 @@ import { takeHeartbeat } from '#core/commands/heartbeat';
 import { retirementThrough } from '#core/commands/retention';
 import { submit } from '#core/commands/submit';
 import { Actors } from './actors';
+import { ArchivedResults } from './archived-results';
 import { reconfigure } from './reconfigure';
 import { Refusals } from './refusals';
 import { type QueueMetrics, ReplayMetrics } from './replay-metrics';
@@ -52,6 +53,7 @@ class Replay implements Draft {
   private readonly drains: Drains;
   private readonly actors: Actors;
   private readonly metrics: ReplayMetrics;
+  private readonly archived: ArchivedResults;
   private inputsTaken = 0;
 
   constructor(
@@ -61,6 +63,7 @@ class Replay implements Draft {
     const state = (this.state = startOf(scenario));
     this.nowMs = scenario.fromMs;
     this.cycle = new SchedulingCycle(state, { explains: false });
+    this.archived = new ArchivedResults(scenario);
     this.drains = new Drains(state);
     this.actors = new Actors(state, scenario, this.timetable, this.refusals);
     this.metrics = new ReplayMetrics(state, scenario.fromMs);
@@ -117,6 +120,7 @@ class Replay implements Draft {
     while (this.drains.takeStep(this));
     this.cycle.work(this, () => false);
     const through = retirementThrough(this.state, this.nowMs);
+    if (through !== undefined) this.archived.keep(this.state, through);
     if (through !== undefined) this.emit({ type: 'history.retired', cause: through });
     this.rounds.wake(this);
   }
@@ -136,7 +140,9 @@ class Replay implements Draft {
     const { refusals } = this;
     if ('spec' in input) {
       const { spec, user } = input;
-      refusals.attempt('app', `app ${spec.id}`, () => this.actors.adopt(submit(this, spec, user).app));
+      refusals.attempt('app', `app ${spec.id}`, () =>
+        this.actors.adopt(submit(this, spec, user, this.archived.stateOf).app),
+      );
     } else if ('apply' in input) refusals.attempt('change', input.what, () => input.apply(this));
     else if (!this.variant.configuration) reconfigure(this, input.configuration, refusals);
   }

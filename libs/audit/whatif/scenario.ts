@@ -1,4 +1,4 @@
-import type { Draft } from '#core/cluster/draft';
+import type { AppState, Draft } from '#core/cluster/draft';
 import type { App, Container } from '#core/cluster/entities';
 import type { Translated } from '#core/commands/apply-configuration';
 import type { ContainerEnding } from '#core/commands/end-container';
@@ -51,6 +51,8 @@ export interface JobBehavior {
 export interface Arrival extends Timed {
   user: string;
   spec: HashedApp;
+  /** Of the apps in its `after`, those that had ended before the period. */
+  earlierResults?: [string, AppState][];
 }
 
 export type Input = Change | Reconfiguration | Arrival;

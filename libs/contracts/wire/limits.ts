@@ -42,6 +42,11 @@ export const limits = {
   /** The payload of one task: its command, variables, folders and data. */
   payloadBytes: 256 * KiB,
   tasksPerApp: 1000,
+  /** The apps in one app's `after`, and the names in those of all its tasks together. */
+  appDependencies: 1000,
+  taskDependencies: 10_000,
+  /** The dependents that one commit starts or fails. The tasks of one app go together. */
+  dependentsAtOnce: 250,
   /** All the tasks of an app as the log has them, which is without their payloads. */
   appTaskBytes: 4 * MiB,
   /** The containers that one request ends in one commit. The rest follow in later ones. */

@@ -13,6 +13,7 @@ import { CardCount } from './card-count';
 import type { PreemptionClaim, Proposal } from './claims';
 import type { ClockFacts } from './clock';
 import { Credentials } from './credentials';
+import type { Awaited } from './dependencies';
 import type {
   App,
   AutoCreatedQueue,
@@ -86,6 +87,8 @@ export class Cluster {
   uids = new Uids();
 
   readonly apps = new Map<string, App>();
+  /** By id, the apps that others wait for. */
+  readonly awaited = new Map<string, Awaited>();
   /** By position, oldest first. */
   readonly holds = new Map<number, Hold>();
   readonly limitHolds = new Map<number, LimitHold>();

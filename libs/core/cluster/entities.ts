@@ -19,6 +19,7 @@ import type { Binding, Shape } from '#core/resources/shape';
 import type { Vector } from '#core/resources/vector';
 import type { PreemptionClaim, Warning } from './claims';
 import type { Cluster } from './cluster';
+import type { Awaited } from './dependencies';
 import type { Entitlement } from './entitlement';
 import type { AskedSizes } from './footprint';
 import type { PastUsage } from './past-usage';
@@ -198,6 +199,10 @@ export interface App {
   queueUser: QueueUser | undefined;
   priority: number;
   gate: Gate | undefined;
+  /** Set while its gate is `dependency`, until it ends. */
+  awaits: Awaited[] | undefined;
+  /** False if none of its tasks has an `after`. */
+  ordersTasks: boolean;
   /** The reservation that it runs in. Cleared when the occurrence ends, or the app moves or closes. */
   reservation: Reservation | undefined;
   /** Whether it is counted in `queueUser.asking`. */
@@ -263,6 +268,10 @@ export interface Task {
   shape: Shape;
   /** Undefined once the app has closed. */
   account: UserAccount | undefined;
+  /** The tasks in its `after` have succeeded. */
+  ready: true | undefined;
+  /** The kind of waiting task that it counts as while it is blocked. */
+  blockedKind: string | undefined;
   /** The lowest index that was never granted. */
   nextIndex: number;
   /** Indexes that are to run again. */

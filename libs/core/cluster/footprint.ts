@@ -10,6 +10,7 @@ const appBytes = 3800;
 export const furtherTaskBytes = 4000;
 /** A size other than memory and vcores is compiled, and a pinned instance has objects of its own. */
 const resourceKeyBytes = 600;
+const dependencyBytes = 300;
 
 /** Two bytes a character, and a copy in the key of an index. */
 export const textBytes = (text: string | undefined): number =>
@@ -25,13 +26,15 @@ export function bytesOfApp({
   name,
   askedQueue,
   tags,
-}: Pick<AppSubmission, 'app' | 'name' | 'askedQueue' | 'tags'>): number {
-  return appBytes + textBytes(app) + textBytes(name) + textBytes(askedQueue) + listBytes(tags);
+  after,
+}: Pick<AppSubmission, 'app' | 'name' | 'askedQueue' | 'tags' | 'after'>): number {
+  const dependencies = after ? listBytes(after) + after.length * dependencyBytes : 0;
+  return appBytes + dependencies + textBytes(app) + textBytes(name) + textBytes(askedQueue) + listBytes(tags);
 }
 
 /** What a task takes beyond the fixed amount. */
-export function bytesOfTask({ name, resources, nodes, racks, avoid, attributes }: TaskRecord): number {
-  let bytes = textBytes(name) + listBytes(nodes) + listBytes(racks) + listBytes(avoid);
+export function bytesOfTask({ name, resources, nodes, racks, avoid, attributes, after }: TaskRecord): number {
+  let bytes = textBytes(name) + listBytes(nodes) + listBytes(racks) + listBytes(avoid) + listBytes(after);
   for (const key in resources)
     if (key !== 'memory' && key !== 'vcores') bytes += resourceKeyBytes + textBytes(key);
   for (const key in attributes) bytes += textBytes(key) + listBytes(attributes[key]);

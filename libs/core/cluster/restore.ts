@@ -7,6 +7,7 @@ import { addApp, setReservation } from './evolve/apps';
 import { chargeContainer } from './evolve/charges';
 import { configure } from './evolve/configuration';
 import { newContainer } from './evolve/containers';
+import { beginAwaiting } from './evolve/dependencies';
 import { addHold } from './evolve/holds';
 import { addLimitHold } from './evolve/limit-holds';
 import { listLive } from './evolve/live-containers';
@@ -39,12 +40,23 @@ function restoreCluster({ kinds, config, versions, made, ...facts }: ClusterFact
 
 function restoreApp(
   state: Cluster,
-  { submission, seq, submittedAtMs, hasMaster, tasks, reservation, formerKinds = [], ...facts }: AppFacts,
+  {
+    submission,
+    seq,
+    submittedAtMs,
+    hasMaster,
+    tasks,
+    reservation,
+    awaits,
+    formerKinds = [],
+    ...facts
+  }: AppFacts,
 ): void {
   const queue = facts.closedAtMs === undefined ? state.queues.get(facts.queuePath) : undefined;
   const app = Object.assign(addApp(state, submission, seq, submittedAtMs, queue), facts, {
     gate: facts.gate,
   });
+  if (awaits) beginAwaiting(state, app, awaits);
   if (reservation !== undefined) setReservation(app, state.reservations.get(reservation));
   for (const { record, setAt, delayed: retries, ...progress } of tasks) {
     const delayed = retries && new Map(retries.map((retry) => [retry.index, retry]));

@@ -26,6 +26,7 @@ const restrictsNodes: Record<keyof TaskRecord, boolean> = {
   maxFailures: false,
   maxRunning: false,
   maxRuntime: false,
+  after: false,
   keepGoing: false,
 };
 const nodeFields = (Object.keys(restrictsNodes) as (keyof TaskRecord)[]).filter(

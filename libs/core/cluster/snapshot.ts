@@ -5,6 +5,7 @@ import type { MixFacts } from './ask-mix';
 import type { PreemptionClaim, Proposal } from './claims';
 import type { Cluster } from './cluster';
 import type { CredentialFacts } from './credentials';
+import type { AwaitedFacts } from './dependencies';
 import type { App, AutoCreatedQueue, Container, DelayedRetry, Hold, LimitHold, Node, Task } from './entities';
 import type { NodeFacts } from './evolve/nodes';
 import type { ReservationFacts } from './evolve/reservations';
@@ -35,6 +36,7 @@ type TaskFacts = Omit<
   | 'shape'
   | 'account'
   | 'pending'
+  | 'blockedKind'
   | 'running'
   | 'holds'
   | 'limitHolds'
@@ -45,7 +47,11 @@ type TaskFacts = Omit<
 
 type AppLinks = 'owner' | 'queue' | 'queueUser' | 'reservation' | 'master' | 'tasks' | 'containers';
 type AppSums = 'asking' | 'holds' | 'used' | 'running' | 'pending' | 'bytes' | 'kinds';
-export type AppFacts = Omit<App, 'id' | 'user' | 'retired' | AppLinks | AppSums> & {
+export type AppFacts = Omit<
+  App,
+  'id' | 'user' | 'retired' | 'awaits' | 'ordersTasks' | AppLinks | AppSums
+> & {
+  awaits: AwaitedFacts[] | undefined;
   reservation: string | undefined;
   hasMaster: boolean;
   tasks: TaskFacts[];
@@ -149,6 +155,7 @@ function taskFacts(task: Task): TaskFacts {
     waitingSinceMs,
     waitingReason,
     noHoldUntilMs,
+    ready: task.ready,
     stalls: task.stalls,
     round: task.round,
     delayed: task.delayed && [...task.delayed.values()],
@@ -174,6 +181,7 @@ function appFacts(app: App): AppFacts {
     queuePath: app.queuePath,
     priority: app.priority,
     gate: app.gate,
+    awaits: app.awaits?.map(({ app, ending }) => ({ app, ending })),
     reservation: app.reservation?.id,
     state,
     message,

@@ -5,9 +5,15 @@ export function hasEnded(app: App): boolean {
   return app.endedAtMs !== undefined;
 }
 
+/** Whether it waits for its own dependencies, or for its app's. */
+export function isBlocked({ app, record, ready }: Task): boolean {
+  return app.gate === 'dependency' || (record.after !== undefined && !ready);
+}
+
 /** If the count was lowered, indexes at or above it are not pending, unless it is raised again. */
-export function countPending({ app, record, nextIndex, repeats }: Task): number {
-  if (hasEnded(app)) return 0;
+export function countPending(task: Task): number {
+  const { app, record, nextIndex, repeats } = task;
+  if (hasEnded(app) || isBlocked(task)) return 0;
   return Math.max(0, record.count - nextIndex) + countRepeatsBelow(repeats, record.count);
 }
 

@@ -129,6 +129,10 @@ const cases: Record<EventType, Case[]> = {
     configVersion: 0,
   }),
   'app.ended': appCases({ type: 'app.ended', by, app, state: 'killed' }),
+  'task.ready': [0, 1].map((count) => (log) => {
+    log.submit(count, { tasks: [{ name: task, count, resources, after: ['first'] }] });
+    log.emit({ type: 'task.ready', cause, app, task });
+  }),
   'app.paused': [(log) => (log.submit(1), log.emit({ type: 'app.paused', cause, app, seconds: 10 }))],
   'app.resumed': [
     (log) => {

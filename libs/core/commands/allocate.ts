@@ -9,6 +9,7 @@ import { isSameJson } from '#core/collections/same-json';
 import { admitTasks } from './admit-tasks';
 import { endAppIfDone } from './end-app';
 import { stopContainer } from './end-container';
+import { checkTaskDependencies } from './task-dependencies';
 import { type AskedTask, type HashedTask, nameOf, requireDistinctNames, taskRecord } from './task-record';
 import { requireTasksFit, withoutRepeats } from './task-size';
 import { requireRoomForKinds } from './waiting-kinds';
@@ -58,7 +59,7 @@ function changedTasks(state: Cluster, app: App, specs: HashedTask[]): AskedTask[
       `tasks: an app has at most ${limits.tasksPerApp}; raise the count of one that it has.`,
     );
   }
-  return changed;
+  return checkTaskDependencies(changed, app.master?.record.name, app);
 }
 
 /** Undefined for a container that ended so long ago that it has left memory. */

@@ -6,6 +6,7 @@ import { Planner } from '#core/placement/planner';
 import { adoptRules, mustAdoptRules } from './adopt-rules';
 import { applyStep } from './apply-step';
 import { Deadlines } from './deadlines';
+import { Dependents } from './dependents';
 import { FailurePauses } from './failure-pauses';
 import { Leftovers } from './leftovers';
 import { ClaimEnforcer, answerProposals } from './preempt';
@@ -19,6 +20,7 @@ export class SchedulingCycle {
   readonly watchers: Watcher[];
   readonly planner: Planner;
   readonly leftovers: Leftovers;
+  readonly dependents: Dependents;
   private readonly deadlines: Deadlines;
   private readonly pauses: FailurePauses;
   private readonly claims: ClaimEnforcer;
@@ -35,7 +37,8 @@ export class SchedulingCycle {
     this.watchers = [...this.planner.watchers, this.deadlines, this.reservationDeadlines];
     this.leftovers = new Leftovers(state);
     this.pauses = new FailurePauses(state);
-    this.watchers.push(this.leftovers, this.pauses);
+    this.dependents = new Dependents(state);
+    this.watchers.push(this.leftovers, this.pauses, this.dependents);
   }
 
   dueAtMs(): number {
@@ -47,6 +50,7 @@ export class SchedulingCycle {
           this.deadlines.nextAtMs,
           this.leftovers.nextAtMs,
           this.pauses.nextAtMs,
+          this.dependents.nextAtMs,
           this.claims.nextAtMs,
           this.reservationDeadlines.nextAtMs,
         );
@@ -64,6 +68,7 @@ export class SchedulingCycle {
     while (!isFull() && deadlines.endOverdue(draft));
     while (this.pauses.takeStep(draft) && !isFull());
     while (this.reservationDeadlines.handleNextDue(draft) && !isFull());
+    this.dependents.work(draft, isFull);
     answerProposals(draft, this.planner.placer, isFull);
     // Place before reviewing claims, since room found elsewhere spares victims. Place again after, to use the room
     // that victims freed.

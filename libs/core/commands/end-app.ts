@@ -1,8 +1,9 @@
 import type { AppEnded, Origin } from '#contracts';
 import { quote } from '#contracts/wire';
+import { hasWorkToCome } from '#core/cluster/dependencies';
 import type { Draft } from '#core/cluster/draft';
 import type { App, Container, Task } from '#core/cluster/entities';
-import { hasEnded, hasFinished, mustStop } from '#core/cluster/tasks';
+import { hasEnded, hasFinished, isBlocked, mustStop } from '#core/cluster/tasks';
 import { maxNodeDeaths, stopContainer } from './end-container';
 import { endsAllowed, firstOf } from './steps';
 
@@ -39,9 +40,13 @@ function failureOf(task: Task): AppResult {
   const how = last ? `: index ${last.index} ${howItFailed(last)}` : '';
   const listed =
     failedIndexes.toSorted((a, b) => a - b).join(', ') + (failed > failedIndexes.length ? ', ...' : '');
+  const dependent = task.app.tasks.find(
+    (other) => isBlocked(other) && other.record.after?.includes(task.record.name),
+  );
+  const skipped = dependent ? `; task ${quote(dependent.record.name)} depends on it, and did not run` : '';
   return {
     state: 'failed',
-    message: `Task ${quote(task.record.name)} has ${failed} index(es) out of retries${failed > 1 ? ` (${listed})` : ''}${how}`,
+    message: `Task ${quote(task.record.name)} has ${failed} index(es) out of retries${failed > 1 ? ` (${listed})` : ''}${how}${skipped}`,
   };
 }
 
@@ -69,7 +74,7 @@ export function endAppIfDone(draft: Draft, app: App, cause: number): void {
   if (hasEnded(app)) return;
   stopUnwanted(draft, app, cause);
   const verdict = resultOf(app);
-  if (verdict) endApp(draft, app, verdict, { cause });
+  if (verdict && !hasWorkToCome(app)) endApp(draft, app, verdict, { cause });
 }
 
 /**

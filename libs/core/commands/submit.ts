@@ -7,6 +7,7 @@ import { bytesOfApp } from '#core/cluster/footprint';
 import { hasParallelLimit } from '#core/placement/rules/parallel-limit';
 import type { QueueSettings } from '#core/queues/tree';
 import { admitTasks } from './admit-tasks';
+import { type ArchivedState, dependenciesOf, failDependent } from './app-dependencies';
 import { lifetimeIn, requireQueueAccepts, requireRoomForUser } from './app-limits';
 import { masterGate } from './apply-step';
 import { endAppIfDone } from './end-app';
@@ -14,6 +15,7 @@ import { chooseQueue } from './mappings';
 import { choosePriority, workflowOf } from './priority';
 import { type QueueTarget, createMissingQueues, requireQueueTarget } from './queue-target';
 import { requireUsable } from './reservation-access';
+import { checkTaskDependencies } from './task-dependencies';
 import { type AskedTask, type HashedTask, nameOf, requireDistinctNames, taskRecord } from './task-record';
 import { requireRoomForKinds } from './waiting-kinds';
 
@@ -58,7 +60,12 @@ function askedMaster(state: Cluster, leaf: QueueSettings, spec: HashedTask): Ask
   return { field: 'master', record: taskRecord(state, leaf, spec, spec.name ?? 'master', 'master') };
 }
 
-export function submit(draft: Draft, spec: HashedApp, user: string): { app: App; warnings: string[] } {
+export function submit(
+  draft: Draft,
+  spec: HashedApp,
+  user: string,
+  archived?: ArchivedState,
+): { app: App; warnings: string[] } {
   const { state } = draft;
   const earlier = state.apps.get(spec.id);
   if (earlier) {
@@ -81,7 +88,15 @@ export function submit(draft: Draft, spec: HashedApp, user: string): { app: App;
   });
   const all = master ? [master, ...tasks] : tasks;
   requireDistinctNames(all);
-  const appBytes = bytesOfApp({ app: spec.id, name: spec.name, askedQueue: spec.queue, tags: spec.tags });
+  checkTaskDependencies(all, master?.record.name);
+  const { after, awaits, unmet } = spec.after?.length ? dependenciesOf(state, spec.after, archived) : {};
+  const appBytes = bytesOfApp({
+    app: spec.id,
+    name: spec.name,
+    askedQueue: spec.queue,
+    tags: spec.tags,
+    after,
+  });
   const warnings = admitTasks(state, all, { user, appBytes, heapBytes: draft.heapBytes });
   requireQueueAccepts(state, target, user, user);
   requireRoomForUser(state, user);
@@ -103,9 +118,12 @@ export function submit(draft: Draft, spec: HashedApp, user: string): { app: App;
     askedQueue: spec.queue,
     queue: leaf.path,
     mapping: target.mapping,
-    gate: hasParallelLimit(state.config, leaf, user)
-      ? 'app-limit'
-      : masterGate(state, leaf, master !== undefined),
+    gate:
+      (awaits ?? unmet)
+        ? 'dependency'
+        : hasParallelLimit(state.config, leaf, user)
+          ? 'app-limit'
+          : masterGate(state, leaf, master !== undefined),
     reservation: spec.reservation,
     askedLifetime: spec.lifetime,
     lifetime,
@@ -116,11 +134,15 @@ export function submit(draft: Draft, spec: HashedApp, user: string): { app: App;
     tags: spec.tags,
     workflow,
     open: spec.open || undefined,
+    after,
+    awaits,
+    unmet,
     fingerprint: spec.fingerprint,
     master: master?.record,
     tasks: tasks.map(({ record }) => record),
   } satisfies AppSubmitted & Record<keyof AppSubmitted, unknown>);
   const app = state.apps.get(spec.id)!;
+  if (unmet) failDependent(draft, app, unmet, seq);
   endAppIfDone(draft, app, seq);
   return { app, warnings };
 }

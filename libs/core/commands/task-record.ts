@@ -76,6 +76,9 @@ function checkGang({ count, maxRunning, maxFailures, keepGoing }: TaskRecord, fi
   );
 }
 
+const distinct = (names: string[]): string[] | undefined =>
+  names.length > 0 ? [...new Set(names)] : undefined;
+
 /** A new task, or `before` with the fields that the spec names changed. */
 export function taskRecord(
   state: Cluster,
@@ -117,6 +120,7 @@ export function taskRecord(
     maxRuntime: spec.maxRuntime ?? before?.maxRuntime,
     keepGoing: (spec.keepGoing ?? before?.keepGoing) || undefined,
     features: spec.features ?? before?.features,
+    after: spec.after ? distinct(spec.after) : before?.after,
   } satisfies Record<keyof HashedTask | keyof TaskRecord, unknown>;
   if (record.gang) checkGang(record, field);
   if (record.partition !== before?.partition) requirePartition(leaf, record, field);

@@ -1,6 +1,7 @@
 import type { Body } from '#contracts';
 import { Refusal, limits, quote } from '#contracts/wire';
 import type { Cluster } from '#core/cluster/cluster';
+import { countBlocked } from '#core/cluster/dependencies';
 import type { Draft } from '#core/cluster/draft';
 import type { App, Queue } from '#core/cluster/entities';
 import { hasEnded } from '#core/cluster/tasks';
@@ -19,7 +20,9 @@ export function cannotUpdate(app: { id: string; state: string }): Refusal {
 
 /** An app may move only if the new queue would have accepted the tasks that it still runs or asks for. */
 function requireAsksAllowed(state: Cluster, app: App, leaf: QueueSettings): void {
-  for (const { record, pending, running } of app.tasks) {
+  for (const task of app.tasks) {
+    const { record, running } = task;
+    const pending = task.pending + countBlocked(task);
     const field = `task ${quote(record.name)}`;
     if (pending + running > 0) requirePartition(leaf, record, field);
     if (pending === 0) continue;
@@ -34,7 +37,7 @@ function requireAsksAllowed(state: Cluster, app: App, leaf: QueueSettings): void
  * below its limit.
  */
 function requireParallelSlot(app: App, nearest: Queue): void {
-  if (app.gate === 'app-limit') return;
+  if (app.gate === 'app-limit' || app.gate === 'dependency') return;
   const full = queueAtParallelLimit(nearest);
   if (!full || `${app.queuePath}.`.startsWith(`${full.path}.`)) return;
   const message = `queue: ${full.path} runs ${full.runnableApps} app(s), and its maxParallelApps is ${full.settings.written.maxParallelApps}; move the app when one has ended.`;

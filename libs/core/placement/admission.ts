@@ -7,9 +7,11 @@ import { RankedList } from '#core/collections/ranked-list';
 import { masterLimitOnAdmission } from './rules/master-limit';
 import { queueAtParallelLimit, userAtParallelLimit } from './rules/parallel-limit';
 
+type LimitGate = Exclude<Gate, 'dependency'>;
+
 interface Waiter {
   app: App;
-  gate: Gate;
+  gate: LimitGate;
   leaf: Queue;
   rank: Rank;
 }
@@ -66,7 +68,7 @@ class AdmissionGate {
  */
 export class Admission implements Watcher {
   private readonly waiters = new Map<App, Waiter>();
-  private readonly gates: Record<Gate, AdmissionGate>;
+  private readonly gates: Record<LimitGate, AdmissionGate>;
 
   constructor(private readonly state: Cluster) {
     this.gates = {
@@ -88,7 +90,7 @@ export class Admission implements Watcher {
     if (before) this.gates[before.gate].remove(before);
     this.waiters.delete(app);
     const { gate, queue: leaf } = app;
-    if (gate && leaf && app.endedAtMs === undefined) {
+    if (gate && gate !== 'dependency' && leaf && app.endedAtMs === undefined) {
       const waiter = { app, gate, leaf, rank: [gate === 'master-limit' ? -app.priority : 0, app.seq] };
       this.waiters.set(app, waiter);
       this.gates[gate].add(waiter);

@@ -1,10 +1,16 @@
 import type { Answers, AppView, Body, TaskView } from '#contracts';
 import type { Cluster } from '#core/cluster/cluster';
+import { countBlocked } from '#core/cluster/dependencies';
 import type { App, Task } from '#core/cluster/entities';
 import { requireQueue } from '#core/cluster/lookup';
-import { countDelayed, expiresAtMs } from '#core/cluster/tasks';
+import { countDelayed, expiresAtMs, hasEnded, isBlocked } from '#core/cluster/tasks';
 import { sumOf } from '#core/resources/vector';
 import { page, rankAfter, timeIfAny, timeOf } from './page';
+
+function blockedOf(app: App): number | undefined {
+  const waits = app.awaits ?? (app.ordersTasks && !hasEnded(app) && app.tasks.some(isBlocked));
+  return waits ? app.tasks.reduce((sum, task) => sum + countBlocked(task), 0) : undefined;
+}
 
 export function appView(state: Cluster, app: App): AppView {
   const { submission } = app;
@@ -23,6 +29,7 @@ export function appView(state: Cluster, app: App): AppView {
     submittedAt: timeOf(app.submittedAtMs),
     startedAt: timeIfAny(app.startedAtMs),
     endedAt: timeIfAny(app.endedAtMs),
+    after: submission.after,
     expiresAt: timeIfAny(expiresAtMs(app)),
     used: state.kinds.toAmounts(app.used),
     held:
@@ -33,6 +40,7 @@ export function appView(state: Cluster, app: App): AppView {
         : {},
     running: app.running,
     pending: app.pending,
+    blocked: blockedOf(app),
     delayed: app.tasks.reduce((sum, task) => sum + countDelayed(task), 0) || undefined,
     seq: app.changed,
   };
@@ -48,6 +56,8 @@ export function taskView(task: Task): TaskView {
     count,
     resources,
     pending,
+    after: task.record.after,
+    blocked: countBlocked(task) || undefined,
     delayed,
     running,
     done,

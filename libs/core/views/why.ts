@@ -11,6 +11,7 @@ import { formatAmounts } from '#core/resources/amounts/format-amounts';
 import { leftOf } from '#core/resources/vector';
 import { timeOf } from './page';
 import { aheadOf } from './why-behind';
+import { dependencyReasonsOf } from './why-dependencies';
 import { guaranteeNotWon } from './why-guarantee';
 import { appLimit, formatAskedKinds, limitMessage } from './why-limits';
 import { namingStuck, noMatchingNode, nodesLeftOut, stuckInTheWay } from './why-nodes';
@@ -102,7 +103,10 @@ export function reasonsOf(state: Cluster, app: App, nowMs: number): Reason[] {
       behind: ahead?.app,
     };
   });
-  return [...reasons, ...app.tasks.flatMap(retryDelayOf)].slice(0, maxReasons);
+  return [...reasons, ...app.tasks.flatMap(retryDelayOf), ...dependencyReasonsOf(app, maxReasons)].slice(
+    0,
+    maxReasons,
+  );
 }
 
 function retryDelayOf(task: Task): Reason[] {

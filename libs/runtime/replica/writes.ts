@@ -21,6 +21,8 @@ export type Decision<Result> = (transaction: Transaction) => (state: Cluster) =>
 export interface WriteOptions {
   /** An id to look up in the archive if it is not in memory. */
   appId?: string;
+  /** Likewise, the apps that it comes after. */
+  dependencyIds?: string[];
   /** Users take turns. Commands without one, such as nodes' and admins', count as one user's. */
   user?: string;
 }
@@ -112,6 +114,7 @@ export class Writes {
       this.waiting.peekAt(place)!,
     );
     const ids = candidates.flatMap(({ appId }) => appId ?? []);
+    for (const { dependencyIds } of candidates) if (dependencyIds) ids.push(...dependencyIds);
     const archived = await lookUpArchived(state, ids, (absent) => this.ports.log.archivedApps(absent));
 
     this.follower.consistent = false;

@@ -60,6 +60,11 @@ function addRun(program: Command): void {
     .option('--max-failures <number>', 'how many indexes may fail for good', wholeNumber(0))
     .option('--max-running <number>', 'how many containers run at once', wholeNumber(1))
     .option('--max-runtime <duration>', 'stop a container after this long, such as 90s or 2h')
+    .option(
+      '--after <app>',
+      'start once this app has succeeded, and fail if it does not; may be repeated',
+      repeated,
+    )
     .option('--lifetime <duration>', 'end the app this long after its submission')
     .option('-d, --detach', "print the app's id and return")
     .action(async (command: string[], options: RunOptions) =>

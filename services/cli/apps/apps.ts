@@ -19,7 +19,7 @@ function row(app: AppView, nowMs: number): (string | number)[] {
     state,
     priority,
     running,
-    delayed ? `${pending} (+${delayed} to retry)` : pending,
+    `${pending}${delayed ? ` (+${delayed} to retry)` : ''}${app.blocked ? ` (+${app.blocked} after dependencies)` : ''}`,
     amounts(used),
     age(submittedAt, nowMs),
   ];
@@ -84,7 +84,9 @@ export function explainWaiting(options: MomentOptions): Promise<void> {
   return withReader(options, async (reader) => {
     const { user } = reader.client;
     const listed = await reader.list('app.list', 'apps', { user });
-    const waiting = listed.apps.filter(({ pending, delayed = 0 }) => pending + delayed > 0);
+    const waiting = listed.apps.filter(
+      ({ pending, delayed = 0, blocked }) => pending + delayed > 0 || blocked !== undefined,
+    );
     const apps = await Promise.all(
       waiting.slice(0, maxExplained).map(async (app) => {
         const { reasons } = await reader.call('app.why', { id: app.id });

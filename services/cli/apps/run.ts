@@ -19,6 +19,7 @@ export interface RunOptions extends ResourceOptions, EnvironmentOptions, OutputO
   rack?: string[];
   strictLocality?: boolean;
   lifetime?: string;
+  after?: string[];
   retries?: number;
   maxFailures?: number;
   maxRunning?: number;
@@ -30,6 +31,7 @@ export function runCommand(command: string[], options: RunOptions): Promise<void
   const { id, name, queue, priority, tag, memory, vcores, gpu, gpuMemory, resource, detach, json, ...rest } =
     options;
   const {
+    after,
     lifetime,
     reservation,
     node: nodes,
@@ -54,6 +56,7 @@ export function runCommand(command: string[], options: RunOptions): Promise<void
     queue,
     priority,
     tags: tag,
+    after,
     lifetime,
     reservation,
     tasks: [{ ...task, ...environment, keepGoing, command, resources, nodes, racks, relaxLocality }],

@@ -24,6 +24,7 @@ type ShownAsLogged =
   | 'credential.issued' | 'credential.revoked' | 'queue.created' | 'queue.removed'
   | 'node.assigned' | 'node.draining' | 'node.drained' | 'node.revived' | 'node.lost' | 'node.removed'
   | 'node.silent' | 'app.paused' | 'app.resumed' | 'retry.due'
+  | 'task.ready'
   | 'app.admitted' | 'app.updated' | 'app.ended' | 'app.erased' | 'task.waiting'
   | 'hold.placed' | 'hold.ended'
   | 'limit.held' | 'limit.released'

@@ -47,11 +47,16 @@ export class AppWritesController {
           return (state) => success(state, { app: retired.app });
         }
         const before = transaction.state.seq;
-        const { app, warnings } = submit(transaction, spec, user);
+        const { app, warnings } = submit(
+          transaction,
+          spec,
+          user,
+          (id) => transaction.archived.get(id)?.app.state,
+        );
         if (app.seq > before) transaction.keep(payloads);
         return (state) => success(state, { app: appView(state, app) }, warnings);
       },
-      { appId: spec.id, user },
+      { appId: spec.id, dependencyIds: spec.after, user },
     );
   }
 

@@ -169,6 +169,8 @@ const cases: [rule: string, what: string, events: { type: string }[], row?: obje
     'more than perApp',
     [node(), app(), secondNode, configured({}, { holds: { perApp: 1 } }), hold(), hold({ node: 'n2' })],
   ],
+  ['dependencies', 'an app that does not wait', [app(), other({ after: ['job'] })]],
+  ['dependencies', 'a grant to a task that waits', [node(), app({ after: ['first'] }), grant()]],
   ['parallel-apps', "a submission past the queue's", [configured({ maxParallelApps: 1 }), app(), other()]],
   [
     'parallel-apps',

@@ -4,6 +4,7 @@ import type { CommitRule, EventRule } from './rule';
 import { knownNames, order, origin, writer } from './rules/history';
 import { parallelApps, queueAcceptsApp } from './rules/admission';
 import { backfill } from './rules/backfill';
+import { dependencies } from './rules/dependencies';
 import { heldRoom, holdNeeded, progress } from './rules/holds';
 import { leftovers } from './rules/leftovers';
 import { nodeMatch, partition } from './rules/node-match';
@@ -30,6 +31,7 @@ const eventRules: Record<string, EventRule> = {
   'queue-max': queueMax,
   'index-once': indexOnce,
   'task-may-run': taskMayRun,
+  dependencies,
   retries,
   backfill,
   proposed,

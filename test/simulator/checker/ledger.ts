@@ -32,6 +32,11 @@ export interface AppEntry {
   tasks: Map<string, TaskRecord>;
   ended: boolean;
   paused?: boolean;
+  result?: string;
+  after?: string[];
+  /** The tasks whose dependencies have succeeded, and how many indexes of each task are out of retries. */
+  ready?: Set<string>;
+  failures?: Map<string, number>;
 }
 
 export interface IndexEntry {
@@ -170,6 +175,7 @@ export class Ledger {
       case 'app.submitted':
       case 'task.added':
       case 'task.changed':
+      case 'task.ready':
       case 'app.admitted':
       case 'app.updated':
       case 'app.paused':
@@ -191,8 +197,13 @@ export class Ledger {
     }
   }
 
+  isBlocked(named: { app: string; task: string }): boolean {
+    return this.task(named)?.after !== undefined && !this.apps.get(named.app)!.ready?.has(named.task);
+  }
+
   /** How many more containers a task wants. */
   wanted({ app, task }: { app: string; task: string }, count: number): number {
+    if (this.isBlocked({ app, task })) return 0;
     let left = count;
     for (const [index, { wanted }] of this.indexesOf(`${app} ${task}`)) if (!wanted && index < count) left--;
     return left;
@@ -262,10 +273,25 @@ export class Ledger {
     if (event.type === 'app.submitted') {
       const { by: user, queue, gate, master } = event;
       const tasks = new Map([...(master ? [master] : []), ...event.tasks].map((task) => [task.name, task]));
-      this.apps.set(event.app, { user, queue, gate, master: master?.name, tasks, ended: false });
+      this.apps.set(event.app, {
+        user,
+        queue,
+        gate,
+        master: master?.name,
+        tasks,
+        ended: false,
+        after: event.after,
+      });
     }
     const app = 'app' in event && event.app !== undefined ? this.apps.get(event.app) : undefined;
     if (!app) return;
+    if (event.type === 'task.ready') (app.ready ??= new Set()).add(event.task);
+    if (
+      event.type === 'task.changed' &&
+      !isDeepStrictEqual(event.task.after, app.tasks.get(event.task.name)?.after)
+    )
+      app.ready?.delete(event.task.name);
+    if (event.type === 'app.ended') app.result = event.state;
     if (event.type === 'task.added' || event.type === 'task.changed')
       app.tasks.set(event.task.name, taskAfter(event, app.tasks.get(event.task.name)));
     if (event.type === 'app.paused' || event.type === 'app.resumed') app.paused = event.type === 'app.paused';
@@ -308,6 +334,10 @@ export class Ledger {
     const index = this.index(container);
     index.wanted = event.outcome === 'retry' || event.outcome === 'again';
     if (event.outcome === 'retry') index.retriesUsed++;
+    if (event.outcome === 'failed') {
+      const failures = (this.apps.get(container.app)!.failures ??= new Map<string, number>());
+      failures.set(container.task, (failures.get(container.task) ?? 0) + 1);
+    }
     const [key, isGang] = [`${container.app} ${container.task}`, this.task(container)?.gang];
     if (isGang && index.wanted) this.broken.add(key);
     if (isGang && event.delay) this.pausedGangs.add(key);

@@ -75,6 +75,7 @@ const mustOccur: Record<EventType, boolean> = {
   'room.reserved': true, 'room.released': true, 'reservation.created': true, 'reservation.updated': true,
   'reservation.started': true, 'reservation.recurred': true, 'reservation.ended': true,
   'rules.changed': true, 'clock.stepped': true, 'clock.set': false,
+  'task.ready': false,
   'app.paused': false, 'app.resumed': false,
   'app.erased': false, 'credential.issued': false, 'credential.revoked': false, 'log.restored': false,
 };

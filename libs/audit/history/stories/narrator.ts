@@ -97,6 +97,7 @@ export class AppNarrator {
       if (isAskedAgain) waits.ask(taskOfGrant.get(grantPosition(event.container)) ?? '', 1, event);
     } else if (event.type === 'retry.due') waits.ask(event.task, 1, event);
     else if (event.type === 'task.added' || event.type === 'task.changed') waits.set(event.task, event);
+    else if (event.type === 'task.ready') waits.unblocked(event);
     else if (event.type === 'app.admitted') waits.reach(event.gate, event);
     else if (event.type === 'app.ended') waits.close(event);
   }
@@ -107,6 +108,8 @@ export class AppNarrator {
         return `User ${event.by} added task "${event.task.name}", asking for ${askOf(event.task)}.`;
       case 'task.changed':
         return `User ${event.by} changed task "${event.task.name}" to ${askOf(event.task)} in all.`;
+      case 'task.ready':
+        return `Task "${event.task}" began to ask, since the tasks that it comes after had succeeded.`;
       case 'app.updated':
         return this.updated(event);
       case 'hold.placed':
@@ -170,6 +173,7 @@ export class AppNarrator {
 function concerns(event: LoggedEvent, { grant, claim }: Focus): boolean {
   if ('container' in event) return grantPosition(event.container) === grant.seq;
   if (event.type === 'retry.due') return event.task === grant.task && event.index === grant.index;
+  if (event.type === 'task.ready') return event.task === grant.task;
   if (event.type === 'task.waiting') return event.task === grant.task && event.seq < grant.seq;
   return event.type.startsWith('app.') || [grant.seq, grant.cause, grant.hold, claim].includes(event.seq);
 }

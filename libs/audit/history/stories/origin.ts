@@ -6,8 +6,16 @@ import { counted, durationText, listed, saying } from './wording';
 
 type Submitted = Logged<'app.submitted'>;
 
-export function askOf({ count, resources, gang }: TaskRecord): string {
-  return `${gang ? 'a gang of ' : ''}${counted(count, 'container')} of ${formatAmounts(resources)}`;
+const maxNamed = 10;
+
+function afterWhich(noun: string, names: string[] | undefined): string {
+  if (!names) return '';
+  const more = names.length > maxNamed ? [`${names.length - maxNamed} more`] : [];
+  return ` after ${noun}${names.length > 1 ? 's' : ''} ${listed([...names.slice(0, maxNamed), ...more])}`;
+}
+
+export function askOf({ count, resources, gang, after }: TaskRecord): string {
+  return `${gang ? 'a gang of ' : ''}${counted(count, 'container')} of ${formatAmounts(resources)}${afterWhich('task', after)}`;
 }
 
 function describeMapping({ user, group, appName, queue }: QueueMapping): string {
@@ -57,7 +65,7 @@ export function describeOrigin(sources: Sources, chapter: ChapterBuilder, event:
   const limit = lifetime === undefined ? '' : `, with a lifetime of ${durationText(lifetime * 1000)}`;
   chapter.add(
     event,
-    `User ${by} submitted app ${app}${named}, asking for ${listed(asks) || 'nothing yet'}${limit}.`,
+    `User ${by} submitted app ${app}${named}${afterWhich('app', event.after)}, asking for ${listed(asks) || 'nothing yet'}${limit}.`,
   );
   chapter.add(event, () => underWhich(sources, event.configVersion));
   chapter.add(event, () => whyQueue(sources, event));

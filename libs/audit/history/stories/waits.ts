@@ -5,6 +5,7 @@ import type { WithheldNodes } from './withheld-nodes';
 import { durationText, msOf } from './wording';
 
 const obstacles: Record<WhyCode, string> = {
+  dependency: 'for the apps that it comes after',
   'app-limit': 'for its turn among the apps that may run at once',
   'master-limit': "for room under the queue's limit on masters",
   'user-limit': 'because its user was at their limit in the queue',
@@ -59,6 +60,12 @@ export class Waits {
     this.tasks.set(name, task);
     this.ask(name, count - task.count, event);
     task.count = count;
+  }
+
+  /** The tasks that it comes after have succeeded, so what it waits for next counts from here. */
+  unblocked(event: Logged<'task.ready'>): void {
+    const task = this.tasks.get(event.task);
+    if (task) task.sinceMs = msOf(event);
   }
 
   /** A task asks for more containers, or for fewer. */

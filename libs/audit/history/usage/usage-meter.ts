@@ -29,6 +29,7 @@ type NotMetered =
   | 'node.registered' | 'node.assigned' | 'node.draining' | 'node.drained' | 'node.revived'
   | 'node.lost' | 'node.removed' | 'app.submitted' | 'app.admitted' | 'app.ended' | 'app.erased'
   | 'node.silent' | 'app.paused' | 'app.resumed' | 'retry.due'
+  | 'task.ready'
   | 'task.added' | 'task.changed' | 'task.waiting' | 'hold.placed' | 'hold.ended'
   | 'limit.held' | 'limit.released'
   | 'container.stopping' | 'container.warned' | 'container.spared'

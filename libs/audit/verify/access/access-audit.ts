@@ -18,6 +18,7 @@ const alwaysAsked = new Set<EventType>([
 // prettier-ignore
 type NotAudited =
   | 'app.admitted' | 'app.paused' | 'app.resumed' | 'retry.due' | 'task.waiting'
+  | 'task.ready'
   | 'hold.placed' | 'hold.ended' | 'limit.held' | 'limit.released'
   | 'container.granted' | 'container.warned' | 'container.spared' | 'container.stuck'
   | 'preemption.proposed' | 'preemption.accepted' | 'preemption.rejected' | 'preemption.withdrawn'

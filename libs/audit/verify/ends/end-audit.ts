@@ -6,6 +6,7 @@ import type { AuditedApp, AuditedContainer, AuditedNode } from '../grants/entrie
 import type { Ledger } from '../grants/ledger';
 import type { ReservationAudit } from '../reservations/reservation-audit';
 import { hasSucceeded, mayHaveFailed, tallyOf } from './app-results';
+import type { DependencyAudit } from './dependency-audit';
 
 type Ending = ContainerStopping | ContainerEnded;
 
@@ -25,6 +26,7 @@ export class EndAudit implements DecisionAudit {
   constructor(
     private readonly ledger: Ledger,
     private readonly reservations: ReservationAudit,
+    private readonly dependencies: DependencyAudit,
   ) {}
 
   take(event: Event, seq: number, atMs: number): string | undefined {
@@ -117,6 +119,7 @@ export class EndAudit implements DecisionAudit {
     const app = this.ledger.apps.get(id);
     if (!app || by !== undefined) return undefined;
     this.ends++;
+    if (state === 'failed' && this.dependencies.hasLost(id)) return undefined;
     if (state === 'failed')
       return mayHaveFailed(app, this.ledger.limits.config) ? undefined : 'none of its indexes had failed it';
     if (state === 'succeeded') return hasSucceeded(app) ? undefined : 'its work was not done';

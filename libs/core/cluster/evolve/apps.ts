@@ -10,6 +10,7 @@ import type { Reservation } from '../reservations';
 import { hasEnded } from '../tasks';
 import { knownApp, touchApp } from './changes';
 import { chargeAccounts, unchargeAccounts } from './charges';
+import { beginAwaiting, noteEnding, stopAwaiting } from './dependencies';
 import { makeRoomForKinds } from './free-kinds';
 import { trimHolds } from './holds';
 import { impossible } from './impossible';
@@ -42,6 +43,8 @@ export function addApp(
     queueUser: undefined,
     priority: submission.priority,
     gate: submission.gate,
+    awaits: undefined,
+    ordersTasks: false,
     reservation: undefined,
     asking: false,
     holds: 0,
@@ -90,6 +93,15 @@ export function appSubmitted(state: Cluster, event: AppSubmitted): void {
   // The event itself serves as the submission: copying it without its tasks cost a tenth of a small app's time.
   const app = addApp(state, event, state.seq, state.atMs, queue);
   if (event.reservation !== undefined) setReservation(app, knownReservation(state, event.reservation));
+  if (event.awaits) {
+    const live = event.awaits.map((id) => knownApp(state, id));
+    if (live.some(hasEnded)) impossible(state, `app ${app.id} waits for one that has ended`);
+    beginAwaiting(
+      state,
+      app,
+      live.map(({ id }) => ({ app: id, ending: undefined })),
+    );
+  }
   if (master) app.master = addTask(state, app, master, state.seq);
   for (const record of tasks) addTask(state, app, record, state.seq);
   for (const task of app.tasks) state.mix.learn(task);
@@ -136,6 +148,7 @@ export function appAdmitted(state: Cluster, { app: id, gate }: AppAdmitted): voi
   change(state, id, (app) => {
     if (!app.gate) impossible(state, `app ${id} waits at no gate`);
     app.gate = gate;
+    stopAwaiting(state, app);
   });
 }
 
@@ -191,6 +204,8 @@ export function appEnded(state: Cluster, event: AppEnded): void {
     app.message = event.message;
     app.endedAtMs = state.atMs;
     app.endSeq = state.seq;
+    stopAwaiting(state, app);
+    noteEnding(state, event);
     app.pause = undefined;
   });
   closeIfOver(state, ended);

@@ -39,7 +39,7 @@ import {
   roomReserved,
 } from './reservations';
 import { historyRetired } from './retirement';
-import { taskAdded, taskChanged, taskWaiting } from './tasks';
+import { taskAdded, taskChanged, taskReady, taskWaiting } from './tasks';
 
 /**
  * The only way in which the state changes. It runs no policy, so that a log replays the same under any
@@ -84,6 +84,8 @@ export function evolve(state: Cluster, event: Event, atMs: number): void {
       return taskAdded(state, event);
     case 'task.changed':
       return taskChanged(state, event);
+    case 'task.ready':
+      return taskReady(state, event);
     case 'task.waiting':
       return taskWaiting(state, event);
     case 'container.warned':

@@ -48,7 +48,7 @@ export function leaveQueue(state: Cluster, app: App): void {
  */
 export function countRunnable(state: Cluster, app: App, sign: 1 | -1): void {
   const { queueUser, gate, master } = app;
-  if (!queueUser || hasEnded(app) || gate === 'app-limit') return;
+  if (!queueUser || hasEnded(app) || gate === 'app-limit' || gate === 'dependency') return;
   app.owner.runnableApps += sign;
   if (sign > 0) queueUser.queue.runnable.add(app);
   else queueUser.queue.runnable.delete(app);

@@ -1,10 +1,19 @@
-import { type AppSubmitted, type TaskRecord, type TaskSet, type TaskWaiting, taskAfter } from '#contracts';
+import {
+  type AppSubmitted,
+  type TaskReady,
+  type TaskRecord,
+  type TaskSet,
+  type TaskWaiting,
+  taskAfter,
+} from '#contracts';
+import { isSameJson } from '#core/collections/same-json';
 import { addPending, partitionNamed, releaseUserAccount, retainUserAccount } from '../accounts';
 import type { Cluster } from '../cluster';
 import type { App, Task, UserAccount } from '../entities';
-import { countPending, hasEnded, taskNamed } from '../tasks';
+import { countPending, hasEnded, isBlocked, taskNamed } from '../tasks';
 import { countWaiting } from '../waiting-kinds';
 import { knownApp, knownTask, touchApp } from './changes';
+import { recountBlockedKind } from './dependencies';
 import { makeRoomForKinds } from './free-kinds';
 import { trimHolds } from './holds';
 import { impossible } from './impossible';
@@ -28,6 +37,7 @@ export function setPending(task: Task, pending: number): void {
 /** Recomputes a task's pending count, and updates the sums and holds that depend on it. */
 export function recountPending(state: Cluster, task: Task): void {
   setPending(task, countPending(task));
+  if (task.blockedKind !== undefined || isBlocked(task)) recountBlockedKind(task);
   trimHolds(state, task.holds, task.pending);
   updateAsking(state, task.app);
   if (task.pending > 0) {
@@ -49,6 +59,8 @@ export function addTask(state: Cluster, app: App, record: TaskRecord, setAt: num
     setAt,
     shape: state.shapeOf(record.resources, record.devices),
     account: accountFor(state, app, record),
+    ready: undefined,
+    blockedKind: undefined,
     nextIndex: 0,
     repeats: [],
     pending: 0,
@@ -69,6 +81,7 @@ export function addTask(state: Cluster, app: App, record: TaskRecord, setAt: num
     wasPreempted: undefined,
   };
   app.tasks.push(task);
+  if (record.after) app.ordersTasks = true;
   countTask(state, task, 1);
   if (record.command) state.uids.assign(app.user);
   return task;
@@ -110,12 +123,23 @@ export function taskChanged(state: Cluster, event: TaskSet): void {
   task.account = accountFor(state, task.app, record);
   releaseUserAccount(state, before);
   countTask(state, task, -1);
+  if (record.after) task.app.ordersTasks = true;
+  if (task.ready && !isSameJson(record.after, task.record.after)) task.ready = undefined;
   task.record = record;
   task.setAt = state.seq;
   task.shape = state.shapeOf(record.resources, record.devices);
   countTask(state, task, 1);
   recountPending(state, task);
   state.mix.learn(task, task.pending - pendingBefore);
+  touchApp(state, task.app);
+}
+
+export function taskReady(state: Cluster, event: TaskReady): void {
+  const task = knownTask(state, event.app, event.task);
+  if (hasEnded(task.app) || !task.record.after || task.ready)
+    impossible(state, `task ${event.task} waits for no other`);
+  task.ready = true;
+  recountPending(state, task);
   touchApp(state, task.app);
 }
 

@@ -21,6 +21,11 @@ function AppDetails({ app, tasks = [] }: Answers['app.get']): ReactNode {
           User: app.user,
           Queue: <Open view="queues" id={app.queue} />,
           Reservation: app.reservation && <Open view="reservations" id={app.reservation} />,
+          After: app.after?.map((id) => (
+            <div key={id}>
+              <Open view="apps" id={id} />
+            </div>
+          )),
           Priority: app.priority,
           Tags: app.tags.join(', '),
           Submitted: time(app.submittedAt),
@@ -39,10 +44,10 @@ function AppDetails({ app, tasks = [] }: Answers['app.get']): ReactNode {
       <Section title="Tasks">
         <Table
           head={['Task', 'Each', 'Waiting', 'Running', 'Done', 'Failed']}
-          rows={tasks.map(({ name, resources, pending, delayed, running, done, failed }) => [
+          rows={tasks.map(({ name, resources, pending, blocked, delayed, running, done, failed }) => [
             name,
             amounts(resources),
-            `${number(pending)}${delayed ? ` (+${number(delayed)} to retry)` : ''}`,
+            `${number(pending)}${delayed ? ` (+${number(delayed)} to retry)` : ''}${blocked ? ` (+${number(blocked)} after dependencies)` : ''}`,
             ...[running, done, failed].map(number),
           ])}
         />

@@ -5,7 +5,8 @@ import { useStayedVisible } from '../../parts/stayed-visible';
 import { Loaded } from '../../parts/loaded';
 import { Section } from '../../parts/page';
 
-export const waits = ({ pending, delayed = 0 }: AppView): boolean => pending + delayed > 0;
+export const waits = ({ pending, delayed = 0, blocked }: AppView): boolean =>
+  pending + delayed > 0 || blocked !== undefined;
 
 /** The first reason, for a row of the list. */
 export function FirstReason({ id }: { id: string }): ReactNode {

@@ -2,6 +2,8 @@ import { queuesDownTo } from '#audit/verify/arithmetic/queue-rules';
 import { isUnder } from '../ledger';
 import type { EventRule } from '../rule';
 
+const hasSlot = (gate: string | undefined): boolean => gate !== 'app-limit' && gate !== 'dependency';
+
 /** An app gets its turn only while its user, and each queue above it, runs fewer apps than it may. */
 export const parallelApps: EventRule = (ledger, event) => {
   if (event.type !== 'app.submitted' && event.type !== 'app.admitted') return undefined;
@@ -9,10 +11,10 @@ export const parallelApps: EventRule = (ledger, event) => {
     event.type === 'app.submitted'
       ? { ...event, user: event.by, gate: 'app-limit' }
       : ledger.apps.get(event.app);
-  if (app?.gate !== 'app-limit' || event.gate === 'app-limit') return undefined;
+  if (!app || hasSlot(app.gate) || !hasSlot(event.gate)) return undefined;
   const { config } = ledger;
   const running = (): { user: string; queue: string }[] =>
-    [...ledger.apps.values()].filter(({ ended, gate }) => !ended && gate !== 'app-limit');
+    [...ledger.apps.values()].filter(({ ended, gate }) => !ended && hasSlot(gate));
   const byUser = new Map(Object.entries(config.maxParallelAppsByUser));
   const max = byUser.get(app.user) ?? byUser.get('*');
   if (max !== undefined && running().filter(({ user }) => user === app.user).length >= max)
@@ -35,10 +37,10 @@ export const queueAcceptsApp: EventRule = (ledger, event) => {
     if (isUnder(from, path) || (rules.maxApps ?? rules.maxParallelApps) === undefined) continue;
     const apps = [...ledger.apps.values()].filter(({ ended, queue }) => !ended && isUnder(queue, path));
     if (apps.length >= (rules.maxApps ?? Infinity)) return `${path} passes its maxApps`;
-    const movesRunning = from !== '' && ledger.apps.get(event.app)!.gate !== 'app-limit';
+    const movesRunning = from !== '' && hasSlot(ledger.apps.get(event.app)!.gate);
     if (
       movesRunning &&
-      apps.filter(({ gate }) => gate !== 'app-limit').length >= (rules.maxParallelApps ?? Infinity)
+      apps.filter(({ gate }) => hasSlot(gate)).length >= (rules.maxParallelApps ?? Infinity)
     )
       return `${path} passes its maxParallelApps`;
   }
