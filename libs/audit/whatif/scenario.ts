@@ -1,4 +1,5 @@
-import type { AppState, Draft } from '#core/cluster/draft';
+import type { AppState } from '#contracts';
+import type { Draft } from '#core/cluster/draft';
 import type { App, Container } from '#core/cluster/entities';
 import type { Translated } from '#core/commands/apply-configuration';
 import type { ContainerEnding } from '#core/commands/end-container';

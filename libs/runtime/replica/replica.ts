@@ -127,11 +127,11 @@ export class Replica implements OnModuleInit, OnModuleDestroy {
   write<Result>(
     writer: Writer,
     decide: Decision<Result>,
-    { appId, user }: WriteOptions = {},
+    { appId, dependencyIds, user }: WriteOptions = {},
   ): Promise<Result> {
     return new Promise((resolve, fail) => {
       this.admit();
-      this.writes.add({ writer, appId, user, decide, resolve, fail });
+      this.writes.add({ writer, appId, dependencyIds, user, decide, resolve, fail });
     });
   }
 
