@@ -103,7 +103,7 @@ describe('an app', () => {
     await expectSound(scenario);
     for (const period of [{}, { fromMs }]) {
       const result = compare(await record(cluster.database.commits, period), { old: {}, new: {} });
-      expect(result.old).toMatchObject({ refused: { apps: 0, changes: 0 } });
+      expect(result.runs.old).toMatchObject({ refused: { apps: 0, changes: 0 } });
     }
   });
 
