@@ -151,7 +151,7 @@ export class Pair {
   private admit({ runnable = [], admitted = [], unreserved = [] }: StepResult): void {
     const { allot, contested } = this;
     for (const node of unreserved) this.reservations.delete(allot.node(node));
-    const passed = { 'app-limit': runnable, 'master-limit': admitted };
+    const passed = { dependency: runnable, 'app-limit': runnable, 'master-limit': admitted };
     const isDue = ({ id, gate }: App): boolean => gate !== undefined && passed[gate].includes(Number(id));
     const firstDue = (): App | undefined =>
       [...runnable, ...admitted].map((app) => allot.app(app)).find(isDue);
