@@ -153,6 +153,7 @@ type NamesAllItsSubjects =
   | 'app.admitted' | 'app.ended' | 'app.erased'
   | 'container.entered'
   | 'node.silent' | 'app.paused' | 'app.resumed' | 'retry.due'
+  | 'task.ready'
   | 'task.added' | 'task.changed' | 'task.waiting' | 'hold.placed' | 'hold.ended'
   | 'limit.held' | 'limit.released'
   | 'container.granted' | 'container.stopping'

@@ -1,3 +1,4 @@
+import type { AppState } from '#contracts';
 import type { Draft } from '#core/cluster/draft';
 import type { App, Container } from '#core/cluster/entities';
 import type { Translated } from '#core/commands/apply-configuration';
@@ -51,6 +52,8 @@ export interface JobBehavior {
 export interface Arrival extends Timed {
   user: string;
   spec: HashedApp;
+  /** Of the apps in its `after`, those that had ended before the period. */
+  earlierResults?: [string, AppState][];
 }
 
 export type Input = Change | Reconfiguration | Arrival;

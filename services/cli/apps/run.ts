@@ -22,6 +22,7 @@ export interface RunOptions extends ResourceOptions, EnvironmentOptions, OutputO
   rack?: string[];
   strictLocality?: boolean;
   lifetime?: string;
+  after?: string[];
   retries?: number;
   maxFailures?: number;
   maxRunning?: number;
@@ -35,6 +36,7 @@ export function runCommand(command: string[], options: RunOptions): Promise<void
     options;
   const {
     dryRun,
+    after,
     lifetime,
     reservation,
     node: nodes,
@@ -62,6 +64,7 @@ export function runCommand(command: string[], options: RunOptions): Promise<void
     queue,
     priority,
     tags: tag,
+    after,
     lifetime,
     reservation,
     tasks: [{ ...task, ...environment, keepGoing, command, resources, nodes, racks, relaxLocality }],

@@ -15,6 +15,7 @@ type NotTold =
   | 'node.lost' | 'node.removed' | 'app.admitted' | 'app.updated' | 'app.ended' | 'app.erased'
   | 'container.entered'
   | 'node.silent' | 'app.paused' | 'app.resumed' | 'retry.due'
+  | 'task.ready'
   | 'task.added' | 'task.changed' | 'task.waiting' | 'hold.placed' | 'hold.ended'
   | 'limit.held' | 'limit.released'
   | 'container.stopping' | 'container.ended' | 'container.warned' | 'container.spared'

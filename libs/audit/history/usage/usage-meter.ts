@@ -30,6 +30,7 @@ type NotMetered =
   | 'node.lost' | 'node.removed' | 'app.submitted' | 'app.admitted' | 'app.ended' | 'app.erased'
   | 'container.entered'
   | 'node.silent' | 'app.paused' | 'app.resumed' | 'retry.due'
+  | 'task.ready'
   | 'task.added' | 'task.changed' | 'task.waiting' | 'hold.placed' | 'hold.ended'
   | 'limit.held' | 'limit.released'
   | 'container.stopping' | 'container.warned' | 'container.spared'

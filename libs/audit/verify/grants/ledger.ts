@@ -27,6 +27,7 @@ type NotAudited =
   | 'credential.issued' | 'credential.revoked' | 'queue.created' | 'app.admitted' | 'app.erased'
   | 'container.entered'
   | 'app.paused' | 'app.resumed' | 'retry.due' | 'task.waiting' | 'hold.placed' | 'hold.ended'
+  | 'task.ready'
   | 'limit.held' | 'limit.released'
   | 'container.stopping' | 'container.warned' | 'container.spared'
   | 'container.stuck'

@@ -16,6 +16,7 @@ type ShownByDefault =
   | 'app.admitted' | 'app.updated' | 'app.ended' | 'app.erased'
   | 'container.entered'
   | 'node.silent' | 'app.paused' | 'app.resumed' | 'retry.due'
+  | 'task.ready'
   | 'task.added' | 'task.changed' | 'task.waiting' | 'hold.ended'
   | 'limit.held' | 'limit.released'
   | 'container.stopping' | 'container.warned' | 'container.spared'
