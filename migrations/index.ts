@@ -8,6 +8,7 @@ import { CreateEventIndex } from './0006-create-event-index';
 import { DatePayloads } from './0007-date-payloads';
 import { RaiseFormatTo2 } from './0008-raise-format-to-2';
 import { CheckSnapshots } from './0009-check-snapshots';
+import { OrderArchivedApps } from './0010-order-archived-apps';
 
 /**
  * Add each new migration here. A search of the folder would also find what other branches have left in dist/.
@@ -25,4 +26,5 @@ export const migrations: (new () => MigrationInterface)[] = [
   DatePayloads,
   RaiseFormatTo2,
   CheckSnapshots,
+  OrderArchivedApps,
 ];

@@ -37,6 +37,8 @@ export interface QueueRemoved {
 export interface TaskRecord {
   name: string;
   count: number;
+  /** The indexes to run, ascending and below `count`. Default: all. With it, neither it nor `count` changes. */
+  indexes?: number[];
   /** The resources as they were asked for, if rounding changed them. */
   asked?: Amounts;
   resources: Amounts;
@@ -189,7 +191,7 @@ export interface TaskSet {
   app: string;
   task: TaskRecord;
   /** Long fields that have not changed. They are empty in `task`, so that a small request writes a small event. */
-  kept?: ('nodes' | 'racks' | 'avoid' | 'attributes')[];
+  kept?: ('nodes' | 'racks' | 'avoid' | 'attributes' | 'indexes')[];
 }
 
 export interface TaskWaiting {
@@ -288,6 +290,9 @@ export type AppEnded = Origin & {
   app: string;
   state: Exclude<AppState, 'pending' | 'running'>;
   message?: string;
+  /** How the container ended whose failure failed the app. */
+  reason?: EndReason;
+  exitCode?: number;
 };
 
 /** Ended containers and closed apps that last changed at or before `cause` move to the archive. */

@@ -19,6 +19,7 @@ export {
   declarationOf,
   serverOf,
 } from './calls/calls';
+export type { DescribedTask } from './calls/app-history';
 export type { ConfigurationFile } from './calls/configuration';
 export type { CredentialView } from './calls/credentials';
 export {
@@ -182,4 +183,5 @@ export type {
 } from './reservation-events';
 export type { ReservationSpec } from './reservation-spec';
 export { type AppSpec, type TaskSpec, appSpec, taskSpec } from './specs';
+export { countIndexes } from './count-indexes';
 export { taskAfter } from './task-after';

@@ -36,6 +36,11 @@ export interface AppView {
   askedPriority?: number;
   state: AppState;
   message?: string;
+  /** How the container ended whose failure failed the app. */
+  reason?: EndReason;
+  exitCode?: number;
+  /** Why it waits, as last logged. Only from `app.list` with `reasons`. */
+  waitsFor?: string;
   submittedAt: string;
   startedAt?: string;
   endedAt?: string;
@@ -55,6 +60,8 @@ export interface TaskView {
   name: string;
   master: boolean;
   count: number;
+  /** How many `indexes` it lists, if it runs only those. */
+  listed?: number;
   resources: Amounts;
   pending: number;
   /** Indexes that failed, and are asked for again after a pause. */

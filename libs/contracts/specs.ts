@@ -26,6 +26,11 @@ const outputPattern = path.regex(
 export const taskSpec = z.strictObject({
   name: name.optional(),
   count: z.int().min(0).max(limits.count).optional(),
+  indexes: z
+    .array(z.int().min(0).max(limits.count))
+    .max(limits.listedIndexes)
+    .transform((indexes) => [...new Set(indexes)].sort((a, b) => a - b))
+    .optional(),
   resources: writtenAmounts.optional(),
   command: z
     .array(z.string(), 'must be a list: the program, then each argument')

@@ -8,6 +8,16 @@ import { AuditService } from './audit.service';
 export class AuditController {
   constructor(private readonly audit: AuditService) {}
 
+  @OnCall('app.describe')
+  describeApp(body: Body<'app.describe'>, user: string): AsyncReply<'app.describe'> {
+    return this.audit.ask('app.describe', body, user);
+  }
+
+  @OnCall('app.spec')
+  specOfApp(body: Body<'app.spec'>, user: string): AsyncReply<'app.spec'> {
+    return this.audit.ask('app.spec', body, user);
+  }
+
   @OnCall('audit.log')
   log(body: Body<'audit.log'>, user: string): AsyncReply<'audit.log'> {
     return this.audit.ask('audit.log', body, user);

@@ -145,6 +145,12 @@ describe.each([
     const store = await ports.store();
     expect(await store.archivedAppsOf('ann', 0, 2)).toEqual([views[1], views[3]]);
     expect(await store.archivedAppsOf('ann', 5, 2)).toEqual([views[0]]);
+    expect(await store.archivedAppsFrom({ user: 'ann', newestFirst: true }, 2)).toEqual([views[0], views[3]]);
+    const bySeq = views.toSorted((a, b) => a.seq - b.seq);
+    expect(await store.archivedAppsFrom({ from: bySeq[0]!.seq, newestFirst: false }, 9)).toEqual(
+      bySeq.slice(1),
+    );
+    expect(await store.archivedAppsFrom({ from: bySeq[1]!.seq, newestFirst: true }, 9)).toEqual([bySeq[0]]);
   });
 
   test('archived containers are listed by user or app, from any position', async () => {

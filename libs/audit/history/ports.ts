@@ -32,7 +32,8 @@ export interface Catalog {
 /** All that questions need. The database gives it, and so does an export. */
 export interface QuestionPorts {
   log: Pick<Log, 'read' | 'archivedApps'>;
-  store: StateStore;
+  /** An export has no payloads. */
+  store: StateStore & Partial<Pick<Store, 'secret' | 'payloads'>>;
   catalog: Catalog;
   logger: Logger;
   /** Called for each event that is indexed, with the state just before it. */

@@ -92,12 +92,15 @@ export const appCalls = {
   },
   'app.list': {
     service: 'scheduler',
-    summary: 'Lists apps, oldest first.',
+    summary: 'Lists the apps in memory, or the archived ones, oldest or newest first.',
     body: z.strictObject({
       queue: text.optional(),
       user: name.optional(),
       state: z.enum(['pending', 'running', 'succeeded', 'failed', 'killed']).optional(),
       tag: text.optional(),
+      order: z.enum(['oldest', 'newest']).optional(),
+      archived: z.boolean().optional(),
+      reasons: z.boolean().optional(),
       ...paging,
     }),
     reply: replyOf<Page & { apps: AppView[] }>(),

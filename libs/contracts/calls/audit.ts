@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { Chapter, LoggedEvent, UsageRow } from '../audit-replies';
 import { name, paging, position, text } from '../fields';
 import { time } from '../time';
+import { appHistoryCalls } from './app-history';
 import { type CallDeclarations, type Page, replyOf } from './declaration';
 
 export type Moment = { seq: number } | { atMs: number };
@@ -107,6 +108,7 @@ export const auditCalls = {
     reply: replyOf<{ at: string; [field: string]: unknown }>(),
     slow: true,
   },
+  ...appHistoryCalls,
 } satisfies CallDeclarations;
 
 export type AuditCall = keyof typeof auditCalls;

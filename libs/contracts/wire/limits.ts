@@ -21,6 +21,8 @@ export const limits = {
   checkOutputBytes: 8 * MiB,
   healthCheckSeconds: 7 * 86_400,
   pageItems: 10_000,
+  /** The rows of the archive that one page of `app.list` looks at. */
+  archivedAppsPerPage: 1000,
   /** One commit in a file from `allot audit export`. */
   exportLineBytes: 256 * MiB,
   /** Of JSON, YAML and XML. */
@@ -51,6 +53,8 @@ export const limits = {
   /** By how many an app's failed containers may outnumber its successful ones before it pauses. */
   failuresInBurst: 1000,
   count: 10_000_000,
+  /** Those that one task lists. So many fit into a request, whatever their size. */
+  listedIndexes: 100_000,
   /** The addresses of a gang must fit into one environment variable. */
   gang: 4096,
   /** The members of the largest gang whose holds end when an ask passes them. */

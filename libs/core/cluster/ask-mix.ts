@@ -1,4 +1,4 @@
-import type { TaskRecord } from '#contracts';
+import { type TaskRecord, countIndexes } from '#contracts';
 import type { Task } from './entities';
 
 /** One size of ask for devices. `weight` is how many containers asked for it, with older ones counting less. */
@@ -43,7 +43,7 @@ export class AskMix {
   }
 
   /** Records that a task asks for `containers` more containers. */
-  learn({ shape, record }: Pick<Task, 'shape' | 'record'>, containers = record.count): void {
+  learn({ shape, record }: Pick<Task, 'shape' | 'record'>, containers = countIndexes(record)): void {
     if (shape.devices.length === 0 || containers <= 0) return;
     const { resources, devices, attributes } = record;
     const key = shape.key + JSON.stringify(attributes ?? {});

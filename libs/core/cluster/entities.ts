@@ -204,6 +204,8 @@ export interface App {
   asking: boolean;
   holds: number;
   state: AppState;
+  /** How the container ended whose failure failed the app. */
+  failure: { reason: EndReason; exitCode?: number } | undefined;
   message: string | undefined;
   readonly submittedAtMs: number;
   startedAtMs: number | undefined;
@@ -263,7 +265,7 @@ export interface Task {
   shape: Shape;
   /** Undefined once the app has closed. */
   account: UserAccount | undefined;
-  /** The lowest index that was never granted. */
+  /** The lowest index that was never granted or, if the task lists its `indexes`, the place of that one in the list. */
   nextIndex: number;
   /** Indexes that are to run again. */
   readonly repeats: Repeats;

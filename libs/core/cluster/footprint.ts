@@ -1,4 +1,4 @@
-import type { TaskRecord } from '#contracts';
+import { type TaskRecord, countIndexes } from '#contracts';
 import { type ReadonlyVector, memoryKind, vcoresKind } from '#core/resources/vector';
 import type { AppSubmission, Container } from './entities';
 
@@ -30,8 +30,17 @@ export function bytesOfApp({
 }
 
 /** What a task takes beyond the fixed amount. */
-export function bytesOfTask({ name, resources, nodes, racks, avoid, attributes }: TaskRecord): number {
+export function bytesOfTask({
+  name,
+  resources,
+  nodes,
+  racks,
+  avoid,
+  attributes,
+  indexes,
+}: TaskRecord): number {
   let bytes = textBytes(name) + listBytes(nodes) + listBytes(racks) + listBytes(avoid);
+  if (indexes) bytes += 8 * indexes.length;
   for (const key in resources)
     if (key !== 'memory' && key !== 'vcores') bytes += resourceKeyBytes + textBytes(key);
   for (const key in attributes) bytes += textBytes(key) + listBytes(attributes[key]);
@@ -65,11 +74,12 @@ export class AskedSizes {
     return new AskedSizes([[...this.counts[0]], [...this.counts[1]]]);
   }
 
-  add({ count, maxRunning = count }: TaskRecord, size: ReadonlyVector, sign: 1 | -1): void {
+  add(record: TaskRecord, size: ReadonlyVector, sign: 1 | -1): void {
+    const count = countIndexes(record);
     for (let kind = memoryKind; kind <= vcoresKind; kind++) {
       const [counts, bits] = [this.counts[kind]!, 32 - Math.clz32(Math.min(size[kind]!, 2 ** 31))];
       while (counts.length <= bits) counts.push(0);
-      counts[bits]! += sign * Math.min(count, maxRunning);
+      counts[bits]! += sign * Math.min(count, record.maxRunning ?? count);
     }
   }
 

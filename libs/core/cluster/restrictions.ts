@@ -15,6 +15,7 @@ const restrictsNodes: Record<keyof TaskRecord, boolean> = {
   features: true,
   name: false,
   count: false,
+  indexes: false,
   asked: false,
   resources: false,
   devices: false,

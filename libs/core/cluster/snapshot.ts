@@ -183,6 +183,7 @@ function appFacts(app: App): AppFacts {
     endSeq: app.endSeq,
     closedAtMs,
     pause: app.pause,
+    failure: app.failure,
     hasMaster,
     tasks,
     formerKinds: formerKindsOf(app),

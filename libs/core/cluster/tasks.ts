@@ -1,3 +1,4 @@
+import { countIndexes } from '#contracts';
 import type { App, Attempt, DelayedRetry, Task } from './entities';
 import { countRepeatsBelow, lowestRepeat } from './repeats';
 
@@ -8,11 +9,12 @@ export function hasEnded(app: App): boolean {
 /** If the count was lowered, indexes at or above it are not pending, unless it is raised again. */
 export function countPending({ app, record, nextIndex, repeats }: Task): number {
   if (hasEnded(app)) return 0;
-  return Math.max(0, record.count - nextIndex) + countRepeatsBelow(repeats, record.count);
+  return Math.max(0, countIndexes(record) - nextIndex) + countRepeatsBelow(repeats, record.count);
 }
 
 /** The attempt for `nextIndex`. It is the first, except in a gang that has restarted. */
-export function firstAttempt({ nextIndex: index, round }: Task): Attempt {
+export function firstAttempt({ record, nextIndex, round }: Task): Attempt {
+  const index = record.indexes === undefined ? nextIndex : record.indexes[nextIndex]!;
   return { index, attempt: round?.attempt ?? 1, failures: round?.failures ?? 0, setbacks: round?.setbacks };
 }
 

@@ -50,6 +50,14 @@ export class Journal<Item> {
     }
   }
 
+  /** Newest first. */
+  *before(seq: number): Generator<Item> {
+    for (let place = this.placeAfter(seq - 1) - 1; place >= 0; place--) {
+      const item = this.items[place]!;
+      if (this.isCurrent(item, this.seqs[place]!)) yield item;
+    }
+  }
+
   private placeAfter(seq: number): number {
     let [low, high] = [0, this.seqs.length];
     while (low < high) {

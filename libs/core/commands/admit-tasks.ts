@@ -1,3 +1,4 @@
+import { countIndexes } from '#contracts';
 import { Refusal, limits, quote } from '#contracts/wire';
 import { accountOf } from '#core/cluster/accounts';
 import type { Cluster } from '#core/cluster/cluster';
@@ -31,7 +32,7 @@ function kindsFor({ kinds }: Cluster, tasks: AskedTask[]): Kinds {
 }
 
 function checkTaskUnits({ field, record }: AskedTask, size: ReadonlyVector, kinds: Kinds): void {
-  const kind = kinds.list[size.findIndex((units) => units * record.count > limits.taskUnits)];
+  const kind = kinds.list[size.findIndex((units) => units * countIndexes(record) > limits.taskUnits)];
   if (!kind) return;
   const message = `${field}: count times ${kind.name} is above the limit of ${limits.taskUnits / scaleOf(kind)}; ask for less.`;
   throw new Refusal('invalid', message);
@@ -41,7 +42,9 @@ function checkTaskUnits({ field, record }: AskedTask, size: ReadonlyVector, kind
 function admitDemand(state: Cluster, tasks: SizedTask[], user: string, kinds: Kinds): void {
   let added = 0;
   for (const { record, size, before } of tasks)
-    added += demandOf(size, record.count) - (before ? demandOf(before.shape.vector, before.record.count) : 0);
+    added +=
+      demandOf(size, countIndexes(record)) -
+      (before ? demandOf(before.shape.vector, countIndexes(before.record)) : 0);
   if (added <= 0) return;
   const own = (state.owners.get(user)?.demand ?? 0) + added;
   if (own > limits.userDemandUnits) {

@@ -6,7 +6,7 @@ import { hasEnded, hasFinished, mustStop } from '#core/cluster/tasks';
 import { maxNodeDeaths, stopContainer } from './end-container';
 import { endsAllowed, firstOf } from './steps';
 
-export type AppResult = Pick<AppEnded, 'state' | 'message'>;
+export type AppResult = Pick<AppEnded, 'state' | 'message' | 'reason' | 'exitCode'>;
 
 /** Stops up to `max` containers of an ended app or of its broken gangs. */
 export function stopUnwanted(draft: Draft, app: App, cause: number, max = endsAllowed(draft)): void {
@@ -19,9 +19,10 @@ export function stopUnwanted(draft: Draft, app: App, cause: number, max = endsAl
 }
 
 /** Ends an app, and stops what it still runs. An app that has ended stays as it is. */
-export function endApp(draft: Draft, app: App, { state, message }: AppResult, origin: Origin): void {
+export function endApp(draft: Draft, app: App, result: AppResult, origin: Origin): void {
+  const { state, message, reason, exitCode } = result;
   if (hasEnded(app)) return;
-  const cause = draft.emit({ type: 'app.ended', ...origin, app: app.id, state, message });
+  const cause = draft.emit({ type: 'app.ended', ...origin, app: app.id, state, message, reason, exitCode });
   stopUnwanted(draft, app, cause);
 }
 
@@ -41,6 +42,8 @@ function failureOf(task: Task): AppResult {
     failedIndexes.toSorted((a, b) => a - b).join(', ') + (failed > failedIndexes.length ? ', ...' : '');
   return {
     state: 'failed',
+    reason: last?.reason,
+    exitCode: last?.exitCode,
     message: `Task ${quote(task.record.name)} has ${failed} index(es) out of retries${failed > 1 ? ` (${listed})` : ''}${how}`,
   };
 }

@@ -55,6 +55,7 @@ function targetOf(
 function askedMaster(state: Cluster, leaf: QueueSettings, spec: HashedTask): AskedTask {
   if ((spec.count ?? 1) !== 1)
     throw new Refusal('invalid', 'master.count: an app has one master; leave the count out.');
+  if (spec.indexes) throw new Refusal('invalid', 'master.indexes: an app has one master; leave them out.');
   return { field: 'master', record: taskRecord(state, leaf, spec, spec.name ?? 'master', 'master') };
 }
 

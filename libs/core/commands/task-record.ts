@@ -9,6 +9,7 @@ import { readAsk } from '#core/resources/amounts/read-amounts';
 import { roundAsk } from '#core/resources/amounts/round-ask';
 import { requirePartition } from './app-limits';
 import { checkImplied } from './check-implied';
+import { checkIndexes } from './task-indexes';
 
 /** A task as asked, with its payload replaced by a hash. The core never sees a payload. */
 export type HashedTask = Omit<TaskSpec, keyof Payload> & Pick<TaskRecord, 'command' | 'payload' | 'features'>;
@@ -117,7 +118,9 @@ export function taskRecord(
     maxRuntime: spec.maxRuntime ?? before?.maxRuntime,
     keepGoing: (spec.keepGoing ?? before?.keepGoing) || undefined,
     features: spec.features ?? before?.features,
+    indexes: spec.indexes ?? before?.indexes,
   } satisfies Record<keyof HashedTask | keyof TaskRecord, unknown>;
+  if (record.indexes) checkIndexes(record, before, field);
   if (record.gang) checkGang(record, field);
   if (record.partition !== before?.partition) requirePartition(leaf, record, field);
   return record;

@@ -5,7 +5,7 @@ import { isSameJson } from '#core/collections/same-json';
 
 /** A shorter field is repeated in each change of its task, which keeps the usual event whole. */
 const maxRepeatedBytes = 4096;
-const listFields = ['nodes', 'racks', 'avoid', 'attributes'] as const;
+const listFields = ['nodes', 'racks', 'avoid', 'attributes', 'indexes'] as const;
 
 const sizes = new WeakMap<TaskRecord, number>();
 

@@ -1,3 +1,4 @@
+import { countIndexes } from '#contracts';
 import { Refusal, limits } from '#contracts/wire';
 import type { Cluster } from '#core/cluster/cluster';
 import { kindOfAsk } from '#core/cluster/waiting-kinds';
@@ -9,7 +10,7 @@ export function requireRoomForKinds(state: Cluster, user: string, tasks: AskedTa
   const waiting = state.owners.get(user)?.waitingKinds;
   if (!waiting || waiting.size + tasks.length <= limits.userAskKinds) return;
   const kinds = tasks
-    .filter(({ record }) => record.count > 0)
+    .filter(({ record }) => countIndexes(record) > 0)
     .map(({ record }) => kindOfAsk(shapeKey(record.resources, record.devices ?? []), record));
   const added = new Set(kinds.filter((kind) => !waiting.has(kind))).size;
   if (added === 0 || waiting.size + added <= limits.userAskKinds) return;

@@ -20,6 +20,8 @@ export function appView(state: Cluster, app: App): AppView {
     askedPriority: submission.askedPriority,
     state: app.state,
     message: app.message,
+    reason: app.failure?.reason,
+    exitCode: app.failure?.exitCode,
     submittedAt: timeOf(app.submittedAtMs),
     startedAt: timeIfAny(app.startedAtMs),
     endedAt: timeIfAny(app.endedAtMs),
@@ -46,6 +48,7 @@ export function taskView(task: Task): TaskView {
     name,
     master: task === task.app.master,
     count,
+    listed: task.record.indexes?.length,
     resources,
     pending,
     delayed,
@@ -67,17 +70,26 @@ export function hasTag(tags: string[] | undefined, tag: string | undefined): boo
   return tag === undefined || (tags?.includes(tag) ?? false);
 }
 
+/** As the log last had it, which costs no search of the nodes. */
+function waitsFor({ pending, gate, tasks }: App): string | undefined {
+  return pending > 0 ? (gate ?? tasks.find((task) => task.waitingReason)?.waitingReason) : undefined;
+}
+
 export function listApps(state: Cluster, body: Body<'app.list'>): Answers['app.list'] {
   const isInQueue = inQueue(state, body.queue);
+  const descending = body.order === 'newest';
   const { views, next } = page(body, {
-    items: state.appsByAge.after(rankAfter(body)),
+    items: descending
+      ? state.appsByAge.before(rankAfter(body) || Infinity)
+      : state.appsByAge.after(rankAfter(body)),
+    descending,
     rank: (app) => app.seq,
     matches: (app) =>
       (body.state ?? app.state) === app.state &&
       (body.user ?? app.user) === app.user &&
       hasTag(app.submission.tags, body.tag) &&
       isInQueue(app),
-    view: (app) => appView(state, app),
+    view: (app) => (body.reasons ? { ...appView(state, app), waitsFor: waitsFor(app) } : appView(state, app)),
   });
   return { apps: views, next };
 }

@@ -41,6 +41,8 @@ export interface Listing<Item, View> {
   /** In order of rank, which starts at 1. */
   items: Iterable<Item>;
   rank: (item: Item) => number;
+  /** The items come highest rank first, and from below the cursor's. */
+  descending?: boolean;
   matches?: (item: Item) => boolean;
   view: (item: Item) => View;
 }
@@ -52,7 +54,7 @@ export function page<Item, View>(
   const views: View[] = [];
   let [last, bytes] = [rankAfter(paging), 0];
   for (const item of listing.items) {
-    if (listing.rank(item) <= last || listing.matches?.(item) === false) continue;
+    if ((!listing.descending && listing.rank(item) <= last) || listing.matches?.(item) === false) continue;
     const view = listing.view(item);
     bytes += bytesOf(view);
     const full =

@@ -10,7 +10,7 @@ import {
 } from 'typeorm';
 import type { AppView, ContainerView } from '#contracts';
 import { DamagedSnapshot } from '#runtime/replica/errors';
-import type { Commit, Position, SnapshotHead, Store } from '#runtime/replica/ports';
+import type { ArchiveRange, Commit, Position, SnapshotHead, Store } from '#runtime/replica/ports';
 import { openDataSource } from './data-source';
 import { ArchivedAppEntity, ContainerRunEntity } from './entities/archive';
 import { CommitEntity } from './entities/log';
@@ -91,6 +91,17 @@ export class PostgresStore implements Store {
     if (limit <= 0) return [];
     const rows = await this.query(ArchivedAppEntity, (apps) =>
       apps.find({ where: { user, seq: MoreThan(after) }, order: { seq: 'ASC' }, take: limit }),
+    );
+    return rows.map(({ body }) => JSON.parse(body) as AppView);
+  }
+
+  async archivedAppsFrom({ user, from, newestFirst }: ArchiveRange, limit: number): Promise<AppView[]> {
+    const where = {
+      ...(user !== undefined && { user }),
+      ...(from !== undefined && { seq: newestFirst ? LessThan(from) : MoreThan(from) }),
+    };
+    const rows = await this.query(ArchivedAppEntity, (apps) =>
+      apps.find({ where, order: { seq: newestFirst ? 'DESC' : 'ASC' }, take: limit }),
     );
     return rows.map(({ body }) => JSON.parse(body) as AppView);
   }

@@ -89,6 +89,13 @@ export interface SnapshotHead extends Position {
   parts: number;
 }
 
+/** Where a listing of the archive goes on: past the `seq` in `from`, or else from one end. */
+export interface ArchiveRange {
+  user?: string;
+  from?: number;
+  newestFirst: boolean;
+}
+
 /** What is kept beside the log. Calls may overlap, and are never awaited under the log's lock. */
 export abstract class Store {
   /** The cluster's key for hashing payloads. It is kept with them, away from the log's readers. */
@@ -106,6 +113,8 @@ export abstract class Store {
     after: number,
     limit: number,
   ): Promise<ContainerView[]>;
+  /** The first `limit` archived apps of a range, by their `seq`. */
+  abstract archivedAppsFrom(range: ArchiveRange, limit: number): Promise<AppView[]>;
   /** The commit that holds a position. */
   abstract commitAt(seq: number): Promise<Commit | undefined>;
   /** The complete snapshots of one format, newest first, without those marked as damaged. */

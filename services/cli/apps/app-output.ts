@@ -10,7 +10,7 @@ import { NodeNotes } from './node-notes';
 export interface AppOutcome {
   seq: number;
   app: AppView;
-  lastFailure?: ContainerView;
+  lastFailure?: Pick<ContainerView, 'reason' | 'exitCode'>;
   failed: FailedIndexes;
   /** Whether it had more than one index. */
   isSweep: boolean;
@@ -26,7 +26,7 @@ export interface CopyOptions {
 export type OutputLabel = (container: ContainerView) => string;
 
 /** Work survives a restart of the services, and so should whoever follows it. */
-const outageMs = 120_000;
+export const outageMs = 120_000;
 const lastOutputMs = 1000;
 
 /** The prefix of a container's lines: the least that tells them from other containers' lines. */

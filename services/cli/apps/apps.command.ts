@@ -2,7 +2,11 @@ import { type Command, Option } from 'commander';
 import type { MomentOptions } from '../connection/reader';
 import { assignment, reading, repeated, replying, wholeNumber } from '../input/arguments';
 import type { OutputOptions } from '../terminal/output';
-import type { AppsOptions, UpdateOptions } from './apps';
+import type { UpdateOptions } from './apps';
+import { allowedAttribute } from './attribute-option';
+import { addInspectCommands } from './inspect.command';
+import type { KillOptions } from './kill';
+import type { AppsOptions } from './list-apps';
 import type { ShowLogsOptions } from './logs';
 import type { RunOptions } from './run';
 import type { SubmitOptions } from './submit';
@@ -38,6 +42,11 @@ function addRun(program: Command): void {
     .option('--gpu-memory <size>', 'on each GPU')
     .option('--resource <name=amount>', 'any other resource; may be repeated', assignment)
     .option('--partition <name>', 'run only on the nodes of this partition')
+    .option(
+      '--attribute <key=value>',
+      'run only on nodes that have it; repeat a key to allow several values',
+      allowedAttribute,
+    )
     .option('--node <node>', 'prefer this node; may be repeated', repeated)
     .option('--rack <rack>', 'prefer this rack; may be repeated', repeated)
     .option('--strict-locality', 'run only on those nodes and racks')
@@ -110,7 +119,11 @@ export function addAppCommands(program: Command): void {
       ]),
     )
     .option('--tag <tag>', 'only those with this tag')
-    .action(async (options: AppsOptions) => (await import('./apps.js')).listApps(options));
+    .option('--newest', 'newest first')
+    .addOption(new Option('--archived', 'archived ones too, newest first').conflicts(['at', 'file']))
+    .option('--limit <number>', 'at most so many (default: all, or with --archived 1000)', wholeNumber(1))
+    .action(async (options: AppsOptions) => (await import('./list-apps.js')).listApps(options));
+  addInspectCommands(program);
   replying(
     program,
     'logs <app>',
@@ -137,14 +150,17 @@ export function addAppCommands(program: Command): void {
   addUpdate(program);
   replying(
     program,
-    'kill <app>',
-    'end an app and stop its containers',
+    'kill [app...]',
+    'end apps and stop their containers',
     'allot kill sweep-7 --message "wrong data"',
+    'allot kill --mine',
   )
     .option('-m, --message <text>', 'why; kept with the app')
-    .action(async (id: string, options: { message?: string } & OutputOptions) =>
-      (await import('./apps.js')).killApp(id, options),
-    );
+    .option('--mine', 'all of yours that wait or run')
+    .action(async (ids: string[], options: KillOptions, command: Command) => {
+      if (ids.length > 0 === Boolean(options.mine)) command.error('error: name the apps, or give --mine');
+      await (await import('./kill.js')).killApps(ids, options);
+    });
   replying(
     program,
     'erase <app>',

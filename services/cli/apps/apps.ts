@@ -1,57 +1,14 @@
 import type { AppView, Reason, Request } from '#client';
 import { type MomentOptions, withReader } from '../connection/reader';
 import { withClient } from '../connection/with-client';
-import { age, amounts } from '../terminal/amounts';
 import { type OutputOptions, show } from '../terminal/output';
-import { table } from '../terminal/table';
-
-export type AppsOptions = Pick<Request<'app.list'>, 'queue' | 'user' | 'state' | 'tag'> & MomentOptions;
 
 export type UpdateOptions = Omit<Request<'app.update'>, 'id'> & OutputOptions;
-
-function row(app: AppView, nowMs: number): (string | number)[] {
-  const { id, name, user, queue, state, priority, running, pending, delayed, used, submittedAt } = app;
-  return [
-    id,
-    name === id ? '-' : name,
-    user,
-    queue,
-    state,
-    priority,
-    running,
-    delayed ? `${pending} (+${delayed} to retry)` : pending,
-    amounts(used),
-    age(submittedAt, nowMs),
-  ];
-}
-
-export function listApps({ at, file, json, ...filter }: AppsOptions): Promise<void> {
-  return withReader({ at, file, json }, async (reader) => {
-    const reply = await reader.list('app.list', 'apps', filter);
-    const head = ['ID', 'NAME', 'USER', 'QUEUE', 'STATE', 'PRIORITY', 'RUNNING', 'WAITING', 'USED', 'AGE'];
-    show(reply, { json }, () =>
-      reply.apps.length > 0
-        ? table(
-            head,
-            reply.apps.map((app) => row(app, reader.nowMs)),
-          )
-        : ['No apps. Start one with "allot run -- COMMAND".'],
-    );
-  });
-}
 
 export function updateApp(id: string, { json, ...change }: UpdateOptions): Promise<void> {
   return withClient(async (client) => {
     const reply = await client.call('app.update', { id, ...change });
     show(reply, { json }, () => [`${id} is in ${reply.app.queue}, with priority ${reply.app.priority}.`]);
-  });
-}
-
-export function killApp(id: string, options: { message?: string } & OutputOptions): Promise<void> {
-  return withClient(async (client) => {
-    const reply = await client.call('app.kill', { id, message: options.message });
-    const { state } = reply.app;
-    show(reply, options, () => [state === 'killed' ? `${id} is killed.` : `${id} had already ${state}.`]);
   });
 }
 

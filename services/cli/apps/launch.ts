@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { AppView, Client, ContainerView, Request } from '#client';
+import type { AppView, Client, Request } from '#client';
 import { Refusal } from '#contracts/wire';
 import { outputClosed, stopSignal } from '#os/signals';
 import { withClient } from '../connection/with-client';
@@ -33,7 +33,7 @@ async function explainWaits(client: Client, id: string, signal: AbortSignal): Pr
   }
 }
 
-function statusOf({ state }: AppView, failure: ContainerView | undefined): number {
+export function statusOf({ state }: AppView, failure: AppOutcome['lastFailure']): number {
   if (state === 'succeeded') return 0;
   if (state !== 'failed') return 1;
   if (failure?.reason === 'timeout') return timeoutStatus;
@@ -41,7 +41,7 @@ function statusOf({ state }: AppView, failure: ContainerView | undefined): numbe
   return code >= 1 && code <= 255 ? code : 1;
 }
 
-function conclude(
+export function conclude(
   { seq, app, lastFailure, failed, isSweep }: AppOutcome,
   { json }: OutputOptions,
   warnings?: string[],

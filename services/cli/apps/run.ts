@@ -15,6 +15,7 @@ export interface RunOptions extends ResourceOptions, EnvironmentOptions, OutputO
   output?: string;
   failFast?: boolean;
   partition?: string;
+  attribute?: Record<string, string[]>;
   node?: string[];
   rack?: string[];
   strictLocality?: boolean;
@@ -34,6 +35,7 @@ export function runCommand(command: string[], options: RunOptions): Promise<void
     reservation,
     node: nodes,
     rack: racks,
+    attribute: attributes,
     strictLocality,
     chdir,
     scratch,
@@ -56,7 +58,9 @@ export function runCommand(command: string[], options: RunOptions): Promise<void
     tags: tag,
     lifetime,
     reservation,
-    tasks: [{ ...task, ...environment, keepGoing, command, resources, nodes, racks, relaxLocality }],
+    tasks: [
+      { ...task, ...environment, keepGoing, command, resources, nodes, racks, relaxLocality, attributes },
+    ],
   };
   return launch(spec, { detach, json });
 }

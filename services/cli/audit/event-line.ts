@@ -4,8 +4,8 @@ import { amounts } from '../terminal/amounts';
 
 const longestValue = 160;
 
-const task = ({ name, count, resources, keepGoing }: TaskRecord): string =>
-  `${name}: ${count} × ${amounts(resources)}${keepGoing ? ', keepGoing' : ''}`;
+const task = ({ name, count, indexes, resources, keepGoing }: TaskRecord): string =>
+  `${name}: ${indexes?.length ? `${indexes.length} of ` : ''}${count} × ${amounts(resources)}${keepGoing ? ', keepGoing' : ''}`;
 
 const omit = (): undefined => undefined;
 const description = ({ capacity, accepting, problem }: NodeDescription): string =>

@@ -42,7 +42,7 @@ export function msOf(time: string | undefined): number {
 
 function progressOf(app: AppView, tasks: TaskView[]): number {
   if (app.endedAt !== undefined) return 100;
-  const wanted = tasks.reduce((sum, { count }) => sum + count, 0);
+  const wanted = tasks.reduce((sum, { count, listed }) => sum + (listed ?? count), 0);
   const over = tasks.reduce((sum, { done, failed }) => sum + done + failed, 0);
   return wanted === 0 ? 0 : Math.min(100, (100 * over) / wanted);
 }

@@ -1,6 +1,7 @@
 import { Controller } from '@nestjs/common';
 import type { Body } from '#contracts';
 import { limits } from '#contracts/wire';
+import { requireQueue } from '#core/cluster/lookup';
 import { listApps, taskView } from '#core/views/apps';
 import { listContainers } from '#core/views/containers';
 import { fitting } from '#core/views/page';
@@ -9,9 +10,11 @@ import { reasonsOf } from '#core/views/why';
 import { OnCall } from '#runtime/nest/decorators';
 import type { AsyncReply } from '#runtime/replica/async-reply';
 import { findApp } from '#runtime/replica/find-app';
+import { Store } from '#runtime/replica/ports';
 import { Replica } from '#runtime/replica/replica';
 import { SchedulingLoop } from '../scheduling-loop';
 import { AppChangeFeed } from './app-change-feed';
+import { listArchivedApps } from './archived-apps';
 
 /** The calls that read apps and containers. */
 @Controller()
@@ -20,6 +23,7 @@ export class AppReadsController {
     private readonly replica: Replica,
     private readonly loop: SchedulingLoop,
     private readonly changes: AppChangeFeed,
+    private readonly store: Store,
   ) {}
 
   @OnCall('app.get')
@@ -52,8 +56,20 @@ export class AppReadsController {
   }
 
   @OnCall('app.list')
-  listApps(body: Body<'app.list'>, user: string): AsyncReply<'app.list'> {
-    return this.replica.read((state) => success(state, listApps(state, body)), { user });
+  async listApps(body: Body<'app.list'>, user: string): AsyncReply<'app.list'> {
+    if (!body.archived) return this.replica.read((state) => success(state, listApps(state, body)), { user });
+    // A full path may be that of a queue that has since been removed.
+    const { seq, queue } = await this.replica.read(
+      (state) => ({
+        seq: state.seq,
+        queue:
+          body.queue === undefined || body.queue.startsWith('root.')
+            ? body.queue
+            : requireQueue(state, body.queue).path,
+      }),
+      { user },
+    );
+    return success({ seq }, await listArchivedApps(this.store, { ...body, queue }));
   }
 
   @OnCall('container.list')

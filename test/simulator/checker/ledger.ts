@@ -193,7 +193,7 @@ export class Ledger {
 
   /** How many more containers a task wants. */
   wanted({ app, task }: { app: string; task: string }, count: number): number {
-    let left = count;
+    let left = this.task({ app, task })?.indexes?.length ?? count;
     for (const [index, { wanted }] of this.indexesOf(`${app} ${task}`)) if (!wanted && index < count) left--;
     return left;
   }

@@ -1,5 +1,5 @@
 import type { AppView, ContainerView } from '#contracts';
-import type { Commit, Position, SnapshotHead, Store } from '#runtime/replica/ports';
+import type { ArchiveRange, Commit, Position, SnapshotHead, Store } from '#runtime/replica/ports';
 import { type Tables, copy } from './tables';
 
 export class MemoryStore implements Store {
@@ -33,6 +33,15 @@ export class MemoryStore implements Store {
   archivedAppsOf(user: string, after: number, limit: number): Promise<AppView[]> {
     const apps = [...this.tables.apps.values()].map(({ app }) => app).filter((app) => app.user === user);
     return page(apps, after, limit);
+  }
+
+  archivedAppsFrom({ user, from, newestFirst }: ArchiveRange, limit: number): Promise<AppView[]> {
+    const sign = newestFirst ? -1 : 1;
+    const apps = [...this.tables.apps.values()]
+      .map(({ app }) => app)
+      .filter((app) => (user ?? app.user) === app.user && (from === undefined || sign * (app.seq - from) > 0))
+      .sort((a, b) => sign * (a.seq - b.seq));
+    return Promise.resolve(copy(apps.slice(0, limit)));
   }
 
   archivedContainersOf(

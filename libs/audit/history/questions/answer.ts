@@ -1,6 +1,8 @@
 import type { AuditCall, Body } from '#contracts';
 import { Refusal, limits } from '#contracts/wire';
 import type { AsyncReply } from '#runtime/replica/async-reply';
+import { describeApp } from '../apps/describe-app';
+import { specOfApp } from '../apps/spec-of-app';
 import type { History } from '../history';
 import { explain } from '../stories/explain';
 import { reportUsage } from '../usage/usage';
@@ -14,6 +16,8 @@ type Question<Call extends AuditCall> = (
 ) => AsyncReply<Call>;
 
 const questions: { [Call in AuditCall]: Question<Call> } = {
+  'app.describe': describeApp,
+  'app.spec': specOfApp,
   'audit.log': readLog,
   'audit.query': queryPast,
   'audit.explain': explain,

@@ -1,5 +1,6 @@
 import { printYaml } from '#config/native/print-yaml';
 import { type Answers, type Body, type PastCall, calls, parse } from '#contracts';
+import { Refusal } from '#contracts/wire';
 import type { Cluster } from '#core/cluster/cluster';
 import { digestOf } from '#core/cluster/snapshot';
 import { requireAuditor } from '#core/commands/access';
@@ -41,7 +42,13 @@ const reads: { [Call in PastCall]: Read<Call> } = {
     const { app } = await appThen(then, id);
     return { reasons: app ? reasonsOf(then.state, app, then.nowMs) : [] };
   },
-  'app.list': ({ state }, body) => listApps(state, body),
+  'app.list': ({ state }, body) => {
+    if (!body.archived) return listApps(state, body);
+    throw new Refusal(
+      'invalid',
+      'archived: a past moment has no archive; ask about an earlier moment instead.',
+    );
+  },
   'container.list': ({ state }, body) => listContainers(state, body),
   'queue.list': ({ state, nowMs }, body) => listQueues(state, body, nowMs),
   // A refused heartbeat changes nothing, so the log does not have it.

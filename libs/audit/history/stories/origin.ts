@@ -1,4 +1,4 @@
-import type { QueueMapping, TaskRecord } from '#contracts';
+import { type QueueMapping, type TaskRecord, countIndexes } from '#contracts';
 import { formatAmounts } from '#core/resources/amounts/format-amounts';
 import type { ChapterBuilder } from './chapter';
 import type { Logged, Sources } from './sources';
@@ -6,8 +6,8 @@ import { counted, durationText, listed, saying } from './wording';
 
 type Submitted = Logged<'app.submitted'>;
 
-export function askOf({ count, resources, gang }: TaskRecord): string {
-  return `${gang ? 'a gang of ' : ''}${counted(count, 'container')} of ${formatAmounts(resources)}`;
+export function askOf({ count, indexes, resources, gang }: TaskRecord): string {
+  return `${gang ? 'a gang of ' : ''}${counted(countIndexes({ count, indexes }), 'container')} of ${formatAmounts(resources)}`;
 }
 
 function describeMapping({ user, group, appName, queue }: QueueMapping): string {

@@ -1,4 +1,4 @@
-import type { Gate, LoggedEvent, TaskRecord, WhyCode } from '#contracts';
+import { type Gate, type LoggedEvent, type TaskRecord, type WhyCode, countIndexes } from '#contracts';
 import type { ChapterBuilder, EventPlace } from './chapter';
 import type { Logged } from './sources';
 import type { WithheldNodes } from './withheld-nodes';
@@ -54,7 +54,11 @@ export class Waits {
     for (const task of this.tasks.values()) task.sinceMs = msOf(event);
   }
 
-  set({ name, count, gang }: TaskRecord, event: LoggedEvent): void {
+  set(record: TaskRecord, event: LoggedEvent): void {
+    const { name, gang } = record;
+    // The indexes of a task never change, and a change of it may leave them out.
+    if (record.indexes && this.tasks.has(name)) return;
+    const count = countIndexes(record);
     const task: Asking = this.tasks.get(name) ?? { count: 0, pending: 0, gang, sinceMs: 0 };
     this.tasks.set(name, task);
     this.ask(name, count - task.count, event);

@@ -1,14 +1,25 @@
-import type { Configuration } from '#contracts';
+import { type Configuration, countIndexes, type AppEnded } from '#contracts';
 import type { AuditedApp, TaskTally } from '../grants/entries';
 
 export function tallyOf(app: AuditedApp, name: string): TaskTally {
   const tallies = (app.tallies ??= new Map<string, TaskTally>());
   let tally = tallies.get(name);
   if (!tally) {
-    tally = { leastCount: app.tasks.get(name)?.record.count ?? Infinity, settled: 0, failed: 0, lossAt: 0 };
+    const record = app.tasks.get(name)?.record;
+    tally = { leastCount: record ? countIndexes(record) : Infinity, settled: 0, failed: 0, lossAt: 0 };
     tallies.set(name, tally);
   }
   return tally;
+}
+
+export const exitOf = ({ reason, exitCode }: Pick<AppEnded, 'reason' | 'exitCode'>): string =>
+  `${reason} ${exitCode}`;
+
+export function hasTrueExit({ tallies }: AuditedApp, end: AppEnded): boolean {
+  if (end.reason === undefined && end.exitCode === undefined) return true;
+  return (
+    end.state === 'failed' && [...(tallies?.values() ?? [])].some(({ exits }) => exits?.has(exitOf(end)))
+  );
 }
 
 export function hasSucceeded(app: AuditedApp): boolean {

@@ -1,11 +1,17 @@
-import type { AppEnded, ContainerEnded, ContainerStopping, Event } from '#contracts';
+import {
+  type AppEnded,
+  type ContainerEnded,
+  type ContainerStopping,
+  type Event,
+  countIndexes,
+} from '#contracts';
 import { afterSetting } from '../arithmetic/clock';
 import { queuesDownTo } from '../arithmetic/queue-rules';
 import type { DecisionAudit } from '../decision-audit';
 import type { AuditedApp, AuditedContainer, AuditedNode } from '../grants/entries';
 import type { Ledger } from '../grants/ledger';
 import type { ReservationAudit } from '../reservations/reservation-audit';
-import { hasSucceeded, mayHaveFailed, tallyOf } from './app-results';
+import { exitOf, hasSucceeded, hasTrueExit, mayHaveFailed, tallyOf } from './app-results';
 
 type Ending = ContainerStopping | ContainerEnded;
 
@@ -43,7 +49,9 @@ export class EndAudit implements DecisionAudit {
       case 'task.changed': {
         const app = this.ledger.apps.get(event.app);
         const tally = app && tallyOf(app, event.task.name);
-        if (tally) tally.leastCount = Math.min(tally.leastCount, event.task.count);
+        // A task keeps its indexes, and a change may leave them out.
+        const count = event.type === 'task.added' ? countIndexes(event.task) : event.task.count;
+        if (tally) tally.leastCount = Math.min(tally.leastCount, count);
         break;
       }
       case 'app.ended':
@@ -89,6 +97,7 @@ export class EndAudit implements DecisionAudit {
     const tally = tallyOf(container.app, container.task.name);
     if (event.outcome !== 'done') tally.lossAt = seq;
     if (event.outcome === 'failed') tally.failed++;
+    if (event.outcome === 'failed') (tally.exits ??= new Set()).add(exitOf(event));
     if (event.outcome !== 'retry' && event.outcome !== 'again') tally.settled++;
     return breach;
   }
@@ -113,8 +122,10 @@ export class EndAudit implements DecisionAudit {
       : 'neither its app nor a member of its gang had ended';
   }
 
-  private endApp({ app: id, by, cause, state }: AppEnded, atMs: number): string | undefined {
+  private endApp(event: AppEnded, atMs: number): string | undefined {
+    const { app: id, by, cause, state } = event;
     const app = this.ledger.apps.get(id);
+    if (app && !hasTrueExit(app, event)) return 'none of its indexes failed with that reason and exit code';
     if (!app || by !== undefined) return undefined;
     this.ends++;
     if (state === 'failed')

@@ -34,6 +34,8 @@ export interface TaskTally {
   /** Indexes that will not run again, and those of them that are out of retries. */
   settled: number;
   failed: number;
+  /** Each reason and exit code with which an index ran out of retries. */
+  exits?: Set<string>;
   /** The position of the last end without success since the last grant, which stops a gang. */
   lossAt: number;
 }

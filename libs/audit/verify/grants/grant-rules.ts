@@ -14,6 +14,18 @@ export interface Grant extends Pick<AuditedContainer, 'app' | 'node' | 'size' | 
   sums: Sums;
 }
 
+/** A task that lists its indexes, in ascending order, runs no others. */
+function listedIndex({ event: { index }, task: { indexes } }: Grant): string | undefined {
+  if (!indexes) return undefined;
+  let [low, high] = [0, indexes.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (indexes[middle]! < index) low = middle + 1;
+    else high = middle;
+  }
+  return indexes[low] === index ? undefined : `its task does not list index ${index}`;
+}
+
 /** Distinct instances, the pinned ones among them, and enough for the whole share. */
 function deviceInstances({ event, task, written }: Grant): string | undefined {
   if (!task.devices) return undefined;
@@ -94,6 +106,7 @@ function queueMaximum({ app, task, node, size, limits, sums }: Grant): string | 
 
 export function breachOf(grant: Grant): string | undefined {
   return (
+    listedIndex(grant) ??
     deviceInstances(grant) ??
     nodeSize(grant) ??
     nodeWillingness(grant) ??

@@ -46,6 +46,7 @@ export function addApp(
     asking: false,
     holds: 0,
     state: 'pending',
+    failure: undefined,
     message: undefined,
     submittedAtMs,
     startedAtMs: undefined,
@@ -189,6 +190,7 @@ export function appEnded(state: Cluster, event: AppEnded): void {
   const ended = change(state, event.app, (app) => {
     app.state = event.state;
     app.message = event.message;
+    if (event.reason) app.failure = { reason: event.reason, exitCode: event.exitCode };
     app.endedAtMs = state.atMs;
     app.endSeq = state.seq;
     app.pause = undefined;

@@ -20,7 +20,8 @@ import { recountPending } from './tasks';
 /** Removes an index from those that the task waits for, and returns its attempt. */
 function takeIndex(state: Cluster, task: Task, index: number): Attempt {
   if (index >= task.record.count || task.pending === 0) impossible(state, `index ${index} is not wanted`);
-  if (index === task.nextIndex) {
+  const { indexes } = task.record;
+  if (index === (indexes === undefined ? task.nextIndex : indexes[task.nextIndex])) {
     const first = firstAttempt(task);
     task.nextIndex++;
     return first;

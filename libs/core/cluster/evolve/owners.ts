@@ -1,3 +1,4 @@
+import { countIndexes } from '#contracts';
 import { byChange } from '#core/collections/journal';
 import { Tally } from '#core/collections/tally';
 import { identitiesIn } from '#core/resources/kinds';
@@ -48,7 +49,7 @@ export function addBytes({ footprint }: Cluster, app: App, bytes: number): void 
 
 /** Counts what a task of a live app asks for into (1) or out of (-1) its owner's sums. */
 export function countAsked({ app: { owner }, record, shape }: Task, sign: 1 | -1): void {
-  owner.demand += sign * demandOf(shape.vector, record.count);
+  owner.demand += sign * demandOf(shape.vector, countIndexes(record));
   owner.askedSizes.add(record, shape.vector, sign);
   if (record.partition) owner.partitions.add(record.partition, sign);
 }

@@ -3,6 +3,7 @@ import { bigint, keyText } from './columns';
 
 @Entity('archived_apps')
 @Index('archived_apps_by_user', ['user', 'seq'])
+@Index('archived_apps_by_seq', ['seq'])
 export class ArchivedAppEntity {
   @PrimaryColumn(keyText) id!: string;
   @Column({ ...keyText, name: 'user_name' }) user!: string;

@@ -35,7 +35,10 @@ const summaries: { [Type in Exclude<EventType, ShownByDefault>]: Summaries<Event
   'node.changed': { changes: (changes) => changes.join(', '), description },
   'app.submitted': {
     fingerprint: omit,
-    tasks: (tasks) => tasks.map(({ count, resources }) => `${count} × ${amounts(resources)}`).join('; '),
+    tasks: (tasks) =>
+      tasks
+        .map(({ count, indexes, resources }) => `${indexes?.length ?? count} × ${amounts(resources)}`)
+        .join('; '),
   },
   'hold.placed': { devices: inline },
   'container.granted': { devices: inline },

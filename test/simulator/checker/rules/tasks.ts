@@ -4,6 +4,7 @@ import { type CommitRule, type EventRule, onClaim, onGrant } from '../rule';
 export const indexOnce = onGrant((ledger, { event, task }) => {
   const { wanted, attempts } = ledger.index(event);
   if (event.index >= task.count) return `index ${event.index} is beyond the count`;
+  if (task.indexes?.includes(event.index) === false) return `index ${event.index} is not listed`;
   if (!wanted) return `index ${event.index} is running or finished`;
   return event.attempt === attempts + 1 ? undefined : `attempt ${event.attempt} follows ${attempts}`;
 });
