@@ -42,7 +42,8 @@ await cluster.heartbeat('gpu-1', agent);
 
 // A sweep that goes on after one of its trials runs out of memory.
 await submit('sweep', {
-  count: 2,
+  count: 3,
+  indexes: [0, 2],
   keepGoing: true,
   resources: { memory: 512, gpu: 1 },
   cwd: '/data',

@@ -93,7 +93,13 @@ export const task: fc.Arbitrary<TaskRequest> = fc
   .map(([spec, strict]) => (strict && (spec.nodes ?? spec.racks) ? { ...spec, relaxLocality: false } : spec));
 
 export const taskOrGang: fc.Arbitrary<TaskRequest> = fc.oneof(
-  { weight: 4, arbitrary: task },
+  { weight: 3, arbitrary: task },
+  {
+    weight: 1,
+    arbitrary: fc
+      .tuple(task, fc.array(fc.nat(7), { maxLength: 6 }))
+      .map(([spec, indexes]) => ({ ...spec, indexes: indexes.map((index) => index % spec.count!) })),
+  },
   {
     weight: 1,
     arbitrary: task.map((spec) => ({
