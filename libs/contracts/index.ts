@@ -19,6 +19,7 @@ export {
   declarationOf,
   serverOf,
 } from './calls/calls';
+export type { DescribedTask } from './calls/app-history';
 export type { ConfigurationFile } from './calls/configuration';
 export type { CredentialView } from './calls/credentials';
 export type { SessionOutput } from './calls/sessions';
@@ -188,4 +189,5 @@ export type {
 export type { ReservationSpec } from './reservation-spec';
 export { type AppSpec, type TaskSpec, appSpec, taskSpec } from './specs';
 export type { AppDependencies, AppResultState, TaskReady } from './dependency-events';
+export { countIndexes } from './count-indexes';
 export { taskAfter } from './task-after';

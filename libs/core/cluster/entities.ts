@@ -209,6 +209,8 @@ export interface App {
   asking: boolean;
   holds: number;
   state: AppState;
+  /** How the container ended whose failure failed the app. */
+  failure: { reason: EndReason; exitCode?: number } | undefined;
   message: string | undefined;
   readonly submittedAtMs: number;
   startedAtMs: number | undefined;
@@ -272,7 +274,7 @@ export interface Task {
   ready: true | undefined;
   /** The kind of waiting task that it counts as while it is blocked. */
   blockedKind: string | undefined;
-  /** The lowest index that was never granted. */
+  /** The lowest index that was never granted or, if the task lists its `indexes`, the place of that one in the list. */
   nextIndex: number;
   /** Indexes that are to run again. */
   readonly repeats: Repeats;

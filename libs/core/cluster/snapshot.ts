@@ -17,7 +17,7 @@ import type { Uids } from './uids';
  * Raise this with any change to the types below. A snapshot of another format is skipped, and the log is replayed
  * instead.
  */
-export const snapshotFormat = 9;
+export const snapshotFormat = 10;
 
 const factsPerPart = 5000;
 
@@ -191,6 +191,7 @@ function appFacts(app: App): AppFacts {
     endSeq: app.endSeq,
     closedAtMs,
     pause: app.pause,
+    failure: app.failure,
     hasMaster,
     tasks,
     formerKinds: formerKindsOf(app),

@@ -1,3 +1,4 @@
+import { countIndexes } from '#contracts';
 import type { App, Attempt, DelayedRetry, Task } from './entities';
 import { countRepeatsBelow, lowestRepeat } from './repeats';
 
@@ -14,11 +15,12 @@ export function isBlocked({ app, record, ready }: Task): boolean {
 export function countPending(task: Task): number {
   const { app, record, nextIndex, repeats } = task;
   if (hasEnded(app) || isBlocked(task)) return 0;
-  return Math.max(0, record.count - nextIndex) + countRepeatsBelow(repeats, record.count);
+  return Math.max(0, countIndexes(record) - nextIndex) + countRepeatsBelow(repeats, record.count);
 }
 
 /** The attempt for `nextIndex`. It is the first, except in a gang that has restarted. */
-export function firstAttempt({ nextIndex: index, round }: Task): Attempt {
+export function firstAttempt({ record, nextIndex, round }: Task): Attempt {
+  const index = record.indexes === undefined ? nextIndex : record.indexes[nextIndex]!;
   return { index, attempt: round?.attempt ?? 1, failures: round?.failures ?? 0, setbacks: round?.setbacks };
 }
 

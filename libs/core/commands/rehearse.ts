@@ -1,4 +1,5 @@
 import type { Acceptance, Draft } from '#core/cluster/draft';
+import type { ArchivedState } from './app-dependencies';
 import { type HashedApp, submit } from './submit';
 
 class Accepted extends Error {
@@ -8,7 +9,7 @@ class Accepted extends Error {
 }
 
 /** Runs a submission up to its first event, so it throws the same refusals and changes nothing. */
-export function rehearse(draft: Omit<Draft, 'emit'>, spec: HashedApp, user: string): Acceptance {
+export function rehearse(draft: Omit<Draft, 'emit'>, spec: HashedApp, user: string, archived: ArchivedState): Acceptance {
   const emit = (): never => {
     throw new Error('A rehearsal must stop before its first event');
   };
@@ -16,7 +17,7 @@ export function rehearse(draft: Omit<Draft, 'emit'>, spec: HashedApp, user: stri
     throw new Accepted(acceptance);
   };
   try {
-    const { app } = submit({ ...draft, emit, accepted }, spec, user);
+    const { app } = submit({ ...draft, emit, accepted }, spec, user, archived);
     return repeatOf(app.queuePath, app.priority);
   } catch (error) {
     if (error instanceof Accepted) return error.acceptance;

@@ -18,6 +18,7 @@ export interface RunOptions extends ResourceOptions, EnvironmentOptions, OutputO
   interactive?: boolean;
   tty?: boolean;
   partition?: string;
+  attribute?: Record<string, string[]>;
   node?: string[];
   rack?: string[];
   strictLocality?: boolean;
@@ -41,6 +42,7 @@ export function runCommand(command: string[], options: RunOptions): Promise<void
     reservation,
     node: nodes,
     rack: racks,
+    attribute: attributes,
     strictLocality,
     chdir,
     scratch,
@@ -67,7 +69,9 @@ export function runCommand(command: string[], options: RunOptions): Promise<void
     after,
     lifetime,
     reservation,
-    tasks: [{ ...task, ...environment, keepGoing, command, resources, nodes, racks, relaxLocality }],
+    tasks: [
+      { ...task, ...environment, keepGoing, command, resources, nodes, racks, relaxLocality, attributes },
+    ],
   };
   return launch(spec, { detach, dryRun, json });
 }

@@ -29,19 +29,23 @@ export class PreviewController {
   async preview(body: Body<'app.preview'>, user: string): AsyncReply<'app.preview'> {
     this.count(user);
     const { spec } = this.extractor.fromApp(body);
-    const { seq, isNew, warnings, ...placed } = await this.replica.read(
+    const { seq, mayStart, after, warnings, ...placed } = await this.replica.read(
       (state, archived) => {
         const retired = archived.get(spec.id);
         if (retired) requireRepeat(spec, user, { user: retired.app.user, fingerprint: retired.fingerprint });
         const acceptance = retired
           ? repeatOf(retired.app.queue, retired.app.priority)
-          : rehearse({ state, nowMs: this.replica.nowMs, heapBytes }, spec, user);
-        return { ...acceptance, seq: state.seq, isNew: !retired && !state.apps.has(spec.id) };
+          : rehearse({ state, nowMs: this.replica.nowMs, heapBytes }, spec, user, (id) => archived.get(id)?.app.state);
+        // The forecast's copy of the state has no archive.
+        const after = spec.after?.filter((id) => !archived.has(id));
+        const isDoomed = spec.after?.some((id) => archived.has(id) && archived.get(id)!.app.state !== 'succeeded');
+        const mayStart = !retired && !state.apps.has(spec.id) && !isDoomed;
+        return { ...acceptance, seq: state.seq, mayStart, after };
       },
-      { appIds: [spec.id], user },
+      { appIds: [spec.id, ...(spec.after ?? [])], user },
     );
     const asks = spec.master !== undefined || spec.tasks.some(({ count }) => count !== 0);
-    const outlook = isNew && asks ? await this.forecasts.previewOf({ spec, user }) : {};
+    const outlook = mayStart && asks ? await this.forecasts.previewOf({ spec: { ...spec, after }, user }) : {};
     return success({ seq }, { ...placed, ...outlook }, warnings);
   }
 

@@ -205,7 +205,7 @@ export class Ledger {
   /** How many more containers a task wants. */
   wanted({ app, task }: { app: string; task: string }, count: number): number {
     if (this.isBlocked({ app, task })) return 0;
-    let left = count;
+    let left = this.task({ app, task })?.indexes?.length ?? count;
     for (const [index, { wanted }] of this.indexesOf(`${app} ${task}`)) if (!wanted && index < count) left--;
     return left;
   }

@@ -1,4 +1,4 @@
-import type { QueueMapping, TaskRecord } from '#contracts';
+import { type QueueMapping, type TaskRecord, countIndexes } from '#contracts';
 import { formatAmounts } from '#core/resources/amounts/format-amounts';
 import type { ChapterBuilder } from './chapter';
 import type { Logged, Sources } from './sources';
@@ -14,8 +14,8 @@ function afterWhich(noun: string, names: string[] | undefined): string {
   return ` after ${noun}${names.length > 1 ? 's' : ''} ${listed([...names.slice(0, maxNamed), ...more])}`;
 }
 
-export function askOf({ count, resources, gang, after }: TaskRecord): string {
-  return `${gang ? 'a gang of ' : ''}${counted(count, 'container')} of ${formatAmounts(resources)}${afterWhich('task', after)}`;
+export function askOf({ count, indexes, resources, gang, after }: TaskRecord): string {
+  return `${gang ? 'a gang of ' : ''}${counted(countIndexes({ count, indexes }), 'container')} of ${formatAmounts(resources)}${afterWhich('task', after)}`;
 }
 
 function describeMapping({ user, group, appName, queue }: QueueMapping): string {
