@@ -46,6 +46,8 @@ export interface TaskRecord {
   command?: true;
   /** All its containers start together, or none. */
   gang?: true;
+  /** No two of its live containers are on one node. */
+  onePerNode?: true;
   /** The keyed hash of `command`, `env` and `data`. */
   payload?: string;
   partition?: string;
@@ -215,6 +217,8 @@ export interface ContainerGranted {
   hold?: number;
   /** The container uses held room, and its `maxRuntime` ends before the holder can use that room. */
   backfill?: true;
+  /** On the first member of a gang with a command: the port of its node at which the members meet. */
+  port?: number;
 }
 
 export type ContainerStopping = Origin & {

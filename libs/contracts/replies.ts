@@ -18,6 +18,7 @@ export type WhyCode =
   | 'task-order'
   | 'master-not-running'
   | 'max-running'
+  | 'one-per-node'
   | 'retry-delay'
   | 'no-matching-node'
   | 'no-node-large-enough'
@@ -231,6 +232,8 @@ export interface StartOrder extends ContainerView, Pick<Payload, 'cwd' | 'caller
   maxRuntime?: number;
   /** MiB. Absent if the task stated no memory. */
   memoryLimit?: number;
+  /** A TCP port that must be free. If it is not, the node hands the container back as `node-lost`. */
+  port?: number;
   /** A Unix uid that is this user's alone, and the same on every node. */
   uid: number;
 }

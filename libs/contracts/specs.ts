@@ -45,6 +45,7 @@ export const taskSpec = z.strictObject({
   maxRuntime: duration(0.001, limits.durationSeconds).optional(),
   keepGoing: z.boolean().optional(),
   gang: z.boolean().optional(),
+  onePerNode: z.boolean().optional(),
   nodes: z.array(name).max(limits.avoidedNodes).optional(),
   racks: z.array(z.string().min(1).max(limits.nameLength)).max(limits.avoidedNodes).optional(),
   relaxLocality: z.boolean().optional(),

@@ -86,6 +86,7 @@ const relaxedTask: fc.Arbitrary<TaskRequest> = fc.record({
   maxFailures: seldom(3, fc.nat(2)),
   maxRunning: seldom(5, fc.integer({ min: 1, max: 3 })),
   maxRuntime: seldom(3, fc.constantFrom(1, 3, 5)),
+  onePerNode: seldom(5, fc.constant(true)),
 });
 
 export const task: fc.Arbitrary<TaskRequest> = fc

@@ -29,6 +29,7 @@ function taskAsAsked(record: TaskRecord): HashedTask {
     ...unchanged,
     // In a change, leaving it out would keep the earlier value.
     keepGoing: record.keepGoing ?? false,
+    onePerNode: record.onePerNode ?? false,
     resources: asked ?? resources,
     partition: partitionByDefault ? undefined : partition,
   };

@@ -334,6 +334,8 @@ export interface Container extends Readonly<Attempt> {
   readonly maxRuntime: number | undefined;
   readonly binding: Binding | undefined;
   readonly nodeId: string;
+  /** Of a gang's first member: the port at which the members meet. */
+  port: number | undefined;
   /** `node` and `account` are undefined once the container has ended. */
   node: Node | undefined;
   account: UserAccount | undefined;

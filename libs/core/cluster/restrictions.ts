@@ -13,6 +13,7 @@ const restrictsNodes: Record<keyof TaskRecord, boolean> = {
   racks: true,
   relaxLocality: true,
   features: true,
+  onePerNode: true,
   name: false,
   count: false,
   asked: false,

@@ -7,6 +7,7 @@ import type { App, Hold, LimitHold, Queue, Task } from '#core/cluster/entities';
 
 import type { Reservation, ReservedRoom } from '#core/cluster/reservations';
 import { nextAttempt } from '#core/cluster/tasks';
+import { gangPortFor } from '#core/placement/gang-port';
 import { type TaskLimit, guaranteeToHold } from '#core/placement/rules/limit-hold';
 import { overTotal } from '#core/placement/rules/queue-max';
 import type { Spot } from '#core/placement/spots';
@@ -70,6 +71,7 @@ export function yieldHolds(draft: Draft, holds: Hold[], leaf: Queue, pausing?: R
 
 function grant(draft: Draft, { task, node, binding, hold, backfill }: GrantStep): void {
   const { index, attempt } = nextAttempt(task);
+  const { gang, command } = task.record;
   draft.emit({
     type: 'container.granted',
     cause: task.setAt,
@@ -81,6 +83,7 @@ function grant(draft: Draft, { task, node, binding, hold, backfill }: GrantStep)
     devices: binding,
     hold: hold?.seq,
     backfill,
+    port: gang && command && index === 0 ? gangPortFor(draft.state.seq + 1, node) : undefined,
   });
 }
 

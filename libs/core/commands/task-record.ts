@@ -117,6 +117,7 @@ export function taskRecord(
     maxRuntime: spec.maxRuntime ?? before?.maxRuntime,
     keepGoing: (spec.keepGoing ?? before?.keepGoing) || undefined,
     features: spec.features ?? before?.features,
+    onePerNode: (spec.onePerNode ?? before?.onePerNode) || undefined,
   } satisfies Record<keyof HashedTask | keyof TaskRecord, unknown>;
   if (record.gang) checkGang(record, field);
   if (record.partition !== before?.partition) requirePartition(leaf, record, field);

@@ -9,11 +9,12 @@ import type { ReadonlyVector } from '#core/resources/vector';
 import { copiesOf } from './gangs';
 import { holdsOver } from './holds/reserved-grant';
 import { AskOrder } from './order';
-import { hasRoom, matches, requirementsKey, requirementsOf, withheldLargeEnough } from './requirements';
+import { hasRoom, isLargeEnough, matches, requirementsKey, requirementsOf, withheldLargeEnough } from './requirements';
 import { takenAt } from './rules/card-limit';
 import { limitHoldAgainst } from './rules/limit-hold';
 import { type LocalityRange, nodeFiltersOf, rangeOf } from './rules/locality';
 import { type OverMasterLimit, masterLimitOnAdmission, masterLimitOnPlacement } from './rules/master-limit';
+import { closesNodes, isClosedTo } from './rules/one-per-node';
 import { queueAtParallelLimit } from './rules/parallel-limit';
 import { type OverMax, overMax } from './rules/queue-max';
 import { gangLimitOf, overUserLimit, userLimitsIn } from './rules/user-limit';
@@ -31,6 +32,7 @@ export type Obstacle =
       code:
         'master-not-running' | 'max-running' | 'retry-delay' | 'no-matching-node' | 'no-node-large-enough';
     }
+  | { code: 'one-per-node' }
   /** `queue` is the one at its `maxParallelApps`. If it is undefined, the user's limit applies. */
   | { code: 'app-limit'; queue: Queue | undefined }
   | { code: 'reservation-not-started'; reservation: Reservation }
@@ -162,7 +164,7 @@ export class Diagnosis {
     if (!this.availabilities.has(key)) this.availabilities.set(key, toldAvailabilityOf(state, task, range));
     const availability = this.availabilities.get(key)!;
     if (availability === 'no-matching-node' || availability === 'no-node-large-enough')
-      return { code: availability };
+      return { code: runsOnSuitableNode(state, task) ? 'one-per-node' : availability };
     const limit = this.bindingLimit(task, availability);
     if (limit) return limit;
     if (task.record.gang && availability !== 'room-out-of-range') return this.gangObstacle(task, range);
@@ -216,6 +218,15 @@ export class Diagnosis {
     if (this.state.config.taskOrder === 'any') return undefined;
     return app.tasks.slice(0, ordinal).find((earlier) => earlier.account === account && isAsking(earlier));
   }
+}
+
+/** Whether a node could run the task's next container, but for `onePerNode`. */
+function runsOnSuitableNode(state: Cluster, task: Task): boolean {
+  if (!closesNodes(task)) return false;
+  const requirements = { ...requirementsOf(state, task), apart: undefined };
+  return [...task.account!.leaf.partition.nodes].some(
+    (node) => isClosedTo(task, node) && isLargeEnough(requirements, node),
+  );
 }
 
 /** Size is not what keeps a task waiting while a node that is large enough takes no work. */

@@ -93,7 +93,9 @@ function spotsToHoldOn(
   if (mostOn(requirements, nodes, count, roomOf) < count) return undefined;
   const free = spotsOn(requirements, deviceNodesLast(nodes, shape), count);
   for (const { node, binding } of free) roomOf(node).charge(shape, binding, 1);
+  const taken = new Set(requirements.onePerNode ? free.map(({ node }) => node) : []);
   const emptiestFirst = nodes
+    .filter((node) => !taken.has(node))
     .map((node) => ({ node, rank: holdRankOf(task, requirements, node) }))
     .sort((a, b) => (precedes(a.rank, b.rank) ? -1 : 1));
   const rest = spotsOn(

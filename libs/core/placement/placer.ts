@@ -25,6 +25,7 @@ import { PendingAskIndex } from './pending/pending-ask-index';
 import { QueueWalk } from './pending/queue-walk';
 import { holdsFromMs, mayHoldMore, mayHoldUnderLimits, strictFromMs } from './rules/holding';
 import { rangeOf } from './rules/locality';
+import { closesNodes } from './rules/one-per-node';
 import { isRankedByDemand } from './rules/queue-order';
 import type { SchedulingStep } from './step';
 import { type PlacementIndexes, StepChooser } from './step-chooser';
@@ -37,6 +38,7 @@ interface Entry {
   priority: number;
   copies: number;
   hadLimitHolds: boolean;
+  closesNodes: boolean;
 }
 
 /**
@@ -181,6 +183,7 @@ export class Placer implements Watcher, PlacementIndexes {
       entry.account === task.account &&
       entry.priority === app.priority &&
       entry.copies === copiesOf(task) &&
+      entry.closesNodes === closesNodes(task) &&
       !entry.hadLimitHolds;
     if (!same || task.holds.length > 0 || !isAsking(task)) this.reindex(task);
   }
@@ -272,6 +275,7 @@ export class Placer implements Watcher, PlacementIndexes {
       priority: app.priority,
       copies: copiesOf(task),
       hadLimitHolds,
+      closesNodes: closesNodes(task),
     });
     const changesAtMs = Math.min(
       untilMs,

@@ -9,6 +9,7 @@ import type { Shape } from '#core/resources/shape';
 import type { ReadonlyVector } from '#core/resources/vector';
 import { setOf } from './name-sets';
 import { withinMaxAllocation } from './rules/max-allocation';
+import { closesNodes, isClosedTo, ownKeyOf } from './rules/one-per-node';
 
 /** What a task needs of a node. Tasks with the same `requirementsKey` fit on exactly the same nodes. */
 export interface Requirements {
@@ -21,19 +22,27 @@ export interface Requirements {
   user: string | undefined;
   attributes: [string, string[]][];
   avoid: ReadonlySet<string> | undefined;
+  onePerNode: boolean;
+  /** The task, if the nodes on which it runs are closed to it. Which nodes match then changes with its containers. */
+  apart: Task | undefined;
 }
 
-export function requirementsKey({ app, shape, record }: Task): string {
+export function requirementsKey(task: Task): string {
+  const { app, shape, record } = task;
   const size = shape.most ? shape.key + JSON.stringify(app.queue?.settings.maxAllocation) : shape.key;
   const restrictions = restrictionKeyOf(record);
-  return restrictions ? size + JSON.stringify([record.command && app.user]) + restrictions : size;
+  if (!restrictions) return size;
+  const own = closesNodes(task) ? ownKeyOf(task) : '';
+  return size + JSON.stringify([record.command && app.user]) + restrictions + own;
 }
 
-export function requirementsOf(state: Cluster, { app, shape, record }: Task): Requirements {
+export function requirementsOf(state: Cluster, task: Task): Requirements {
+  const { app, shape, record } = task;
   const allowed =
     shape.most && app.queue ? withinMaxAllocation(shape, app.queue.settings.maxAllocation) : shape;
   const requirements = requirementsFor(state, allowed, record);
   if (record.command && !isAdmin(state, app.user)) requirements.user = app.user;
+  if (closesNodes(task)) requirements.apart = task;
   return requirements;
 }
 
@@ -50,6 +59,8 @@ export function requirementsFor(
     user: undefined,
     attributes: Object.entries(record.attributes ?? {}),
     avoid: record.avoid && setOf(record.avoid),
+    onePerNode: record.onePerNode === true,
+    apart: undefined,
   };
 }
 
@@ -67,7 +78,7 @@ function runsCommand({ user, features }: Requirements, description: NodeDescript
 
 /** Whether the node may run such a task at all, whatever its size. */
 export function matches(requirements: Requirements, node: Node): boolean {
-  const { agent, attributes, avoid } = requirements;
+  const { agent, attributes, avoid, apart } = requirements;
   const { description } = node;
   if (!takesWork(node) || (agent && !runsCommand(requirements, description)) || avoid?.has(node.id))
     return false;
@@ -76,7 +87,7 @@ export function matches(requirements: Requirements, node: Node): boolean {
     if (value === undefined || !(allowed.length > 8 ? setOf(allowed).has(value) : allowed.includes(value)))
       return false;
   }
-  return true;
+  return apart === undefined || !isClosedTo(apart, node);
 }
 
 export function hasRoom(requirements: Requirements, node: Node): boolean {
@@ -100,6 +111,7 @@ export function isWithheld(requirements: Requirements, node: Node): boolean {
   if (matches(requirements, node)) return false;
   const { features } = requirements;
   const description = { ...node.description, accepting: undefined, runsFor: undefined, features };
+  if (requirements.apart && isClosedTo(requirements.apart, node)) return false;
   return matches(requirements, { ...node, silent: false, description });
 }
 

@@ -42,6 +42,7 @@ export function spotsOn(
       const binding = room.bind(shape);
       room.charge(shape, binding, 1);
       spots.push({ node, binding });
+      if (requirements.onePerNode) break;
     }
     if (spots.length === max) break;
   }
@@ -63,7 +64,7 @@ export function mostOn(
   for (const node of nodes) {
     if (!matches(requirements, node)) continue;
     const room = roomOf(node);
-    let here = max;
+    let here = requirements.onePerNode ? 1 : max;
     for (let kind = 0; kind < counted.length; kind++)
       if (counted[kind]! > 0) here = Math.min(here, Math.floor(room.free(kind) / counted[kind]!));
     if ((most += Math.max(0, here)) >= max) return max;

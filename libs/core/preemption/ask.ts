@@ -9,6 +9,7 @@ import {
 } from '#core/placement/requirements';
 import { onAllowedCards } from '#core/placement/rules/card-limit';
 import { nodeFiltersOf, rangeOf } from '#core/placement/rules/locality';
+import { ownKeyOf } from '#core/placement/rules/one-per-node';
 import { withImplied } from '#core/resources/cards';
 import type { Shape } from '#core/resources/shape';
 import type { ReadonlyVector } from '#core/resources/vector';
@@ -50,7 +51,7 @@ export function askOfTask(projection: Projection, task: Task, nowMs: number): St
   const filters = nodeFiltersOf(task, range, state.nodes.values());
   const { leaf } = task.account!;
   return withinMaxima(projection, {
-    key: requirementsKey(task) + range,
+    key: requirementsKey(task) + range + (projection.hasGivenNodesTo(task) ? ownKeyOf(task) : ''),
     task,
     leaf,
     requirements: requirementsOf(state, task),

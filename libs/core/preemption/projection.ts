@@ -1,6 +1,6 @@
 import { accountOf } from '#core/cluster/accounts';
 import type { Cluster } from '#core/cluster/cluster';
-import type { App, Container, Node, QueueAccount, UserAccount } from '#core/cluster/entities';
+import type { App, Container, Node, QueueAccount, Task, UserAccount } from '#core/cluster/entities';
 import { type Reservation, usedIn } from '#core/cluster/reservations';
 import { runsOf } from '#core/cluster/runs';
 import { matches } from '#core/placement/requirements';
@@ -27,6 +27,8 @@ export class Projection {
   private readonly rooms = new Map<Node, Room>();
   private readonly gone = new Set<Container>();
   private readonly leftNodes = new Set<Node>();
+  /** For each task with `onePerNode`, the nodes that claims and plans have given it. */
+  private readonly given = new Map<Task, Set<Node>>();
   private readonly leavers = new Map<Node, Leavers>();
   private readonly changes = new Map<object, Vector>();
   private readonly masterChanges = new Map<QueueAccount, Vector>();
@@ -47,6 +49,7 @@ export class Projection {
       for (const { node, shape, binding, account, task } of holds) {
         projection.roomOf(node).charge(shape, binding, 1);
         projection.count(account.leaf, account, task.app, shape.vector, 1);
+        projection.give(task, node, 1);
       }
       if (!reserved) continue;
       projection.roomOf(reserved.node).charge(reserved.shape, reserved.binding, 1);
@@ -105,6 +108,12 @@ export class Projection {
     const { vector } = shape.most ? node.room.taken(shape, binding) : shape;
     if (task) this.count(leaf, task.account!, task.app, vector, sign);
     else this.countUp(leaf, vector, sign);
+    if (task) this.give(task, node, sign);
+  }
+
+  /** Whether `onePerNode` closes nodes to a task here that are open to it in the state. */
+  hasGivenNodesTo(task: Task): boolean {
+    return this.given.has(task);
   }
 
   /** Where an ask fits on a node, on the device instances `liked` if those have room. */
@@ -115,7 +124,8 @@ export class Projection {
     return { node, binding: liked && room.fitsAt(shape, counted, liked) ? liked : room.bind(shape) };
   }
 
-  hasRoom({ requirements: { shape, counted }, keptOn }: StarvedAsk, node: Node): boolean {
+  hasRoom({ requirements: { shape, counted, onePerNode }, keptOn, task }: StarvedAsk, node: Node): boolean {
+    if (onePerNode && this.given.get(task!)?.has(node)) return false;
     const room = this.roomOf(node);
     const kept = node.holds.length > 0 ? keptOn?.(node) : undefined;
     return (
@@ -187,6 +197,13 @@ export class Projection {
     if (copies === 1) return undefined;
     const more = sumOf([used, allButLast(task), user.used.map((units) => -units)]);
     return userLimitPassedWith(this.state, leaf, user.queueUser, more) && { user };
+  }
+
+  private give(task: Task, node: Node, sign: 1 | -1): void {
+    if (!task.record.onePerNode) return;
+    const nodes = this.given.get(task) ?? new Set();
+    if (sign > 0) this.given.set(task, nodes.add(node));
+    else if (nodes.delete(node) && nodes.size === 0) this.given.delete(task);
   }
 
   private charge({ node, shape, binding, account, task }: Container, sign: 1 | -1): void {

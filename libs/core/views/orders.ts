@@ -7,6 +7,7 @@ import { containerId, findContainer } from '#core/cluster/lookup';
 import { isStranded } from '#core/cluster/nodes';
 import { mustStop } from '#core/cluster/tasks';
 import { containerView } from './containers';
+import { type Membership, membershipOf } from './gang-variables';
 import { timeOf } from './page';
 
 /** A container that a node is told of, before its payload has been fetched. */
@@ -16,7 +17,7 @@ export interface Order {
 }
 
 export interface Orders {
-  start: (Order & Pick<StartOrder, 'env' | 'maxRuntime' | 'memoryLimit' | 'uid'>)[];
+  start: (Order & Pick<StartOrder, 'env' | 'maxRuntime' | 'memoryLimit' | 'uid'> & { member?: Membership })[];
   leases: Order[];
   warn: ReportAnswer['warn'];
   stop: string[];
@@ -91,6 +92,7 @@ export function ordersFor(state: Cluster, nodeId: string, report: Report): Order
         container,
         payload,
         env: variablesOf(live, container, peers.get(live.task)),
+        member: gang && membershipOf(state, live, peers.get(live.task)!),
         maxRuntime: live.maxRuntime,
         memoryLimit: memoryLimitOf(live),
         uid: state.uids.of(container.user),

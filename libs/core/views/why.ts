@@ -14,6 +14,7 @@ import { aheadOf } from './why-behind';
 import { guaranteeNotWon } from './why-guarantee';
 import { appLimit, formatAskedKinds, limitMessage } from './why-limits';
 import { namingStuck, noMatchingNode, nodesLeftOut, stuckInTheWay } from './why-nodes';
+import { onePerNodeNote } from './why-one-per-node';
 import { devicesOutFor, nearestFit } from './why-sizes';
 
 function ownHolds({ holds }: Task): string {
@@ -29,6 +30,8 @@ function messageOf(state: Cluster, task: Task, obstacle: Obstacle): string {
       return "The app's master is placed first, and is not running.";
     case 'max-running':
       return `${task.running} are running, and the task's maxRunning is ${task.record.maxRunning}.`;
+    case 'one-per-node':
+      return `It has onePerNode, and runs on every node that could take it (${task.running}). The next starts when one of those ends, or a node is added.${nodesLeftOut(state, task)}`;
     case 'retry-delay':
       return `So many of the app's containers have failed that it gets no new ones until ${timeOf(task.app.pause!.untilMs)}.`;
     case 'no-matching-node':
@@ -98,7 +101,7 @@ export function reasonsOf(state: Cluster, app: App, nowMs: number): Reason[] {
     return {
       code: codeOf(obstacle),
       task: task.record.name,
-      message: [waits, messageOf(state, task, obstacle), ahead?.text].filter(Boolean).join(' '),
+      message: [waits, messageOf(state, task, obstacle), onePerNodeNote(task, obstacle), ahead?.text].filter(Boolean).join(' '),
       behind: ahead?.app,
     };
   });

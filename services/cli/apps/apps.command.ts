@@ -32,6 +32,7 @@ function addRun(program: Command): void {
     .option('--tag <tag>', 'a tag; may be repeated', repeated)
     .option('-n, --count <number>', 'how many containers, each with its own ALLOT_INDEX', wholeNumber(1))
     .option('--gang', 'start them all together, and again if one fails')
+    .option('--one-per-node', 'never run two of them on one node')
     .option('--memory <size>', 'for each container, such as 512m or 4g; it is stopped if it uses more')
     .option('--vcores <number>', 'for each container', '1')
     .option('--gpu <number>', 'whole GPUs, or a fraction of one')

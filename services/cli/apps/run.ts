@@ -11,6 +11,7 @@ export interface RunOptions extends ResourceOptions, EnvironmentOptions, OutputO
   tag?: string[];
   reservation?: string;
   gang?: boolean;
+  onePerNode?: boolean;
   count?: number;
   output?: string;
   failFast?: boolean;

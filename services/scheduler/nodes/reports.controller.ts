@@ -3,6 +3,7 @@ import type { ContainerView, Payload, Report, ReportAnswer, StartOrder, Success 
 import { limits } from '#contracts/wire';
 import { type Unlaunchable, failUnlaunchable } from '#core/commands/fail-unlaunchable';
 import { takeReport } from '#core/commands/report';
+import { gangOrderOf } from '#core/views/gang-variables';
 import { type Order, type Orders, ordersFor } from '#core/views/orders';
 import { bytesOf, timeOf } from '#core/views/page';
 import { success } from '#core/views/success';
@@ -124,17 +125,19 @@ export class ReportsController {
     if (!orders.stop.every((id) => add(answer.stop, id))) return cut;
     if (!orders.stray.every((id) => add(answer.stray, id))) return cut;
     if (!orders.warn.every((warning) => add(answer.warn, warning))) return cut;
-    for await (const [{ container, env, maxRuntime, memoryLimit, uid }, payload] of this.withPayloads(
+    for await (const [{ container, env, member, maxRuntime, memoryLimit, uid }, payload] of this.withPayloads(
       orders.start,
       withheld,
     )) {
       const { command, cwd, caller, data } = payload;
       if (!command) continue;
       const output = payload.output && outputPathOf(payload.output, container);
+      const gang = member && gangOrderOf(member, payload.env);
       const order: StartOrder = {
         ...container,
         command,
-        env: { ...payload.env, ...env },
+        env: { ...(gang ?? payload).env, ...env },
+        port: gang?.port,
         cwd,
         caller,
         output,

@@ -92,12 +92,21 @@ function queueMaximum({ app, task, node, size, limits, sums }: Grant): string | 
   return undefined;
 }
 
+function onePerNode({ event, app, task, node }: Grant): string | undefined {
+  if (!task.onePerNode) return undefined;
+  const fewer = app.containers.length < node.containers.length ? app.containers : node.containers;
+  return fewer.some((other) => other.app === app && other.node === node && other.task.name === task.name)
+    ? `task ${task.name} has onePerNode, and already ran on node ${event.node}`
+    : undefined;
+}
+
 export function breachOf(grant: Grant): string | undefined {
   return (
     deviceInstances(grant) ??
     nodeSize(grant) ??
     nodeWillingness(grant) ??
     partitionAccess(grant) ??
+    onePerNode(grant) ??
     queueMaximum(grant)
   );
 }

@@ -49,6 +49,7 @@ export function newContainer(
     setbacks,
     binding,
     nodeId,
+    port: undefined,
     node: undefined,
     account: undefined,
     state: 'running',
@@ -82,6 +83,7 @@ export function containerGranted(state: Cluster, event: ContainerGranted): void 
 
   const granted = { task, shape: task.shape, maxRuntime: task.record.maxRuntime };
   const container = newContainer(state, granted, repeat, node.id, event.devices);
+  container.port = event.port;
   state.containersByAge.append(state.seq, container);
   listLive(container);
   chargeContainer(state, container, node);

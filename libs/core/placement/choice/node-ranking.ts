@@ -4,6 +4,7 @@ import type { ResourceNeed } from '#core/resources/shape';
 import { memoryKind, vcoresKind } from '#core/resources/vector';
 import { type Requirements, hasRoom } from '../requirements';
 import type { NodeFilter } from '../rules/locality';
+import { isClosedTo } from '../rules/one-per-node';
 import { hasOtherDevice } from './device-nodes';
 import type { NodeClass, NodeClasses } from './node-classes';
 import type { PlacementPolicy } from './policy';
@@ -45,13 +46,13 @@ export class NodeRanking {
     requirements: Requirements,
     isInRange: NodeFilter,
   ) {
-    this.ofClass = { ...requirements, avoid: undefined };
-    const { shape, counted } = requirements;
+    this.ofClass = { ...requirements, avoid: undefined, apart: undefined };
+    const { shape, counted, avoid, apart } = requirements;
     this.needs = [
       ...shape.devices.flatMap(({ unpinned, needs }) => (unpinned > 0 ? needs : [])),
       ...[memoryKind, vcoresKind].map((kind) => ({ kind, units: counted[kind]! })),
     ].filter(({ units }) => units > 0);
-    this.suits = (node): boolean => !requirements.avoid?.has(node.id) && isInRange(node);
+    this.suits = (node): boolean => !avoid?.has(node.id) && isInRange(node) && !(apart && isClosedTo(apart, node));
   }
 
   best(): Node | undefined {

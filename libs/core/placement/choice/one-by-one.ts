@@ -17,7 +17,7 @@ export function spotsOneByOne(
   pool: NodePool,
   policy: PlacementPolicy,
 ): Spot[] {
-  const { shape } = fit.requirements;
+  const { shape, onePerNode } = fit.requirements;
   const holds = task.record.gang ? task.holds : [];
   const classes = pool.classes();
   const failedOn = failedNodesOf(task);
@@ -36,6 +36,7 @@ export function spotsOneByOne(
       node.room.charge(shape, spot.binding, 1);
       changed(spot);
       spots.push(spot);
+      if (onePerNode) classes.setHidden(pool.slotOf(node), true);
     }
   };
 
@@ -48,6 +49,7 @@ export function spotsOneByOne(
       fill();
     }
     for (const { node, binding } of spots) node.room.charge(shape, binding, -1);
+    if (onePerNode) for (const { node } of spots) classes.setHidden(pool.slotOf(node), false);
   });
   [...holds, ...spots].forEach(changed);
   return spots;

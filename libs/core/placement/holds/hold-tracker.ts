@@ -13,6 +13,7 @@ import { allowanceOf, allowedSpots, takenAt } from '../rules/card-limit';
 import { lapseMsOf } from '../rules/holding';
 import { limitHoldAgainst } from '../rules/limit-hold';
 import { masterLimitOnPlacement } from '../rules/master-limit';
+import { isClosedTo } from '../rules/one-per-node';
 import { overMax, overfills } from '../rules/queue-max';
 import { compareToLimit } from '../rules/reach';
 import { userLimitsIn } from '../rules/user-limit';
@@ -221,6 +222,7 @@ export class HoldTracker {
     const { task, counted, claim, shape } = hold;
     const { leaf } = hold.account;
     if (!isAsking(task) || (task.record.gang && task.holds.length < task.pending)) return true;
+    if (isClosedTo(task, hold.node)) return true;
     // Any change of a node ends its holds, but a user may cease to be an admin without one.
     const user = task.record.command && requirementsOf(state, task).user;
     if (user && !nodesOf(holdSetOf(hold)).every((node) => trusts(node.description, user))) return true;

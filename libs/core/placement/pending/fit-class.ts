@@ -54,6 +54,8 @@ export class FitClass {
   private possible: boolean | undefined;
   private unsatisfiable: boolean | undefined;
   private mostEver: number | undefined;
+  /** The last change of its task's app that `possible` and `unsatisfiable` allow for. */
+  private appChanged = 0;
 
   constructor(
     readonly key: string,
@@ -165,9 +167,11 @@ export class FitClass {
     const { requirements, record } = this;
     const constrained =
       requirements.agent ||
+      requirements.apart !== undefined ||
       requirements.shape.devices.length > 0 ||
       (record.attributes ?? record.avoid ?? record.relaxLocality) !== undefined;
     if (!constrained) return shortKind(requirements.counted, [], largestNode(this.state)) >= 0;
+    this.followOwnContainers();
     return (this.unsatisfiable ??= ![...partition.nodes].some((node) => this.couldRunOn(node)));
   }
 
@@ -177,6 +181,7 @@ export class FitClass {
 
   /** Whether any node could run such a task, once empty. */
   isPossible(pool: NodePool): boolean {
+    this.followOwnContainers();
     return (this.possible ??= pool.nodes.some((node) => this.couldRunOn(node)));
   }
 
@@ -202,6 +207,13 @@ export class FitClass {
     if (!this.record.nodes) return;
     this.filters = this.searches = this.holdSearches = this.heldSearches = undefined;
     this.rankings = [];
+  }
+
+  private followOwnContainers(): void {
+    const { apart } = this.requirements;
+    if (!apart || apart.app.changed === this.appChanged) return;
+    this.appChanged = apart.app.changed;
+    this.possible = this.unsatisfiable = undefined;
   }
 
   private couldRunOn(node: Node): boolean {

@@ -86,6 +86,8 @@ export class FitClasses {
     this.setFull(fit, false);
     for (const classes of [this.holding, this.searched, this.impossible]) classes.delete(fit);
     this.sizesChanged = true;
+    // One task's own class is of no use to another, and would keep its app in memory.
+    if (fit.requirements.apart?.pending === 0) return void this.byKey.delete(fit.key);
     this.idle.add(fit);
     this.idleKeyLength += fit.key.length;
     for (const oldest of this.idle) {
@@ -174,8 +176,9 @@ export class FitClasses {
     if (this.full.size === 0) return;
     const [pool, largest] = [this.nodes(), largestNode(this.state)];
     for (const fit of this.full) {
-      const { counted } = fit.requirements;
-      if (shortKind(counted, [], largest) >= 0 || !fit.isPossible(pool)) {
+      const { counted, apart } = fit.requirements;
+      // A node that is closed to a task opens with the end of a container, though no node changes.
+      if (shortKind(counted, [], largest) >= 0 || (!apart && !fit.isPossible(pool))) {
         for (const classes of [this.full, this.searched]) classes.delete(fit);
         this.impossible.add(fit);
         continue;

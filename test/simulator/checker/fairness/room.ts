@@ -12,9 +12,9 @@ export interface Occupant {
 
 /** The asks that the rules speak for: outside reservations, and with no wish about nodes, instances or their memory. */
 export function isPlain({ ledger, config }: Situation, { app, task, entry, record, rank }: Ask): boolean {
-  const { nodes, racks, attributes, features, resources } = record;
+  const { nodes, racks, attributes, features, resources, onePerNode } = record;
   return (
-    !(nodes ?? racks ?? attributes ?? features) &&
+    !(nodes ?? racks ?? attributes ?? features ?? onePerNode) &&
     !ledger.bookings.ofApp.has(app) &&
     !Object.keys(resources).some((name) => /[.[]/.test(name)) &&
     (config.taskOrder === 'any' || rank[2] === 0) &&

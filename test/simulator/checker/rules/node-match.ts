@@ -2,7 +2,8 @@ import { queuesDownTo } from '#audit/verify/arithmetic/queue-rules';
 import { isRunning, partitionOf } from '../ledger';
 import { onClaim } from '../rule';
 
-export const nodeMatch = onClaim(({ config }, { event, app, task, node }) => {
+export const nodeMatch = onClaim((ledger, { event, app, task, node }) => {
+  const { config } = ledger;
   const { agent, attributes, rack, accepting, features = [], runsFor } = node.description;
   if (!isRunning(node)) return `${event.node} is not running`;
   if (task.command && !agent) return `${event.node} has no agent`;
@@ -18,6 +19,11 @@ export const nodeMatch = onClaim(({ config }, { event, app, task, node }) => {
   if (task.command && people && !people.includes(app.user) && !people.includes('*'))
     return `${event.node} does not run the commands of ${app.user}`;
   if (task.avoid?.includes(event.node)) return `${event.node} is avoided`;
+  const isOwn = (other: { app: string; task: string; node: string }): boolean =>
+    other.app === event.app && other.task === event.task && other.node === event.node;
+  if (task.onePerNode && ledger.containers().some(isOwn)) return `${task.name} already runs on ${event.node}`;
+  if (task.onePerNode && event.type === 'hold.placed' && [...ledger.holds.values()].some(isOwn))
+    return `${task.name} already holds ${event.node}`;
   const { nodes = [], racks = [] } = task;
   const named =
     nodes.some((name) => `${event.node}:`.startsWith(`${name}:`)) || racks.some((name) => name === rack);
