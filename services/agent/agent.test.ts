@@ -1,6 +1,9 @@
 import { spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { join } from 'node:path';
+import { gangPortFor } from '#core/placement/gang-port';
 import { AgentRig, alive, textOf } from '../../test/support/agent-rig';
 import { type AllotProcess, until } from '../../test/support/allot-process';
 
@@ -54,6 +57,24 @@ test.each([
   const { error, app, done } = await rig.run(command);
   expect([error, done]).toEqual([expect.stringContaining(message), true]);
   expect((await rig.services.call('app.get', { id: app })).app.state).toBe('failed');
+});
+
+test('a gang whose port is in use starts again on one that is free, and the node goes on taking work', async () => {
+  const { seq } = await rig.services.call('cluster.get', {});
+  // The submission is the next event, and the grant follows it.
+  const taken = gangPortFor(seq + 2);
+  const server = createServer().listen(taken, '127.0.0.1').unref();
+  await once(server, 'listening');
+  const tasks = [{ gang: true, command: ['sh', '-c', 'echo $MASTER_PORT'] }];
+  await rig.services.call('app.submit', { id: 'meets', tasks }, 'alice');
+  await until(async () => (await rig.services.call('app.get', { id: 'meets' })).app.state === 'succeeded');
+  server.close();
+  const { containers } = await rig.services.call('container.list', { app: 'meets', state: 'ended' });
+  expect(containers).toMatchObject([
+    { reason: 'node-lost', error: `Its gang's port ${taken} is in use here.` },
+    { reason: 'exited', exitCode: 0 },
+  ]);
+  expect((await rig.services.call('node.list', {})).nodes[0].problem).toBeUndefined();
 });
 
 test('a kill reaches the whole group, though it ignores SIGTERM', async () => {

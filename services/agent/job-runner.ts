@@ -206,7 +206,8 @@ export class JobRunner implements MonitorListener {
     const { agent, clock, logger } = this.context;
     this.live.delete(key);
     this.unheard.delete(key);
-    if (findings.notStarted?.byNode) this.health.launchFailed(findings.notStarted.error);
+    if (findings.notStarted?.byNode && !findings.notStarted.onlyThisJob)
+      this.health.launchFailed(findings.notStarted.error);
     const finished = agent.jobs.finish(key, findings, clock.now());
     if (finished.error) logger.warn(finished, 'A container failed');
     this.output.wrote(key);

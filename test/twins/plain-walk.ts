@@ -184,7 +184,9 @@ class Walk {
     return fits && (!queue.parent || this.allows(queue.parent, task));
   }
 
-  private takes({ id, description, room }: Node, { record, shape }: Task): boolean {
+  private takes({ id, description, room, containers }: Node, task: Task): boolean {
+    const { record, shape } = task;
+    if (record.onePerNode && [...containers].some((container) => container.task === task)) return false;
     const counted = this.state.config.counted === 'all' ? shape.vector : shape.vector.with(vcoresKind, 0);
     return (
       (description.agent || !record.command) &&

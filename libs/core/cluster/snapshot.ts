@@ -55,7 +55,7 @@ export type AppFacts = Omit<App, 'id' | 'user' | 'retired' | AppLinks | AppSums>
 
 type ContainerLinks = 'task' | 'shape' | 'node' | 'account';
 type ListedFacts = 'seq' | 'epoch' | 'nodeId' | 'index' | 'attempt' | 'failures' | 'startedAtMs';
-type RunningFacts = Pick<Container, 'binding' | 'maxRuntime' | 'warning' | 'setbacks'>;
+type RunningFacts = Pick<Container, 'binding' | 'maxRuntime' | 'warning' | 'setbacks' | 'port'>;
 /** Saved only for a container that is stopping or has ended. */
 type EndingFacts = Omit<Container, 'retired' | ContainerLinks | ListedFacts | keyof RunningFacts>;
 
@@ -193,6 +193,7 @@ function containerFacts(container: Container): ContainerFacts {
   const { seq, epoch, task, shape, nodeId, index, attempt, failures, startedAtMs, binding, maxRuntime } =
     container;
   const rare: RareFacts = { binding, maxRuntime, warning: container.warning, setbacks: container.setbacks };
+  if (container.port !== undefined) rare.port = container.port;
   if (shape.key !== task.shape.key) {
     rare.size = { resources: shape.amounts, devices: shape.devices.map(({ device }) => device).sort() };
   }

@@ -9,7 +9,14 @@ import type { ReadonlyVector } from '#core/resources/vector';
 import { copiesOf } from './gangs';
 import { holdsOver } from './holds/reserved-grant';
 import { AskOrder } from './order';
-import { hasRoom, isLargeEnough, matches, requirementsKey, requirementsOf, withheldLargeEnough } from './requirements';
+import {
+  hasRoom,
+  isLargeEnough,
+  matches,
+  requirementsKey,
+  requirementsOf,
+  withheldLargeEnough,
+} from './requirements';
 import { takenAt } from './rules/card-limit';
 import { limitHoldAgainst } from './rules/limit-hold';
 import { type LocalityRange, nodeFiltersOf, rangeOf } from './rules/locality';

@@ -12,7 +12,11 @@ export interface Membership {
   gpus: number;
 }
 
-export function membershipOf(state: Cluster, { task, seq, index, binding }: Container, peers: string): Membership {
+export function membershipOf(
+  state: Cluster,
+  { task, seq, index, binding }: Container,
+  peers: string,
+): Membership {
   return {
     address: peers.split(',', 1)[0]!,
     // A grant of log format 1 has no port.

@@ -101,7 +101,9 @@ export function reasonsOf(state: Cluster, app: App, nowMs: number): Reason[] {
     return {
       code: codeOf(obstacle),
       task: task.record.name,
-      message: [waits, messageOf(state, task, obstacle), onePerNodeNote(task, obstacle), ahead?.text].filter(Boolean).join(' '),
+      message: [waits, messageOf(state, task, obstacle), onePerNodeNote(task, obstacle), ahead?.text]
+        .filter(Boolean)
+        .join(' '),
       behind: ahead?.app,
     };
   });

@@ -11,7 +11,12 @@ export interface Findings {
   /** What is wrong with one of its GPUs. */
   gpuFault?: string;
   /** It never started. If the node is at fault, that costs the job nothing. */
-  notStarted?: { error: string; byNode: boolean };
+  notStarted?: {
+    error: string;
+    byNode: boolean;
+    /** The node can still start others. */
+    onlyThisJob?: true;
+  };
 }
 
 const signalNames = new Map(Object.entries(constants.signals).map(([name, number]) => [number, name]));

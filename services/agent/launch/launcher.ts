@@ -10,6 +10,7 @@ import { Accounts } from './accounts';
 import { cannotStart } from './failure';
 import { headerOf, startRequestOf } from './launch-request';
 import type { MonitorPool } from './monitor-pool';
+import { isPortTaken } from './port';
 import { Views } from './views';
 
 /** Turns an order to start into a request to a monitor: it finds the account, and prepares the job's limits. */
@@ -31,6 +32,8 @@ export class Launcher {
     const { settings, folder, machine, clock } = this.context;
     try {
       if (!isKey(keyOf(order))) throw new Refusal('invalid', "its id is not a container's");
+      if (order.port !== undefined && (await isPortTaken(order.port)))
+        return { error: `Its gang's port ${order.port} is in use here.`, byNode: true, onlyThisJob: true };
       const account = await this.accounts.of(order.user, order.uid);
       const header = {
         ...headerOf(order, account.name, clock.now()),

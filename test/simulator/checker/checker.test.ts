@@ -221,7 +221,11 @@ const cases: [rule: string, what: string, events: { type: string }[], row?: obje
   ['leftovers', 'a container on a drained node', [node(), app(), grant(), draining, drained]],
   ['node-match', 'a command without an agent', [node(), app({ command: true }), grant()]],
   ['node-match', 'an avoided node', [node(), app({ avoid: ['n1'] }), grant()]],
-  ['node-match', 'two on a node, with onePerNode', [node(), app({ onePerNode: true }), grant(), grant({ index: 1 })]],
+  [
+    'node-match',
+    'two on a node, with onePerNode',
+    [node(), app({ onePerNode: true }), grant(), grant({ index: 1 })],
+  ],
   ['node-match', 'a missing attribute', [node(), app({ attributes: { zone: ['east'] } }), grant()]],
   [
     'node-room',

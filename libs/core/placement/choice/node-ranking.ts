@@ -52,7 +52,8 @@ export class NodeRanking {
       ...shape.devices.flatMap(({ unpinned, needs }) => (unpinned > 0 ? needs : [])),
       ...[memoryKind, vcoresKind].map((kind) => ({ kind, units: counted[kind]! })),
     ].filter(({ units }) => units > 0);
-    this.suits = (node): boolean => !avoid?.has(node.id) && isInRange(node) && !(apart && isClosedTo(apart, node));
+    this.suits = (node): boolean =>
+      !avoid?.has(node.id) && isInRange(node) && !(apart && isClosedTo(apart, node));
   }
 
   best(): Node | undefined {
