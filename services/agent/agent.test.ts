@@ -60,14 +60,14 @@ test.each([
 });
 
 test('a gang whose port is in use starts again on one that is free, and the node goes on taking work', async () => {
-  const { seq } = await rig.services.call('cluster.get', {});
-  // The submission is the next event, and the grant follows it.
+  const { seq } = await rig.services.call('app.submit', { id: 'meets', open: true }, 'alice');
+  // The task is the next event, and the grant follows it.
   const taken = gangPortFor(seq + 2);
   const server = createServer().listen(taken, '127.0.0.1').unref();
   await once(server, 'listening');
   const tasks = [{ gang: true, command: ['sh', '-c', 'echo $MASTER_PORT'] }];
-  await rig.services.call('app.submit', { id: 'meets', tasks }, 'alice');
-  await until(async () => (await rig.services.call('app.get', { id: 'meets' })).app.state === 'succeeded');
+  await rig.services.call('app.allocate', { id: 'meets', tasks }, 'alice');
+  await until(async () => (await rig.services.call('app.get', { id: 'meets' })).tasks[0]?.done === 1);
   server.close();
   const { containers } = await rig.services.call('container.list', { app: 'meets', state: 'ended' });
   expect(containers).toMatchObject([

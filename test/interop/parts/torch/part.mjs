@@ -33,12 +33,10 @@ export default async function torch({ addAgent, addUser, until }) {
   assert.equal(status, 0);
 
   const { containers } = await ann.client.call('container.list', { app: 'train', state: 'ended' });
-  assert.deepEqual(containers.map(({ attempt, node, reason }) => `${attempt} ${node} ${reason}`).sort(), [
-    '1 n1 preempted',
-    '1 n2 preempted',
-    '2 n1 exited',
-    '2 n2 exited',
-  ]);
+  const ends = containers.map(({ attempt, node, reason }) => `${attempt} ${node} ${reason}`).sort();
+  // The member that ends second is stopped with its gang.
+  assert.match(ends.join(), /^1 n1 (preempted|killed),1 n2 (preempted|killed),2 n1 exited,2 n2 exited$/);
+  assert.match(ends.join(), /preempted/);
   const last = lastStepIn(stdout);
   assert.ok(last > 1);
   assert.deepEqual(startsIn(stdout).sort(), [0, 0, last - 1, last - 1]);
