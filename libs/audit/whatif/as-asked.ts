@@ -30,6 +30,7 @@ function taskAsAsked(record: TaskRecord): HashedTask {
     // In a change, leaving it out would keep the earlier value.
     keepGoing: record.keepGoing ?? false,
     after: record.after ?? [],
+    onePerNode: record.onePerNode ?? false,
     resources: asked ?? resources,
     partition: partitionByDefault ? undefined : partition,
   };

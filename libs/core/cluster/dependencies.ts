@@ -1,4 +1,4 @@
-import type { AppResultState } from '#contracts';
+import { type AppResultState, countIndexes } from '#contracts';
 import type { App, Task } from './entities';
 import { hasEnded, hasFinished, isBlocked } from './tasks';
 
@@ -14,7 +14,7 @@ export type AwaitedFacts = Omit<Awaited, 'dependents'>;
 
 /** The containers that a task will ask for once its dependencies, and its app's, have succeeded. */
 export function countBlocked(task: Task): number {
-  return isBlocked(task) && !hasEnded(task.app) ? task.record.count : 0;
+  return isBlocked(task) && !hasEnded(task.app) ? countIndexes(task.record) : 0;
 }
 
 export function hasFailed({ failed, record }: Task): boolean {

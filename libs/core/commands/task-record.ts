@@ -123,6 +123,7 @@ export function taskRecord(
     features: spec.features ?? before?.features,
     after: spec.after ? distinct(spec.after) : before?.after,
     indexes: spec.indexes ?? before?.indexes,
+    onePerNode: (spec.onePerNode ?? before?.onePerNode) || undefined,
   } satisfies Record<keyof HashedTask | keyof TaskRecord, unknown>;
   if (record.indexes) checkIndexes(record, before, field);
   if (record.gang) checkGang(record, field);

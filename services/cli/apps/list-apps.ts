@@ -26,7 +26,7 @@ function row(app: AppView, nowMs: number): (string | number)[] {
     state,
     priority,
     running,
-    delayed ? `${pending} (+${delayed} to retry)` : pending,
+    `${pending}${delayed ? ` (+${delayed} to retry)` : ''}${app.blocked ? ` (+${app.blocked} after dependencies)` : ''}`,
     amounts(used),
     age(submittedAt, nowMs),
     runTime(app, nowMs),

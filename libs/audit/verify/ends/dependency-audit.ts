@@ -1,4 +1,4 @@
-import type { AppResultState, AppSubmitted, Event, TaskReady } from '#contracts';
+import { type AppResultState, type AppSubmitted, type Event, type TaskReady, countIndexes } from '#contracts';
 import type { DecisionAudit } from '../decision-audit';
 import type { AuditedApp } from '../grants/entries';
 import type { Ledger } from '../grants/ledger';
@@ -96,7 +96,7 @@ export class DependencyAudit implements DecisionAudit {
     const unmet = app.tasks.get(task)?.record.after?.find((name) => {
       const [record, { settled, failed }] = [app.tasks.get(name)?.record, tallyOf(app, name)];
       if (!record || (record.after && !ready.has(name))) return true;
-      return settled < record.count || failed > (record.maxFailures ?? 0);
+      return settled < countIndexes(record) || failed > (record.maxFailures ?? 0);
     });
     this.readyTasks.set(app, ready.add(task));
     return unmet && `Task ${task} of app ${id} went ahead though its dependency ${unmet} had not succeeded.`;
