@@ -2,7 +2,7 @@
 # One member of a gang that is a standalone Spark cluster. Member 0 runs the master and `spark-submit ARGUMENTS...`.
 # Every other member is a worker, and ends when the master has.
 set -eu
-: "${SPARK_SECRET:?Pass a random secret with --export SPARK_SECRET}" "${MASTER_PORT:?Name a port with --env}"
+: "${SPARK_SECRET:?Pass a random secret with --export SPARK_SECRET}" "${MASTER_PORT:?Run it with --gang}"
 
 IFS=, read -ra peers <<<"$ALLOT_PEERS"
 master=spark://${peers[0]}:$MASTER_PORT

@@ -1,7 +1,7 @@
 import type { AppState, AppSubmitted } from '#contracts';
 import type { Cluster } from '#core/cluster/cluster';
 import { dueForRetirement } from '#core/cluster/evolve/retirement';
-import type { ReplayScenario } from './scenario';
+import type { Script } from './scenario';
 
 /** How the apps that a submission names had ended, for those that a replay does not run again. */
 export function earlierResultsOf(
@@ -17,7 +17,7 @@ export function earlierResultsOf(
 export class ArchivedResults {
   private readonly results = new Map<string, AppState | undefined>();
 
-  constructor({ inputs }: ReplayScenario) {
+  constructor({ inputs }: Script) {
     for (const input of inputs) {
       if (!('spec' in input) || !input.spec.after) continue;
       for (const id of input.spec.after) if (!this.results.has(id)) this.results.set(id, undefined);

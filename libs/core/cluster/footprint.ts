@@ -33,7 +33,16 @@ export function bytesOfApp({
 }
 
 /** What a task takes beyond the fixed amount. */
-export function bytesOfTask({ name, resources, nodes, racks, avoid, attributes, after, indexes }: TaskRecord): number {
+export function bytesOfTask({
+  name,
+  resources,
+  nodes,
+  racks,
+  avoid,
+  attributes,
+  after,
+  indexes,
+}: TaskRecord): number {
   let bytes = textBytes(name) + listBytes(nodes) + listBytes(racks) + listBytes(avoid) + listBytes(after);
   if (indexes) bytes += 8 * indexes.length;
   for (const key in resources)

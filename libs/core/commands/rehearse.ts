@@ -9,7 +9,12 @@ class Accepted extends Error {
 }
 
 /** Runs a submission up to its first event, so it throws the same refusals and changes nothing. */
-export function rehearse(draft: Omit<Draft, 'emit'>, spec: HashedApp, user: string, archived: ArchivedState): Acceptance {
+export function rehearse(
+  draft: Omit<Draft, 'emit'>,
+  spec: HashedApp,
+  user: string,
+  archived: ArchivedState,
+): Acceptance {
   const emit = (): never => {
     throw new Error('A rehearsal must stop before its first event');
   };

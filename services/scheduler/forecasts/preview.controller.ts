@@ -35,17 +35,25 @@ export class PreviewController {
         if (retired) requireRepeat(spec, user, { user: retired.app.user, fingerprint: retired.fingerprint });
         const acceptance = retired
           ? repeatOf(retired.app.queue, retired.app.priority)
-          : rehearse({ state, nowMs: this.replica.nowMs, heapBytes }, spec, user, (id) => archived.get(id)?.app.state);
+          : rehearse(
+              { state, nowMs: this.replica.nowMs, heapBytes },
+              spec,
+              user,
+              (id) => archived.get(id)?.app.state,
+            );
         // The forecast's copy of the state has no archive.
         const after = spec.after?.filter((id) => !archived.has(id));
-        const isDoomed = spec.after?.some((id) => archived.has(id) && archived.get(id)!.app.state !== 'succeeded');
+        const isDoomed = spec.after?.some(
+          (id) => archived.has(id) && archived.get(id)!.app.state !== 'succeeded',
+        );
         const mayStart = !retired && !state.apps.has(spec.id) && !isDoomed;
         return { ...acceptance, seq: state.seq, mayStart, after };
       },
       { appIds: [spec.id, ...(spec.after ?? [])], user },
     );
     const asks = spec.master !== undefined || spec.tasks.some(({ count }) => count !== 0);
-    const outlook = mayStart && asks ? await this.forecasts.previewOf({ spec: { ...spec, after }, user }) : {};
+    const outlook =
+      mayStart && asks ? await this.forecasts.previewOf({ spec: { ...spec, after }, user }) : {};
     return success({ seq }, { ...placed, ...outlook }, warnings);
   }
 

@@ -1,17 +1,7 @@
 // docs/recipes/spark.md. It needs Java 17 or later.
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
-import { createServer } from 'node:net';
 import { join } from 'node:path';
-
-async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address();
-  await once(server.close(), 'close');
-  return port;
-}
 
 export default async function spark({ addAgent, addUser }) {
   const size = 'memory=4g,vcores=2,gpu=0';
@@ -20,7 +10,7 @@ export default async function spark({ addAgent, addUser }) {
   ann.env.SPARK_SECRET = randomUUID();
   // So short a job gains nothing from the optimizing compiler.
   ann.env.JAVA_TOOL_OPTIONS = '-XX:TieredStopAtLevel=1 -XX:+UseSerialGC';
-  const flags = `--id spark --gang --count 3 --memory 2g --max-runtime 10m --env MASTER_PORT=${await freePort()}`;
+  const flags = '--id spark --gang --count 3 --memory 2g --max-runtime 10m';
   const exports = ['--export', 'SPARK_SECRET', '--export', 'JAVA_TOOL_OPTIONS'];
   const output = await ann.allot(
     'run',
