@@ -10,5 +10,10 @@ export const terminal = windowSize.extend({
     .string()
     .regex(/^[\w.+-]{1,64}$/, 'must be a name such as xterm-256color')
     .optional(),
-});
-export type Terminal = z.output<typeof terminal>;
+}) satisfies z.ZodType<Terminal>;
+
+export interface Terminal {
+  rows: number;
+  columns: number;
+  type?: string;
+}

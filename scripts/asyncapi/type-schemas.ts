@@ -2,7 +2,9 @@ import { join } from 'node:path';
 import {
   type CompletedConfig,
   DEFAULT_CONFIG,
+  ObjectType,
   SchemaGenerator,
+  type SubNodeParser,
   createFormatter,
   createParser,
   createProgram,
@@ -11,6 +13,12 @@ import ts from 'typescript';
 import { allotEventSchema } from './allot-event';
 
 export type Schema = Record<string, unknown>;
+
+/** A reply may hold a body for `app.submit`. Its type comes from zod, which the generator cannot follow. */
+const appSpecParser: SubNodeParser = {
+  supportsNode: (node) => ts.isTypeReferenceNode(node) && node.pos >= 0 && node.getText() === 'AppSpec',
+  createType: () => new ObjectType('AppSpec', [], [], true),
+};
 
 /** JSON Schemas of what exists only as TypeScript types: events and replies. */
 export class TypeSchemas {
@@ -32,7 +40,7 @@ export class TypeSchemas {
     this.program = createProgram(config);
     this.generator = new SchemaGenerator(
       this.program,
-      createParser(this.program, config),
+      createParser(this.program, config, (parser) => parser.addNodeParser(appSpecParser)),
       createFormatter(config),
       config,
     );
