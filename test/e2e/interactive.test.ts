@@ -66,6 +66,15 @@ const answered = (call: string, body: object, user?: string) =>
     expect(await status).toBe(0);
   });
 
+  test('the rerun of an interactive job attaches, with the size of this window', async () => {
+    const allot = `${process.execPath} ${main}`;
+    const run = `${allot} run --scratch -t --id sized -- sh -c 'stty size; exit 3'`;
+    const line = `stty rows 31 cols 97; ${run}; stty rows 40; ${allot} rerun sized; echo status $?`;
+    const { shows, status } = start('script', ['-qec', line, '/dev/null']);
+    await shows(/31 97[^]*40 97[^]*status 3/);
+    expect(await status).toBe(0);
+  });
+
   test('exec passes any bytes, many buffers of them, and gives the exit status', async () => {
     const { app } = await rig.submit(['sleep', '600']);
     const bytes = randomBytes(1_500_000);

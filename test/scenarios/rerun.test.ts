@@ -89,7 +89,10 @@ describe('app.spec', () => {
     await finish('a', 1, 4);
     await archive();
     expect(await app('a')).toMatchObject({ state: 'failed', reason: 'released', exitCode: 5 });
-    expect(await specOf('a', false)).toEqual({ ...fields, tasks: [{ ...asked, name: 'task' }] });
+    expect(await specOf('a', false)).toEqual({
+      ...fields,
+      tasks: [{ ...asked, name: 'task', after: [], onePerNode: false }],
+    });
     await s.submit('b', await specOf('a'));
     expect(await indexesOf('b')).toEqual([1, 4]);
     await finish('b', 4);
@@ -127,6 +130,59 @@ describe('app.spec', () => {
       master: { name: 'master' },
       tasks: [{ name: 'task', indexes: [1] }],
     });
+  });
+});
+
+describe('dependencies', () => {
+  test('those that succeeded are left out, one that runs is kept, and one that did not succeed is refused', async () => {
+    for (const id of ['good', 'bad']) await s.submit(id, { tasks: [task(1)] });
+    await s.submit('a', { after: ['good', 'bad'], tasks: [task(1)] });
+    await s.submit('b', { after: ['good'], tasks: [task(1)] });
+    await finish('good');
+    expect((await specOf('a', false)).after).toEqual(['bad']);
+    await finish('bad', 0);
+    await cluster.call('app.kill', { id: 'b' });
+    const afterOf = async (after?: string[]) =>
+      (await cluster.call('app.spec', { id: 'a', after }, 'ann')).spec.after;
+    for (const step of [() => cluster.advance(1000), archive]) {
+      await step();
+      await expect(afterOf()).rejects.toMatchObject(refusal('conflict', '"bad", which failed'));
+      expect([await afterOf(['new']), await afterOf([])]).toEqual([['new'], undefined]);
+      expect((await specOf('b')).after).toBeUndefined();
+    }
+  });
+
+  test('a task that succeeded holds up no other, though what it followed runs again', async () => {
+    const tasks = [
+      task(2, 1, { name: 'first', maxFailures: 1 }),
+      task(1, 1, { name: 'second', after: ['first'] }),
+      task(1, 1, { name: 'third', after: ['second'] }),
+      task(0, 1, { name: 'join', after: ['third'] }),
+      task(1, 1, { name: 'last', after: ['join'] }),
+    ];
+    await s.submit('a', { tasks });
+    for (const failing of [[1], [], [0]]) await finish('a', ...failing);
+    await archive();
+    expect((await cluster.call('app.describe', { id: 'a' })).tasks[1]!.after).toEqual(['first']);
+    await s.submit('b', await specOf('a'));
+    const running = async () => (await live('b')).map(({ task, index }) => `${task} ${index}`);
+    expect(await running()).toEqual(['first 1', 'third 0']);
+    await finish('b');
+    expect(await running()).toEqual(['last 0']);
+  });
+
+  test('a list names the wait, and a dry run after a failed app warns and gives no outlook', async () => {
+    await s.submit('a', { tasks: [task(1)] });
+    const body = { after: ['a'], tasks: [task(1)] };
+    await s.submit('b', body);
+    expect((await cluster.call('app.list', { reasons: true })).apps[1]!.waitsFor).toBe('dependency');
+    await finish('a', 0);
+    for (const step of [() => cluster.advance(1000), archive]) {
+      await step();
+      const { warnings, estimate, noEstimate } = await cluster.call('app.preview', body, 'ann');
+      expect(warnings).toEqual([expect.stringContaining('"a" did not succeed')]);
+      expect([estimate, noEstimate]).toEqual([undefined, undefined]);
+    }
   });
 });
 

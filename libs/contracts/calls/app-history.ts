@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { limits } from '#contracts/wire';
 import { name } from '../fields';
 import type { TaskView } from '../replies';
 import type { AppSpec } from '../specs';
@@ -24,7 +25,11 @@ export const appHistoryCalls = {
   'app.spec': {
     service: 'audit',
     summary: "Gives an app's owner the body for app.submit that runs it again, or only what did not succeed.",
-    body: z.strictObject({ id: name, failed: z.boolean().optional() }),
+    body: z.strictObject({
+      id: name,
+      failed: z.boolean().optional(),
+      after: z.array(name).max(limits.appDependencies).optional(),
+    }),
     reply: replyOf<{ spec: AppSpec }>(),
     slow: true,
   },

@@ -109,6 +109,7 @@ export function submit(
   if (spec.lifetime !== undefined && lifetime !== spec.lifetime) {
     warnings.push(`lifetime: lowered to the maxLifetime of ${leaf.path}, ${lifetime} s.`);
   }
+  if (unmet) warnings.push(`after: ${quote(unmet.app)} did not succeed, so this app fails without running.`);
 
   draft.accepted?.({ queue: leaf.path, priority, warnings });
   createMissingQueues(draft, target, user);

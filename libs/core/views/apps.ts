@@ -81,8 +81,10 @@ export function hasTag(tags: string[] | undefined, tag: string | undefined): boo
 }
 
 /** As the log last had it, which costs no search of the nodes. */
-function waitsFor({ pending, gate, tasks }: App): string | undefined {
-  return pending > 0 ? (gate ?? tasks.find((task) => task.waitingReason)?.waitingReason) : undefined;
+function waitsFor(app: App): string | undefined {
+  const { pending, gate, tasks } = app;
+  if (pending > 0) return gate ?? tasks.find((task) => task.waitingReason)?.waitingReason;
+  return blockedOf(app) === undefined ? undefined : 'dependency';
 }
 
 export function listApps(state: Cluster, body: Body<'app.list'>): Answers['app.list'] {

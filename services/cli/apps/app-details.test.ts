@@ -38,6 +38,20 @@ test('of 10,000 containers, the failures come first and the rest is counted', ()
   ]);
 });
 
+test('an app and its tasks say what they wait for', () => {
+  const app = { id: 'a', name: 'a', tags: [], after: ['x', 'y'], submittedAt: at(0) } as unknown as AppView;
+  const counts = { count: 2, pending: 0, blocked: 2, running: 0, done: 0, failed: 0 };
+  const tasks = [{ name: 'train', master: false, resources: {}, after: ['prepare'], ...counts }];
+  const reasons = [{ code: 'dependency' as const, task: 'train', message: 'It waits for y.' }];
+  const lines = detailLines({ app, tasks, containers: [], reasons }, false, 0);
+  expect(lines).toContain('  After      x, y');
+  expect(lines.slice(-3)).toEqual([
+    '  After      prepare',
+    '  Indexes    2: 2 waiting',
+    '  Waiting    It waits for y.',
+  ]);
+});
+
 test('run times and exits', () => {
   const times = [42, 187, 3660, 190_800].map((seconds) => runTime({ startedAt: at(0) }, seconds * 1000));
   expect(times).toEqual(['42s', '3m07s', '1h01m', '2d05h']);

@@ -1,4 +1,4 @@
-import type { AppView, ContainerView, DescribedTask } from '#contracts';
+import type { AppView, ContainerView, DescribedTask, Reason } from '#contracts';
 import { amounts } from '../terminal/amounts';
 import { table } from '../terminal/table';
 import { exitText, runTime } from './ending-text';
@@ -9,6 +9,8 @@ export interface AppDetails {
   tasks: DescribedTask[];
   /** In the order of their last change. */
   containers: ContainerView[];
+  /** Why its tasks wait, as `app.why` gives it. */
+  reasons?: Reason[];
 }
 
 const containersShown = 50;
@@ -27,7 +29,7 @@ function fields(values: Record<string, string | undefined>): string[] {
   return Object.entries(values).flatMap(([name, value]) => (value ? [`  ${name.padEnd(11)}${value}`] : []));
 }
 
-function appLines(app: AppView, nowMs: number): string[] {
+function appLines(app: AppView, reason: Reason | undefined, nowMs: number): string[] {
   const waited = runTime({ startedAt: app.submittedAt, endedAt: app.startedAt }, nowMs);
   return [
     `App ${app.id}${app.name === app.id ? '' : ` (${app.name})`}`,
@@ -37,19 +39,27 @@ function appLines(app: AppView, nowMs: number): string[] {
       User: app.user,
       Queue: `${app.queue}, priority ${app.priority}`,
       Tags: app.tags.join(', '),
+      After: app.after?.join(', '),
       Submitted: app.submittedAt,
       Started: app.startedAt && `${app.startedAt}, after ${waited}`,
       Ended: app.endedAt,
       'Run time': app.startedAt && runTime(app, nowMs),
-      Waiting: app.pending > 0 ? `"allot why ${app.id}" says why` : undefined,
+      Waiting: reason?.message,
     }),
   ];
 }
 
-function taskLines(task: DescribedTask, hasEnded: boolean): string[] {
-  const { name, count, listed, done, failed, running, pending, delayed = 0 } = task;
+function taskLines(task: DescribedTask, reason: Reason | undefined, hasEnded: boolean): string[] {
+  const { name, count, listed, done, failed, running, pending, blocked = 0, delayed = 0 } = task;
   const unfinished = hasEnded ? (listed ?? count) - done - failed - running : 0;
-  const counts = Object.entries({ done, failed, running, waiting: pending, 'to retry': delayed, unfinished })
+  const counts = Object.entries({
+    done,
+    failed,
+    running,
+    waiting: pending + blocked,
+    'to retry': delayed,
+    unfinished,
+  })
     .filter(([, number]) => number > 0)
     .map(([word, number]) => `${number} ${word}`);
   return [
@@ -59,7 +69,9 @@ function taskLines(task: DescribedTask, hasEnded: boolean): string[] {
       Command: task.withheld ? withheldText[task.withheld] : task.command?.map(quoted).join(' '),
       Folder: task.cwd,
       Resources: amounts(task.resources),
+      After: task.after?.join(', '),
       Indexes: `${listed === undefined ? '' : `${listed} of `}${count}${counts.length > 0 ? `: ${counts.join(', ')}` : ''}`,
+      Waiting: reason?.message,
     }),
   ];
 }
@@ -102,7 +114,13 @@ export function listedContainers(containers: ContainerView[], all = false): Cont
   return containersInOrder(containers).slice(0, all ? Infinity : containersShown);
 }
 
-export function detailLines({ app, tasks, containers }: AppDetails, all: boolean, nowMs: number): string[] {
+export function detailLines(
+  { app, tasks, containers, reasons = [] }: AppDetails,
+  all: boolean,
+  nowMs: number,
+): string[] {
+  // An app with no tasks has its reason under an empty name.
+  const reasonOf = new Map(reasons.map((reason) => [reason.task, reason]));
   const head = 'CONTAINER TASK INDEX ATTEMPT NODE STATE EXIT TIME CPU PEAK-MEMORY GPU GPU-MEMORY ERROR'.split(
     ' ',
   );
@@ -120,8 +138,8 @@ export function detailLines({ app, tasks, containers }: AppDetails, all: boolean
     rows.map((row) => filled.map((column) => row[column]!)),
   );
   return [
-    ...appLines(app, nowMs),
-    ...tasks.flatMap((task) => taskLines(task, app.endedAt !== undefined)),
+    ...appLines(app, reasonOf.get(''), nowMs),
+    ...tasks.flatMap((task) => taskLines(task, reasonOf.get(task.name), app.endedAt !== undefined)),
     ...[drawn, ending].flatMap((lines) => (lines.length > 0 ? ['', ...lines] : [])),
   ];
 }

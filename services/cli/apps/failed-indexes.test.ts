@@ -12,4 +12,6 @@ test('an index is named if its last attempt failed', () => {
   expect(failed.lines('sweep')).toEqual([
     '5 indexes of task "main" failed: 2-4, 9, 17. See "allot logs sweep --index 2".',
   ]);
+  end(2, { task: 'other', exitCode: 0 });
+  expect(failed.lines('sweep')[0]).toContain('"allot logs sweep --task main --index 2"');
 });

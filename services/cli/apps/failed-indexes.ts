@@ -24,10 +24,12 @@ function rangesOf(indexes: number[]): string {
 /** The indexes of an app whose last attempt failed. */
 export class FailedIndexes {
   private readonly tasks = new Map<string, Set<number>>();
+  private readonly seen = new Set<string>();
 
   /** Takes the ended containers, oldest first. */
   take(container: ContainerView): void {
     const { task, index, reason } = container;
+    this.seen.add(task);
     if (hasFailed(container)) this.tasks.set(task, (this.tasks.get(task) ?? new Set()).add(index));
     else if (reason === 'exited' || reason === 'released') this.tasks.get(task)?.delete(index);
   }
@@ -41,7 +43,7 @@ export class FailedIndexes {
     return Object.entries(this.byTask()).map(
       ([task, indexes]) =>
         `${indexes.length} ${indexes.length > 1 ? 'indexes' : 'index'} of task "${task}" failed: ${rangesOf(indexes)}. ` +
-        `See "allot logs ${app} --index ${indexes[0]}".`,
+        `See "allot logs ${app}${this.seen.size > 1 ? ` --task ${task}` : ''} --index ${indexes[0]}".`,
     );
   }
 }

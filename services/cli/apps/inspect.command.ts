@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { replying, wholeNumber } from '../input/arguments';
+import { repeated, replying, wholeNumber } from '../input/arguments';
 import type { OutputOptions } from '../terminal/output';
 import type { RerunOptions } from './rerun';
 import type { ShowAppOptions } from './show-app';
@@ -29,6 +29,11 @@ export function addInspectCommands(program: Command): void {
     .option('--priority <number>', 'with this priority instead', wholeNumber(-Infinity))
     .option('--reservation <id>', 'in this reservation instead')
     .option('--no-reservation', 'in no reservation')
+    .option('--after <app>', 'after this app instead; may be repeated', (id, earlier?: string[] | false) =>
+      repeated(id, earlier || []),
+    )
+    .option('--no-after', 'after no app')
+    .option('--dry-run', 'check it and say when it should start, but submit nothing')
     .option('--id <id>', "the new app's id")
     .option('-f, --follow', 'stay with the app, as "allot run" does')
     .action(async (id: string, options: RerunOptions) => (await import('./rerun.js')).rerunApp(id, options));

@@ -1,4 +1,5 @@
 import { withClient } from '../connection/with-client';
+import { thisTerminal } from '../sessions/local-terminal';
 import { type OutputOptions, warn } from '../terminal/output';
 import { launch } from './launch';
 
@@ -8,17 +9,27 @@ export interface RerunOptions extends OutputOptions {
   queue?: string;
   priority?: number;
   reservation?: string | false;
+  after?: string[] | false;
   follow?: boolean;
+  dryRun?: boolean;
 }
 
 export function rerunApp(id: string, options: RerunOptions): Promise<void> {
-  const { failed, follow, json, reservation, ...overrides } = options;
+  const { failed, follow, dryRun, json, reservation, after, ...overrides } = options;
   return withClient(async (client) => {
-    const { spec, warnings } = await client.call('app.spec', { id, failed });
+    const { spec, warnings } = await client.call('app.spec', {
+      id,
+      failed,
+      after: after === false ? [] : after,
+    });
     warn(warnings);
     if (reservation !== undefined) spec.reservation = reservation || undefined;
     // A reservation names its own queue.
     if (reservation) spec.queue = undefined;
-    await launch({ ...spec, ...overrides }, { detach: !follow, json });
+    // With no client attached, an interactive job would hold its room for nobody.
+    const [first] = spec.tasks ?? [];
+    const isInteractive = Boolean(first?.stdin || first?.terminal);
+    if (first?.terminal) first.terminal = thisTerminal();
+    await launch({ ...spec, ...overrides }, { detach: !follow && !isInteractive, dryRun, json });
   });
 }

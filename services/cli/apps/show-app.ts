@@ -1,4 +1,5 @@
-import { type Client, type ContainerView, Refusal } from '#client';
+import { type AppView, type Client, type ContainerView, Refusal } from '#client';
+import type { Reason } from '#contracts';
 import { withClient } from '../connection/with-client';
 import { describeError, isExpected } from '../terminal/failures';
 import { type OutputOptions, show } from '../terminal/output';
@@ -39,11 +40,22 @@ async function measure(client: Client, container: ContainerView): Promise<void> 
   }
 }
 
+async function reasonsOf(client: Client, { id, endedAt }: AppView, warnings: string[]): Promise<Reason[]> {
+  if (endedAt !== undefined) return [];
+  try {
+    return (await client.call('app.why', { id, outlook: false })).reasons;
+  } catch (error) {
+    if (!isExpected(error)) throw error;
+    warnings.push(`What it waits for cannot be shown: ${describeError(error)}`);
+    return [];
+  }
+}
+
 export function showApp(id: string, { all = false, json }: ShowAppOptions): Promise<void> {
   return withClient(async (client) => {
     const reply = await client.call('app.get', { id });
     const warnings: string[] = [];
-    const [described, containers] = await Promise.all([
+    const [described, containers, reasons] = await Promise.all([
       // The scheduler has all but the commands and an archived app's tasks, so the rest is shown without the audit service.
       client.call('app.describe', { id }).catch((error: unknown) => {
         if (!isExpected(error)) throw error;
@@ -51,11 +63,12 @@ export function showApp(id: string, { all = false, json }: ShowAppOptions): Prom
         return reply;
       }),
       containersOf(client, id, warnings),
+      reasonsOf(client, reply.app, warnings),
     ]);
     warnings.push(...(described.warnings ?? []));
     const running = listedContainers(containers, true).filter(({ state }) => state === 'running');
     await Promise.all(running.slice(0, maxMeasured).map((container) => measure(client, container)));
-    const details = { app: reply.app, tasks: described.tasks ?? [], containers };
+    const details = { app: reply.app, tasks: described.tasks ?? [], containers, reasons };
     show({ ...reply, ...details, warnings: warnings.length > 0 ? warnings : undefined }, { json }, () =>
       detailLines(details, all, Date.now()),
     );

@@ -46,11 +46,11 @@ function useCells(job: Job): string[] {
 
 /** The user's free text is last, where a narrow window cuts first. */
 export function jobRow(job: Job, nowMs: number): (string | number)[] {
-  const { id, name, running, pending, delayed = 0, submittedAt, queue } = job.app;
+  const { id, name, running, pending, blocked = 0, delayed = 0, submittedAt, queue } = job.app;
   return [
     id,
     running,
-    pending + delayed,
+    pending + blocked + delayed,
     ...useCells(job),
     age(submittedAt, nowMs),
     queue,

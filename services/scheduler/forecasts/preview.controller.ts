@@ -43,9 +43,10 @@ export class PreviewController {
             );
         // The forecast's copy of the state has no archive.
         const after = spec.after?.filter((id) => !archived.has(id));
-        const isDoomed = spec.after?.some(
-          (id) => archived.has(id) && archived.get(id)!.app.state !== 'succeeded',
-        );
+        const isDoomed = spec.after?.some((id) => {
+          const result = (state.apps.get(id) ?? archived.get(id)?.app)?.state;
+          return result === 'failed' || result === 'killed';
+        });
         const mayStart = !retired && !state.apps.has(spec.id) && !isDoomed;
         return { ...acceptance, seq: state.seq, mayStart, after };
       },

@@ -1,4 +1,4 @@
-import { type AppSubmitted, type TaskRecord, taskAfter } from '#contracts';
+import { type AppState, type AppSubmitted, type TaskRecord, taskAfter } from '#contracts';
 import { grantPosition, noSuchApp } from '#core/cluster/lookup';
 import type { History } from '../history';
 
@@ -41,6 +41,15 @@ export async function readApp(history: History, id: string): Promise<LoggedApp> 
   }
   if (!app) throw noSuchApp(id);
   return app;
+}
+
+/** Of an app that the log has: in memory, or else archived. */
+export async function readState(history: History, id: string): Promise<AppState> {
+  const held = history.present.apps.get(id);
+  if (held) return held.state;
+  for await (const event of history.events({ app: id, type: ['app.ended'] }))
+    if (event.type === 'app.ended' && event.app === id) return event.state;
+  throw noSuchApp(id);
 }
 
 export interface Outcomes {

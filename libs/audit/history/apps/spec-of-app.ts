@@ -1,4 +1,11 @@
-import { type AppSpec, type Body, type TaskRecord, type TaskSpec, countIndexes } from '#contracts';
+import {
+  type AppSpec,
+  type AppSubmitted,
+  type Body,
+  type TaskRecord,
+  type TaskSpec,
+  countIndexes,
+} from '#contracts';
 import { Refusal, limits, quote } from '#contracts/wire';
 import type { HashedTask } from '#core/commands/task-record';
 import { bytesOf } from '#core/views/page';
@@ -6,10 +13,10 @@ import { success } from '#core/views/success';
 import type { AsyncReply } from '#runtime/replica/async-reply';
 import { appAsAsked } from '../../whatif/as-asked';
 import type { History } from '../history';
-import { type LoggedApp, readApp, readOutcomes } from './logged-app';
+import { type LoggedApp, readApp, readOutcomes, readState } from './logged-app';
 import { type PayloadReader, payloadReader } from './read-payload';
 
-/** A gang runs whole or not at all. A task with nothing left stays, with a count of 0, since others may name it. */
+/** A gang runs whole or not at all. A task with nothing left stays for others to name, with a count of 0 and nothing to wait for. */
 function withoutDone(record: TaskRecord, done: Set<number>): TaskRecord {
   const left: number[] = [];
   if (done.size === 0) return record;
@@ -19,7 +26,7 @@ function withoutDone(record: TaskRecord, done: Set<number>): TaskRecord {
     const message = `Task ${quote(record.name)} has more than ${limits.listedIndexes} indexes left, which is the most that a task may list; run all of it again.`;
     throw new Refusal('invalid', message);
   }
-  if (left.length === 0) return { ...record, count: 0, indexes: undefined };
+  if (left.length === 0) return { ...record, count: 0, indexes: undefined, after: undefined };
   return record.gang ? record : { ...record, indexes: left };
 }
 
@@ -39,6 +46,21 @@ async function tasksToRun(history: History, app: LoggedApp, onlyFailed: boolean)
   throw new Refusal('conflict', `Every index of app ${quote(id)} succeeded, so none is left to run again.`);
 }
 
+/** The dependencies that have yet to end. With one that did not succeed, the new app could only fail. */
+async function appsToAwait(history: History, { app: id, after = [] }: AppSubmitted): Promise<string[]> {
+  const left: string[] = [];
+  for (const other of after) {
+    history.checkTime();
+    const state = await readState(history, other);
+    if (state === 'pending' || state === 'running') left.push(other);
+    else if (state !== 'succeeded') {
+      const message = `App ${quote(id)} depends on ${quote(other)}, which ${state === 'killed' ? 'was killed' : state}, so it would fail at once. Run that one again and give its new id with --after, or give --no-after.`;
+      throw new Refusal('conflict', message);
+    }
+  }
+  return left;
+}
+
 async function withPayload(task: HashedTask, read: PayloadReader, id: string): Promise<TaskSpec> {
   const { command: _command, features: _features, payload: hash, ...open } = task;
   const payload = hash === undefined ? {} : await read(hash);
@@ -52,10 +74,10 @@ async function withPayload(task: HashedTask, read: PayloadReader, id: string): P
   );
 }
 
-/** The request that runs an app again. It has every field that the app was asked with, but for its id. */
+/** The request that runs an app again. It has every field that the app was asked with, but for its id and `after`. */
 export async function specOfApp(
   history: History,
-  { id, failed = false }: Body<'app.spec'>,
+  { id, failed = false, after: named }: Body<'app.spec'>,
   user: string,
 ): AsyncReply<'app.spec'> {
   const app = await readApp(history, id);
@@ -65,7 +87,9 @@ export async function specOfApp(
       'forbidden',
       `App ${quote(id)} belongs to ${quote(submission.by)}; only they may run it again.`,
     );
-  const asked = appAsAsked({ ...submission, tasks: await tasksToRun(history, app, failed) });
+  const records = await tasksToRun(history, app, failed);
+  const after = named ?? (await appsToAwait(history, submission));
+  const asked = appAsAsked({ ...submission, tasks: records, after: after.length > 0 ? after : undefined });
   const { id: _id, fingerprint: _fingerprint, master, tasks, ...fields } = asked;
   const read = await payloadReader(history, id);
   const spec: AppSpec = { ...fields, master: master && (await withPayload(master, read, id)), tasks: [] };
