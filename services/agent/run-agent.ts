@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { NatsConnection } from 'nats';
 import type { Heartbeat, Report, ReportAnswer } from '#contracts';
 import { Refusal, limits, quote } from '#contracts/wire';
-import { untilStopped } from '#os/signals';
+import { untilStopped, wasInterrupted } from '#os/signals';
 import { connectNats } from '#runtime/nats/connect';
 import { watchfulPingMs } from '#runtime/nats/nats-bus';
 import { holderOfUrl } from '#runtime/nats/url';
@@ -117,7 +117,7 @@ async function serve(
       logger.info({ node, resources, attributes, enforces, folder: settings.folder }, 'Joined the cluster');
       await Promise.race([agent.serve(), stopped]);
     }
-    await (signal.reason === 'SIGINT' ? agent.endJobs() : agent.detach());
+    await (wasInterrupted(signal) ? agent.endJobs() : agent.detach());
   } finally {
     agent.stop();
     jobs.close();

@@ -75,6 +75,19 @@ const answered = (call: string, body: object, user?: string) =>
     expect(await status).toBe(0);
   });
 
+  test.each([
+    ['runs', 'echo begun; exec sleep 600', [], /begun/],
+    ['waits', 'true', ['--attribute', 'model=none'], /no-matching-node/],
+  ])('Ctrl-C kills an app that %s, and is not called a fault', async (id, line, options, ready) => {
+    const run = `exec ${process.execPath} ${main} run --scratch --id ${id} ${options.join(' ')} -- sh -c '${line}'`;
+    const { stdin, shows, output, status } = start('script', ['-qec', run, '/dev/null']);
+    await shows(ready);
+    stdin.write('\x03');
+    expect(await status).toBe(130);
+    expect(output().toString()).not.toMatch(/a fault|Unhandled/);
+    expect((await answered('app.get', { id })).app.state).toBe('killed');
+  });
+
   test('exec passes any bytes, many buffers of them, and gives the exit status', async () => {
     const { app } = await rig.submit(['sleep', '600']);
     const bytes = randomBytes(1_500_000);

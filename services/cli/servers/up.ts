@@ -6,7 +6,7 @@ import { homeFolder } from '#client/home/folder';
 import { translate } from '#config/translate';
 import type { Answers, ConfigurationFile, Success } from '#contracts';
 import { type Failure, Refusal, serviceNames, subjects } from '#contracts/wire';
-import { stopSignal, untilStopped } from '#os/signals';
+import { stopSignal, untilStopped, wasInterrupted } from '#os/signals';
 import { connectNats } from '#runtime/nats/connect';
 import { migrate } from '#runtime/postgres/migrate';
 import { agentAnswers } from '../../agent/cluster-link';
@@ -139,7 +139,7 @@ export async function up(options: UpOptions): Promise<void> {
       );
     if (options.welcome && node) await welcome(stack.connection, signal);
     await untilStopped(signal);
-    await stack.stop(signal.reason === 'SIGINT' ? 'SIGINT' : 'SIGTERM');
+    await stack.stop(wasInterrupted(signal) ? 'SIGINT' : 'SIGTERM');
   } catch (error) {
     if (!signal.aborted || (error !== signal.reason && !isExpected(error))) throw error;
   }
