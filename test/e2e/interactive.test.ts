@@ -66,6 +66,28 @@ const answered = (call: string, body: object, user?: string) =>
     expect(await status).toBe(0);
   });
 
+  test('the rerun of an interactive job attaches, with the size of this window', async () => {
+    const allot = `${process.execPath} ${main}`;
+    const run = `${allot} run --scratch -t --id sized -- sh -c 'stty size; exit 3'`;
+    const line = `stty rows 31 cols 97; ${run}; stty rows 40; ${allot} rerun sized; echo status $?`;
+    const { shows, status } = start('script', ['-qec', line, '/dev/null']);
+    await shows(/31 97[^]*40 97[^]*status 3/);
+    expect(await status).toBe(0);
+  });
+
+  test.each([
+    ['runs', 'echo begun; exec sleep 600', [], /begun/],
+    ['waits', 'true', ['--attribute', 'model=none'], /no-matching-node/],
+  ])('Ctrl-C kills an app that %s, and is not called a fault', async (id, line, options, ready) => {
+    const run = `exec ${process.execPath} ${main} run --scratch --id ${id} ${options.join(' ')} -- sh -c '${line}'`;
+    const { stdin, shows, output, status } = start('script', ['-qec', run, '/dev/null']);
+    await shows(ready);
+    stdin.write('\x03');
+    expect(await status).toBe(130);
+    expect(output().toString()).not.toMatch(/a fault|Unhandled/);
+    expect((await answered('app.get', { id })).app.state).toBe('killed');
+  });
+
   test('exec passes any bytes, many buffers of them, and gives the exit status', async () => {
     const { app } = await rig.submit(['sleep', '600']);
     const bytes = randomBytes(1_500_000);
