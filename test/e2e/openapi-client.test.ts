@@ -39,7 +39,7 @@ afterAll(async () => {
 });
 
 test("the document needs no token, and its server keeps a proxy's prefix", async () => {
-  const { servers } = (await (await fetch(`${base}/api/openapi.json`)).json()) as any;
+  const { servers } = await (await fetch(`${base}/api/openapi.json`)).json();
   const server = new URL(servers[0].url, 'https://example.com/allot/api/openapi.json');
   expect(server.href).toBe('https://example.com/allot/');
 });

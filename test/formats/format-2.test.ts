@@ -42,7 +42,12 @@ test('each type of event is in a sample', () => {
 test('it gives nodes that are lost, paused and silent', () => {
   expect(state.config.agentExpiry).toBe(20);
   expect(listNodes(state, everything).nodes.slice(0, 3)).toMatchObject([
-    { id: 'gpu-1', state: 'lost', features: ['cwd', 'output', 'stats'], enforces: { memory: 'cgroup' } },
+    {
+      id: 'gpu-1',
+      state: 'lost',
+      features: ['cwd', 'output', 'stats', 'stdin', 'terminal', 'exec'],
+      enforces: { memory: 'cgroup' },
+    },
     { id: 'gpu-2', state: 'running', accepting: false, problem: 'Its health check fails.', runsFor: ['ann'] },
     { id: 'gpu-3', state: 'silent', accepting: true, runsFor: [] },
   ]);

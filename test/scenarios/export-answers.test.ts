@@ -47,7 +47,7 @@ function questionsAbout(cluster: VirtualCluster): Question[] {
     .map(({ container }) => ({ container }));
   const reads = pastCalls.flatMap((call) =>
     call === 'app.get' || call === 'app.why'
-      ? apps.map((id) => ({ call, with: { id } as object }))
+      ? apps.map((id) => ({ call, with: { id } }))
       : { call, with: call === 'cluster.get' ? { digest: true } : {} },
   );
   const asking = (call: AuditCall, bodies: object[]) => bodies.map((body): Question => [call, body]);

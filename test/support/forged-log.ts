@@ -69,7 +69,7 @@ export function booked(
   from: number,
   to: number,
   memory: number,
-  { definition = {}, ...more } = {} as Record<string, unknown>,
+  { definition = {}, ...more }: Record<string, unknown> = {},
 ): object {
   const [arrivalMs, deadlineMs, resources] = [startMs + from * 1000, startMs + to * 1000, { memory }];
   return {

@@ -2,7 +2,6 @@ import fc from 'fast-check';
 import { builtInConfiguration } from '#contracts';
 import { snapshotFormat, snapshotOf } from '#core/cluster/snapshot';
 import { endOf, genesis } from '#runtime/replica/chain';
-import type { Commit } from '#runtime/replica/ports';
 import { perform, randomSteps } from '../../../test/simulator/random-steps';
 import { VirtualCluster } from '../../../test/simulator/virtual-cluster';
 import { commitAfter } from '../../../test/support/log-samples';

@@ -200,7 +200,10 @@ describe('a shutdown', () => {
     ['hangs', () => new Promise(() => undefined), 'unfinished after 50 ms'],
   ])('leaves an event whose handler %s for the next start', async (_, handle, line) => {
     let isCalled = false;
-    const stuck = on('app.ended', () => (isCalled = true) && handle());
+    const stuck = on('app.ended', () => {
+      isCalled = true;
+      return handle();
+    });
     const app = await start([stuck], { firstPauseMs: 1e6, maxPauseMs: 1e6, shutdownTimeoutMs: 50 });
     const id = await ended();
     await until(() => isCalled);

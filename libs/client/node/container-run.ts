@@ -11,8 +11,7 @@ export const messageOf = (error: unknown): string => (error instanceof Error ? e
 
 /** One end that the scheduler refuses would hold back every other in its report, so each is checked here. */
 function exitOf(result: Exit | number | void): Exit {
-  const { exitCode, error, usage } =
-    typeof result === 'number' ? { exitCode: result } : ((result ?? {}) as Exit);
+  const { exitCode, error, usage } = typeof result === 'number' ? { exitCode: result } : (result ?? {});
   if (exitCode !== undefined && exitCode !== (exitCode | 0))
     throw new Error(`The node service gave the exit code ${exitCode}, which is no 32-bit whole number.`);
   const text = error === undefined ? undefined : messageOf(error).slice(0, limits.textLength);

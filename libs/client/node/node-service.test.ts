@@ -123,7 +123,7 @@ test('work is found though every wake is lost', async () => {
 });
 
 test('a node that was lost stops its strays before it starts anything', async () => {
-  let hang: Promise<void> | undefined;
+  let hang = Promise.resolve();
   const [back, cleanup] = [gate(), gate()];
   const describe = async () => (await hang, {});
   const stop = ({ id }: StartOrder) => cleanup.opened.then(() => exit(id));

@@ -1,7 +1,7 @@
 import { Controller } from '@nestjs/common';
 import type { Body, ContainerView, OutputRequest, SessionAnswer, SessionRequest } from '#contracts';
 import { type Failure, Refusal, quote, subjects } from '#contracts/wire';
-import { containerForSession, containerToEnter } from '#core/commands/sessions';
+import { containerForSession, containerToEnter } from '#core/views/sessions';
 import { success } from '#core/views/success';
 import { OnCall } from '#runtime/nest/decorators';
 import type { AsyncReply } from '#runtime/replica/async-reply';

@@ -29,7 +29,7 @@ export async function eventStory(sources: Sources, last: LoggedEvent): Promise<C
   const versions = new Set<number>();
   let event: LoggedEvent | undefined = last;
   for (let steps = 0; event && steps < limits.storyCauses; steps++) {
-    const named: Named = event as Named;
+    const named: Named = event;
     const about = listed(subjectFields.flatMap((field) => (named[field] ? `${field} ${named[field]}` : [])));
     const origin = named.cause ? `, because of event ${named.cause}` : named.by ? `, by ${named.by}` : '';
     chapter.add(event, `Event ${event.seq} was ${event.type}${about && `, of ${about}`}${origin}.`);

@@ -3,7 +3,7 @@ import { Refusal, quote } from '#contracts/wire';
 import type { Cluster } from '#core/cluster/cluster';
 import { findContainer } from '#core/cluster/lookup';
 import { isAdmin } from '#core/cluster/people';
-import { containerView } from '#core/views/containers';
+import { containerView } from './containers';
 
 /**
  * The container whose sessions a user asks for. A session acts as the job's account, so administering its queue is not
