@@ -83,7 +83,8 @@ export class ExportHistory {
   ask<Call extends AuditCall>(call: Call, request: unknown): AsyncReply<Call> {
     const reply = this.turn.then(async () => {
       const body = parse(calls[call].body, request) as Body<Call>;
-      const past = this.checkBounds(body);
+      const bounds: object = body;
+      const past = this.checkBounds(bounds);
       const answer = await answerAsIndexed(this.history, call, body, reader);
       return past ? { ...answer, warnings: [...(answer.warnings ?? []), past] } : answer;
     });

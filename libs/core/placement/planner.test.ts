@@ -20,6 +20,11 @@ const planned = new Set([
   'room.released',
 ]);
 
+/** An app gets past its dependencies by `Dependents`, and past every other gate by the planner. */
+const isPlanned = (state: Cluster, event: Event) =>
+  planned.has(event.type) &&
+  !(event.type === 'app.admitted' && state.apps.get(event.app)!.gate === 'dependency');
+
 /** An acceptance is followed by its warnings, the holds that yield to it, and last its own room. */
 function lengthOfAcceptance(state: Cluster, events: Event[]) {
   const isItsRoom = ({ type, cause }: Event & { cause?: number }) =>
@@ -37,7 +42,7 @@ function decideAgain(state: Cluster, events: Event[], nowMs: number) {
   while (events.length > 0) {
     for (let left = lengthOfAcceptance(state, events); left > 0; left--) emit(events[0]!);
     if (events.length === 0 || events[0]!.type === 'preemption.accepted') continue;
-    const step = planned.has(events[0]!.type) && new Planner(state).next(nowMs);
+    const step = isPlanned(state, events[0]!) && new Planner(state).next(nowMs);
     if (step) applyStep({ state, nowMs, emit }, step);
     else if (step === false) emit(events[0]!);
     else throw new Error(`A fresh planner does nothing at ${state.seq + 1}: ${JSON.stringify(events[0])}`);
