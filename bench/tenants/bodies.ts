@@ -39,15 +39,15 @@ export function* bodiesOf(
   const isValid = (body: unknown): boolean => calls[call].body.safeParse(body).success;
   const shape: Shape = { size: 1, choice: 0, place: 0, known, inSeconds };
 
+  const base = call === 'app.submit' ? { queue } : call === 'session.write' ? { from: 0 } : {};
   const parts = variants.flatMap(({ make }) => {
     for (let choice = 0; choice < choices; choice++)
-      if (isValid(make({ ...shape, choice })))
+      if (isValid(merge(base, make({ ...shape, choice }))))
         return [(size: number): unknown => make({ ...shape, choice, size })];
     return [];
   });
   if (parts.length === 0) return;
 
-  const base = call === 'app.submit' ? { queue } : {};
   const bodies: unknown[] = [];
   let last = '';
   // A short text does not grow with the first few sizes.

@@ -60,7 +60,8 @@ function plain(schema: Schema, field: string, shape: Shape): unknown {
   return Object.fromEntries(needed.map(([name, inner]) => [name, plain(inner, name, shape)]));
 }
 
-function textOf({ maxLength = Infinity }: Schema, { size, choice, place }: Shape): string {
+function textOf({ maxLength = Infinity, format }: Schema, { size, choice, place }: Shape): string {
+  if (format === 'base64') return 'AAAA'.repeat(Math.ceil(Math.min(maxLength, size) / 4));
   const filler = fillers[choice % fillers.length]!;
   return `${filler}${place}`.padEnd(Math.min(maxLength, size), filler);
 }
