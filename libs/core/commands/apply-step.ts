@@ -7,6 +7,7 @@ import type { App, Hold, LimitHold, Queue, Task } from '#core/cluster/entities';
 
 import type { Reservation, ReservedRoom } from '#core/cluster/reservations';
 import { nextAttempt } from '#core/cluster/tasks';
+import { hasParallelLimit } from '#core/placement/rules/parallel-limit';
 import { gangPortFor } from '#core/placement/gang-port';
 import { type TaskLimit, guaranteeToHold } from '#core/placement/rules/limit-hold';
 import { overTotal } from '#core/placement/rules/queue-max';
@@ -135,9 +136,19 @@ function releaseRooms(draft: Draft, rooms: ReservedRoom[], reason: 'used' | 'unw
 }
 
 /** The gate that an app waits at after the limits on parallel apps, if any. */
-export function masterGate({ config }: Cluster, leaf: QueueSettings, hasMaster: boolean): Gate | undefined {
+function masterGate({ config }: Cluster, leaf: QueueSettings, hasMaster: boolean): Gate | undefined {
   const limited = leaf.masterLimit !== undefined || leaf.written.partitions !== undefined;
   return hasMaster && limited && config.masterLimitOf === 'reach' ? 'master-limit' : undefined;
+}
+
+/** The gate that an app waits at first, once it waits for no other app. */
+export function firstGate(
+  state: Cluster,
+  leaf: QueueSettings,
+  user: string,
+  hasMaster: boolean,
+): Gate | undefined {
+  return hasParallelLimit(state.config, leaf, user) ? 'app-limit' : masterGate(state, leaf, hasMaster);
 }
 
 function admit(draft: Draft, app: App): void {

@@ -4,9 +4,8 @@ import { type Awaited, tasksToUnblock } from '#core/cluster/dependencies';
 import type { Draft } from '#core/cluster/draft';
 import type { App, Task } from '#core/cluster/entities';
 import type { Watcher } from '#core/cluster/watcher';
-import { hasParallelLimit } from '#core/placement/rules/parallel-limit';
 import { failDependent } from './app-dependencies';
-import { masterGate } from './apply-step';
+import { firstGate } from './apply-step';
 import { endAppIfDone } from './end-app';
 
 /**
@@ -57,7 +56,6 @@ export class Dependents implements Watcher {
 }
 
 function settle(draft: Draft, app: App): void {
-  const { state } = draft;
   let cause = 0;
   for (const { app: id, ending } of app.awaits!) {
     if (ending && ending.state !== 'succeeded')
@@ -65,10 +63,7 @@ function settle(draft: Draft, app: App): void {
     cause = Math.max(cause, ending?.seq ?? Infinity);
   }
   if (cause === Infinity) return;
-  const leaf = app.queue!.settings;
-  const gate = hasParallelLimit(state.config, leaf, app.user)
-    ? 'app-limit'
-    : masterGate(state, leaf, app.master !== undefined);
+  const gate = firstGate(draft.state, app.queue!.settings, app.user, app.master !== undefined);
   endAppIfDone(draft, app, draft.emit({ type: 'app.admitted', cause, app: app.id, gate }));
 }
 

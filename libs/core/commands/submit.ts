@@ -4,12 +4,11 @@ import type { Cluster } from '#core/cluster/cluster';
 import type { Draft } from '#core/cluster/draft';
 import type { App } from '#core/cluster/entities';
 import { bytesOfApp } from '#core/cluster/footprint';
-import { hasParallelLimit } from '#core/placement/rules/parallel-limit';
 import type { QueueSettings } from '#core/queues/tree';
 import { admitTasks } from './admit-tasks';
 import { type ArchivedState, dependenciesOf, failDependent } from './app-dependencies';
 import { lifetimeIn, requireQueueAccepts, requireRoomForUser } from './app-limits';
-import { masterGate } from './apply-step';
+import { firstGate } from './apply-step';
 import { endAppIfDone } from './end-app';
 import { chooseQueue } from './mappings';
 import { choosePriority, workflowOf } from './priority';
@@ -121,12 +120,7 @@ export function submit(
     askedQueue: spec.queue,
     queue: leaf.path,
     mapping: target.mapping,
-    gate:
-      (awaits ?? unmet)
-        ? 'dependency'
-        : hasParallelLimit(state.config, leaf, user)
-          ? 'app-limit'
-          : masterGate(state, leaf, master !== undefined),
+    gate: (awaits ?? unmet) ? 'dependency' : firstGate(state, leaf, user, master !== undefined),
     reservation: spec.reservation,
     askedLifetime: spec.lifetime,
     lifetime,

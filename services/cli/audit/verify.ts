@@ -1,6 +1,5 @@
+import { commitsIn } from '#audit/offline/checked-export';
 import type { Judge } from '#audit/verify/decision-judge';
-import { readExport } from '#audit/verify/export-file';
-import { commitsOfExport } from '#audit/verify/export-lines';
 import { withJudgeThread } from '#audit/verify/judge-thread';
 import { type Verification, type VerifyOptions, verify } from '#audit/verify/verify';
 import { verifyDatabase } from '#audit/verify/verify-database';
@@ -14,12 +13,7 @@ export interface VerifyLogOptions extends Pick<VerifyOptions, 'at' | 'anchor'>, 
 }
 
 function verification({ file, at, anchor }: VerifyLogOptions, judge: Judge): Promise<Verification> {
-  if (file !== undefined)
-    return verify(withProgress(file === '-' ? commitsOfExport(process.stdin) : readExport(file)), {
-      at,
-      anchor,
-      judge,
-    });
+  if (file !== undefined) return verify(withProgress(commitsIn(file)), { at, anchor, judge });
   return verifyDatabase(requireDatabaseUrl(), { at, anchor, judge }, withProgress);
 }
 
