@@ -116,6 +116,26 @@ await cluster.call(
   'ann',
 );
 
+// A job whose GPU is measured. It is warned as idle, works again, and is then stopped as idle.
+await cluster.configure(
+  '{nodeExpiry: 5s, agentExpiry: 20s, queues: {default: {idleGpuTimeout: 10m}, booked: {reservable: true}}}',
+);
+await submit('forgotten', { resources: { gpu: 1 } });
+const [forgotten] = (await cluster.call('container.list', { app: 'forgotten' })).containers;
+const gpuTime = { meter: 1, measured: 0, used: 30 };
+for (const idle of [300, 0, 300, 600]) {
+  await cluster.advance(300_000);
+  gpuTime.measured += 290;
+  await cluster.report('gpu-1', {
+    running: [forgotten.id],
+    gpuUse: [{ id: forgotten.id, ...gpuTime, idle }],
+  });
+}
+await cluster.advance(2000);
+await cluster.report('gpu-1', {
+  finished: [{ id: forgotten.id, exitCode: 143, gpuTime: { ...gpuTime, measured: gpuTime.measured + 2 } }],
+});
+
 // A job that its nodes fail: one reboots, and then falls silent, comes back and is lost.
 await submit('unlucky', { caller: { cwd: '/home/ann', env: { PATH: '/home/ann/bin' } } });
 await cluster.heartbeat('gpu-1', { ...agent, boot: 'second' });

@@ -20,6 +20,8 @@ export interface UsageRow {
   name: string;
   /** Amounts times hours: memory is in MiB-hours. */
   hours: Amounts;
+  /** `held` is `hours.gpu`, and the sum of the other three. Absent if no GPU was held. */
+  gpuHours?: { held: number; used: number; unused: number; unmeasured: number };
   /** Seconds from submission to the first container, of the apps that got it in the period. */
   waits: { count: number; mean: number; max: number };
   /** Those that ended so in the period, and their whole runs. */

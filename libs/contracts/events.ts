@@ -2,6 +2,7 @@ import type { Configuration, ConfigurationChange, SourceKind } from './configura
 import type { CredentialEvent } from './credential-events';
 import type { AppDependencies, TaskReady } from './dependency-events';
 import type { Amounts } from './fields';
+import type { GpuEvent, GpuTime } from './gpu-events';
 import type { NodeEvent } from './node-events';
 import type { PreemptionEvent } from './preemption-events';
 import type { AppState, EndReason, Usage, WhyCode } from './replies';
@@ -269,6 +270,7 @@ export type ContainerEnded = Origin & {
   exitCode?: number;
   error?: string;
   usage?: Usage;
+  gpuTime?: GpuTime;
   /** Its node went down under it, as against being drained, removed or stopped. */
   nodeDied?: true;
   /** With the reason `preempted`: the user who handed it back, or the node that reported its end. Absent in format 1. */
@@ -381,6 +383,7 @@ export type Event =
   | ContainerStopping
   | ContainerStuck
   | ContainerEntered
+  | GpuEvent
   | ContainerEnded
   | RetryDue
   | AppPaused

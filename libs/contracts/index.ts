@@ -123,6 +123,9 @@ export type {
   RejectionReason,
   ShareSummary,
 } from './preemption-events';
+export type { ContainerCleared, ContainerIdle, GpuTime, GpusMeasured } from './gpu-events';
+export type { GpuCount, GpuReport } from './node-messages';
+export type { IdleWarning } from './replies';
 export type { PreemptionRules } from './preemption-rules';
 export {
   type AllotEvent,

@@ -45,6 +45,19 @@ const usage = z.object({
   runSeconds: measured.optional(),
 });
 
+/** Seconds, summed since the node began to measure the container. A count that begins again has a higher `meter`. */
+const gpuCount = z.object({ meter: z.int().min(0), measured, used: measured });
+export type GpuCount = z.output<typeof gpuCount>;
+
+const gpuReport = gpuCount.extend({
+  id: label,
+  /** Seconds for which all its GPUs have been seen idle, since any was last used or could not be read. */
+  idle: measured,
+  /** Their use is not known now. */
+  unread: z.boolean().optional(),
+});
+export type GpuReport = z.output<typeof gpuReport>;
+
 const finished = z.object({
   id: label,
   exitCode: exitCode.optional(),
@@ -70,11 +83,14 @@ const finished = z.object({
   /** With `node-lost`: the machine went down under it. */
   nodeDied: z.boolean().optional(),
   usage: usage.optional().catch(undefined),
+  gpuTime: gpuCount.optional().catch(undefined),
 });
 
 export const report = z.object({
   running: z.array(label).default([]),
   finished: z.array(finished).default([]),
+  /** For each running container that has GPUs. */
+  gpuUse: z.array(gpuReport).optional().catch(undefined),
   /**
    * The node reports every container that it is told to stop as finished, even one that it never started. Otherwise one
    * that the report leaves out counts as stopped, which is wrong if the report was delayed.

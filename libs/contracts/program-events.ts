@@ -24,6 +24,8 @@ export const eventScopes = {
   'container.stopping': 'app',
   'container.stuck': 'app',
   'container.entered': 'app',
+  'container.idle': 'app',
+  'container.cleared': 'app',
   'container.ended': 'app',
   'reservation.created': 'reservation',
   'reservation.updated': 'reservation',
@@ -49,6 +51,8 @@ export const eventScopes = {
   'preemption.accepted': 'auditors',
   'preemption.rejected': 'auditors',
   'preemption.withdrawn': 'auditors',
+  // It names the containers of all users on its node.
+  'gpus.measured': 'auditors',
   'credential.issued': 'auditors',
   'credential.revoked': 'auditors',
   'history.retired': 'auditors',

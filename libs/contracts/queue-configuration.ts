@@ -100,6 +100,8 @@ export interface InheritedSettings {
   maxLifetime?: number;
   /** Zero, the default, is `maxLifetime`. */
   defaultLifetime?: number;
+  /** A command whose GPUs are idle for this long fails. Zero, the default, is never. */
+  idleGpuTimeout?: number;
   /** The named partitions that it may ask for; `*` is all, and the default. */
   allowedPartitions?: string[];
   /** For tasks that name none. */

@@ -5,7 +5,7 @@ import type { Terminal } from './terminal';
 export type AppState = 'pending' | 'running' | 'succeeded' | 'failed' | 'killed';
 export type ContainerState = 'running' | 'stopping' | 'ended';
 export type EndReason =
-  'exited' | 'released' | 'killed' | 'preempted' | 'node-lost' | 'timeout' | 'out-of-memory';
+  'exited' | 'released' | 'killed' | 'preempted' | 'node-lost' | 'timeout' | 'out-of-memory' | 'idle-gpu';
 export type NodeState = 'running' | 'silent' | 'unhealthy' | 'draining' | 'drained' | 'lost';
 
 export type WhyCode =
@@ -115,6 +115,8 @@ export interface ContainerView {
   startedAt: string;
   /** Set while it is warned: when it will be taken. */
   preemptAt?: string;
+  /** Set while it is warned that its GPUs are idle: since when, and the earliest that it is stopped for that. */
+  idle?: { since: string; stopAt: string };
   /** Set while it is `stopping`, and its node is overdue in confirming that. */
   stuckSince?: string;
   endedAt?: string;
@@ -225,6 +227,12 @@ export interface Reason {
   behind?: string;
 }
 
+export interface IdleWarning {
+  container: string;
+  stopAt: string;
+  message: string;
+}
+
 /** What a task keeps out of the log. */
 export interface Payload {
   command?: string[];
@@ -267,6 +275,8 @@ export interface ReportAnswer {
   stop: string[];
   /** Those of `stop` whose room the scheduler counts as free. Start nothing until they are gone. */
   stray: string[];
+  /** A container here is warned that its GPUs are idle: read them as often as can be, so that no short use is missed. */
+  watchGpus?: true;
   /** For a report with `asksBoot`: the `boot` of the node's last heartbeat. */
   boot?: string;
   /** Set when not everything fitted into the message: report again. */

@@ -118,7 +118,7 @@ function eventExchanges(): Exchange[] {
       tag: 'event',
       payload: publishedEvent(false),
       address: subjects.event('{noun}.{verb}', '{owner}'),
-      description: `For its owner and auditors: each \`app.*\`, \`reservation.*\` and \`container.warned\` event, ${delivery}`,
+      description: `For its owner and auditors: each \`app.*\`, \`reservation.*\`, \`container.warned\`, \`container.idle\` and \`container.cleared\` event, ${delivery}`,
     },
     {
       name: 'cluster-event',

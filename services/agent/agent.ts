@@ -1,5 +1,5 @@
 import { WakeSignal } from '#client/node/wake-signal';
-import type { Heartbeat, ReportAnswer, Success } from '#contracts';
+import type { GpuReport, Heartbeat, ReportAnswer, Success } from '#contracts';
 import { type Failure, Refusal } from '#contracts/wire';
 import type { Clock } from '#runtime/replica/ports';
 import { type Action, JobTable } from './decisions/job-table';
@@ -16,6 +16,9 @@ export interface AgentPorts {
   /** The node as it is now, with `accepting: false` while it cannot start jobs. */
   describe(): Heartbeat;
   perform(action: Action): void;
+  /** What it has measured of the running jobs' GPUs. */
+  gpuUse?(): GpuReport[] | undefined;
+  watchGpus?(isOn: boolean): void;
 }
 
 const heartbeatMs = 1000;
@@ -185,8 +188,10 @@ export class Agent {
   private async exchange(): Promise<boolean> {
     if (this.phase === 'serving' && this.takesLessThanTold()) await this.beat(heartbeatMs);
     const [report, wasServing] = [this.jobs.report(), this.phase === 'serving'];
-    const reply = await this.ports.send<ReportAnswer>('report', { ...report, skipsLeases: true }, patienceMs);
+    const body = { ...report, skipsLeases: true, gpuUse: this.ports.gpuUse?.() };
+    const reply = await this.ports.send<ReportAnswer>('report', body, patienceMs);
     if (!reply.ok || this.phase === 'stopped') return false;
+    this.ports.watchGpus?.(reply.watchGpus === true);
     const { accepting, problem = '' } = this.heartbeat();
     // Before the heartbeat, an order may be for a container of the last boot.
     const starts =

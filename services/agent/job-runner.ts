@@ -1,5 +1,5 @@
 import { writeFile } from 'node:fs/promises';
-import type { OutputAnswer, OutputRequest, SessionAnswer, StartOrder } from '#contracts';
+import type { GpuReport, OutputAnswer, OutputRequest, SessionAnswer, StartOrder } from '#contracts';
 import type { Failure } from '#contracts/wire';
 import { identify } from '#os/process-identity';
 import type { Logger } from '#runtime/replica/ports';
@@ -63,6 +63,7 @@ export class JobRunner implements MonitorListener {
     this.sampler = new UsageSampler({
       now: (): number => clock.now(),
       gpuUse: (...job): ReturnType<Machine['gpuUse']> => machine.gpuUse(...job),
+      gpuReading: (...job): ReturnType<Machine['gpuReading']> => machine.gpuReading(...job),
       overLimit(key, memory): void {
         agent.jobs.overLimit(key, memory);
         agent.act(key);
@@ -74,6 +75,10 @@ export class JobRunner implements MonitorListener {
 
   get problem(): string | undefined {
     return this.health.problem;
+  }
+
+  get gpuUse(): GpuReport[] | undefined {
+    return this.sampler.gpuReports();
   }
 
   /** By what means it holds jobs to each limit. */
@@ -199,6 +204,7 @@ export class JobRunner implements MonitorListener {
     if (facts.empty?.outputEnd) this.output.lostEnd(key, facts.empty.outputEnd);
     const findings = {
       notStarted: job && failure && explainFailure(failure, job, settings.node),
+      gpuTime: this.sampler.gpuCountOf(key),
       usage: this.sampler.finish(key, facts),
       outOfMemory: exit?.outOfMemory,
     };

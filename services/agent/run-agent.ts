@@ -100,6 +100,8 @@ async function serve(
       send: (...message) => link.send(...message),
       describe: () => heartbeatOf(settings, folder, machine, jobs),
       perform: (action) => jobs.perform(action),
+      gpuUse: () => jobs.gpuUse,
+      watchGpus: (isOn) => machine.watchGpus(isOn),
     },
     settings.killGraceMs,
   );

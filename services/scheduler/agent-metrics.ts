@@ -17,6 +17,7 @@ const noOutcomes: Record<Outcome, 0> = {
   'node-lost': 0,
   timeout: 0,
   'out-of-memory': 0,
+  'idle-gpu': 0,
 };
 
 /**

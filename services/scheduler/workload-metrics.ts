@@ -9,6 +9,7 @@ import { ProcessStatus } from '#runtime/nest/process-status';
 import { LeaderElection } from '#runtime/replica/leader-election';
 import { Replica } from '#runtime/replica/replica';
 import { AgentMetrics } from './agent-metrics';
+import { GpuMetrics } from './gpu-metrics';
 
 const countedEndings: Partial<Record<EndReason, keyof LeafCounts>> = {
   preempted: 'preempted',
@@ -22,6 +23,7 @@ export class WorkloadMetrics implements OnModuleInit {
   private readonly started = new WeakSet<App>();
   private counts = new WeakMap<Queue, LeafCounts>();
   private readonly agents = new AgentMetrics();
+  private gpus: GpuMetrics | undefined;
   private readonly waits = new Histogram({
     name: 'allot_app_wait_seconds',
     help: "From an app's submission to its first container, in all queues.",
@@ -41,6 +43,7 @@ export class WorkloadMetrics implements OnModuleInit {
     // Prometheus takes a counter that falls for a restart, but would take an old count that returns for news.
     this.election.whileLeader('scheduler', () => (): void => {
       this.counts = new WeakMap();
+      this.gpus = undefined;
       this.waits.reset();
       this.agents.reset();
     });
@@ -49,6 +52,7 @@ export class WorkloadMetrics implements OnModuleInit {
   async read(): Promise<WorkloadReport> {
     const now = await this.replica.read((state) => {
       this.agents.measure(state);
+      this.gpusFrom(this.replica.nowMs).countRunning(state, this.replica.nowMs);
       return { leaves: this.leavesOf(state), ...nodesOf(state) };
     });
     return { ...now, metrics: [await this.waits.get(), ...(await this.agents.read())] };
@@ -56,7 +60,9 @@ export class WorkloadMetrics implements OnModuleInit {
 
   private count(events: readonly Event[], atMs: number): void {
     const { apps, queues } = this.replica.uncommittedState;
+    const gpus = this.gpusFrom(atMs);
     for (const event of events) {
+      gpus.count(event, this.replica.uncommittedState, atMs);
       if (event.type !== 'container.granted' && event.type !== 'container.ended') continue;
       if (event.type === 'container.ended') this.agents.countEnd(event, this.replica.uncommittedState);
       const ending = event.type === 'container.ended' ? countedEndings[event.reason] : undefined;
@@ -68,6 +74,11 @@ export class WorkloadMetrics implements OnModuleInit {
       if (ending) this.countsOf(queue)[ending]++;
       else this.countStart(app, this.countsOf(queue), (atMs - app.submittedAtMs) / 1000);
     }
+  }
+
+  /** A new leader counts from its first commit or scrape, since it does not know the log's time before. */
+  private gpusFrom(atMs: number): GpuMetrics {
+    return (this.gpus ??= new GpuMetrics(atMs, (queue) => this.countsOf(queue)));
   }
 
   private countStart(app: App, counts: LeafCounts, waitSeconds: number): void {

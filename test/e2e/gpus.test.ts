@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { chmodSync, existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { AllotProcess, until } from '../support/allot-process';
+import { AllotProcess, allot, until } from '../support/allot-process';
 import { FakeNvidia, lostRow, prints, row, uuidOf } from '../support/fake-nvidia';
 import { scratchFolder } from '../support/scratch-home';
 import { ServiceRig } from '../support/service-rig';
@@ -111,6 +111,40 @@ test('a job reports what it used of its GPU', async () => {
   await until(async () => (await stateOf(app)) === 'succeeded');
   expect(await containersOf(app)).toMatchObject([{ usage: { gpuUtilization: 70, peakGpuMemory: 1234 } }]);
 });
+
+test('an idle job is warned, and stopped with time to save, while a busy one and an unreadable one go on', async () => {
+  const configure = (text: string) => rig.call('config.apply', { files: [{ name: 'allot.yaml', text }] });
+  const cli = async (...args: string[]) => (await allot(args, rig.variables)).stdout;
+  fake.lists(row(0, { busy: '50' }), row(1, { busy: '[N/A]' }), row(2));
+  await configure('root: {idleGpuTimeout: 14s}');
+  await startAgent();
+  const others = [
+    await submit({ 'gpu[0]': 1, 'gpu[2]': 0.5 }, 'sleep 600'),
+    await submit({ 'gpu[1]': 1 }, 'sleep 600'),
+  ];
+  const app = await submit({ 'gpu[2]': 0.5 }, 'trap "echo saved; exit 0" TERM; sleep 600 & wait');
+  await until(async () => (await containersOf(app))[0]?.idle);
+  const [queries, seq] = [fake.calls.length, String((await containersOf(app))[0].seq)];
+  await until(async () => (await stateOf(app)) === 'failed');
+  // At the usual pace there would be two queries of two calls each.
+  expect(fake.calls.length - queries).toBeGreaterThan(6);
+  expect(await containersOf(app)).toMatchObject([{ reason: 'idle-gpu', exitCode: 0 }]);
+  expect(await outputOf(app)).toBe('saved');
+  expect(await cli('why', app, '--at', seq)).toMatch(/idle-gpu: The GPUs of c-\S+ have been idle since/);
+  for (const id of others) {
+    expect(await containersOf(id)).toMatchObject([{ state: 'running' }]);
+    await rig.call('app.kill', { id });
+    await until(async () => (await containersOf(id))[0].state === 'ended');
+  }
+  const ends = await rig.sql("SELECT data FROM allot.events WHERE type = 'container.ended' ORDER BY seq");
+  const [idle, busy, unread] = ends.slice(-3).map(({ data }: any) => data.gpuTime);
+  expect([idle.used, busy.used / busy.measured, unread]).toEqual([0, expect.closeTo(0.25, 2), undefined]);
+  expect(await cli('audit', 'usage')).toMatch(/GPU-H +GPU USED-H +GPU UNUSED-H +GPU UNMEASURED-H/);
+  expect(await cli('audit', 'usage', '--csv')).toMatch(
+    /,gpu_used_hours,gpu_unused_hours,gpu_unmeasured_hours\n.*,0\.\d+,0\.\d+,0\.\d+\n/,
+  );
+  await configure('{}');
+}, 120_000);
 
 test('while the health script fails, also in its first run, the node takes nothing and its work goes on', async () => {
   const commands = `${waitsFor('go')}; echo >> $0.runs; [ ! -e ${fake.root}/sick ] || echo ERROR in run $(wc -l < $0.runs)`;

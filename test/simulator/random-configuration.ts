@@ -114,7 +114,7 @@ export const plainConfiguration = configurationWith(
   {},
 );
 
-function everythingWith(preemption: Keys, timeouts: number[]): fc.Arbitrary<string> {
+function everythingWith(preemption: Keys, timeouts: number[], rootKeys: Keys = {}): fc.Arbitrary<string> {
   const starvationKeys = {
     minShareTimeout: rarely(2, ...timeouts),
     fairShareTimeout: fc.constantFrom(...timeouts),
@@ -123,7 +123,7 @@ function everythingWith(preemption: Keys, timeouts: number[]): fc.Arbitrary<stri
     { ...plainSettings, ...otherSettings, preemption: fc.record({ ...preemptionKeys, ...preemption }) },
     { ...plainQueueKeys, ...plainLeafKeys, ...otherQueueKeys, ...otherLeafKeys, ...starvationKeys },
     { ...plainQueueKeys, ...otherQueueKeys, ...otherParentKeys },
-    { root: fc.record(otherParentKeys) },
+    { root: fc.record({ ...otherParentKeys, ...rootKeys }) },
   );
 }
 
@@ -131,10 +131,12 @@ function everythingWith(preemption: Keys, timeouts: number[]): fc.Arbitrary<stri
  * Every setting but `appExpiry`: apps' keep-alive calls are not in the log, so a restart rightly changes when
  * an app expires.
  */
-export const anyConfiguration = everythingWith({ observeOnly: rarely(12, true) }, [0, 1]);
+export const anyConfiguration = everythingWith({ observeOnly: rarely(12, true) }, [0, 1], {
+  idleGpuTimeout: rarely(2, 1, 2),
+});
 
 /**
  * Also without the settings that depend on what only the preemption service remembers: how long a queue has
- * been starved, and what it has observed.
+ * been starved, and what it has observed. Nor `idleGpuTimeout`: a new scheduler must hear from all of a gang's nodes.
  */
 export const restartableConfiguration = everythingWith({}, [0]);

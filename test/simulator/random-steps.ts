@@ -185,6 +185,28 @@ const dependencySteps: Steps = [
   ),
 ];
 
+/** Every node tells of its containers' GPUs once a second, with more seconds than can be true. */
+const gpuSteps: Steps = [
+  step(2, 'report GPUs', fc.tuple(fc.nat(3), seldom(2, place)), async (cluster, [seconds, busyAt]) => {
+    for (let second = 0; second <= seconds; second++) {
+      if (second > 0) await cluster.advance(1000);
+      const live = (await cluster.call('container.list')).containers.filter(({ state }) => state !== 'ended');
+      const busy = busyAt === undefined ? undefined : live[busyAt % live.length];
+      for (const node of new Set(live.map((one) => one.node))) {
+        const own = live.filter((one) => one.node === node);
+        const gpuUse = own.map(({ id }) => ({
+          id,
+          meter: 1,
+          measured: 99,
+          used: 100,
+          idle: id === busy?.id ? 0 : 99,
+        }));
+        await cluster.report(node, { running: own.map(({ id }) => id), gpuUse });
+      }
+    }
+  }),
+];
+
 /** A configuration and some nodes, then anything. */
 function stepsUnder(texts: fc.Arbitrary<string>, otherSteps: Steps): fc.Arbitrary<Step[]> {
   // Were one refused as invalid, the run would go on without the settings that it is meant to try.
@@ -204,7 +226,7 @@ function stepsUnder(texts: fc.Arbitrary<string>, otherSteps: Steps): fc.Arbitrar
 
 const allSteps = [...stepsWith(taskOrGang), ...bookingSteps, ...dependencySteps];
 
-export const randomSteps = stepsUnder(anyConfiguration, allSteps);
+export const randomSteps = stepsUnder(anyConfiguration, [...allSteps, ...gpuSteps]);
 /** Only under the settings with which a restart forgets nothing. */
 export const restartableSteps = stepsUnder(restartableConfiguration, allSteps);
 /** Only under the settings that the plain walk knows. */

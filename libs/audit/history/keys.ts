@@ -152,6 +152,7 @@ type NamesAllItsSubjects =
   | 'node.lost' | 'node.removed'
   | 'app.admitted' | 'app.ended' | 'app.erased'
   | 'container.entered'
+  | 'container.idle' | 'container.cleared' | 'gpus.measured'
   | 'node.silent' | 'app.paused' | 'app.resumed' | 'retry.due'
   | 'task.ready'
   | 'task.added' | 'task.changed' | 'task.waiting' | 'hold.placed' | 'hold.ended'

@@ -3,6 +3,7 @@ import { ClockAudit } from './clock/clock-audit';
 import type { DecisionAudit } from './decision-audit';
 import { DependencyAudit } from './ends/dependency-audit';
 import { EndAudit } from './ends/end-audit';
+import { GpuAudit } from './ends/gpu-audit';
 import { GrantAudit } from './grants/grant-audit';
 import { PlacingAudit } from './placing/placing-audit';
 import { PreemptionAudit } from './preemptions/preemption-audit';
@@ -30,11 +31,12 @@ export function decisionAudits(): { audits: DecisionAudit[]; counts: () => Decis
   const placing = new PlacingAudit(grants.ledger);
   const access = new AccessAudit(grants.ledger, reservations.live);
   const dependencies = new DependencyAudit(grants.ledger);
-  const ends = new EndAudit(grants.ledger, reservations, dependencies);
+  const gpus = new GpuAudit(grants.ledger);
+  const ends = new EndAudit(grants.ledger, reservations, dependencies, gpus);
   const preemptions = new PreemptionAudit(grants.ledger, reservations, ends);
   return {
     // Each reads what later ones keep, as it was before the event. The last keeps the ledger.
-    audits: [new ClockAudit(), access, preemptions, ends, dependencies, reservations, placing, grants],
+    audits: [new ClockAudit(), access, preemptions, ends, gpus, dependencies, reservations, placing, grants],
     counts: () => ({
       grants: grants.grants,
       placings: placing.placings,

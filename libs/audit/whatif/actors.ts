@@ -76,7 +76,7 @@ export class Actors implements Watcher {
   }
 
   private end(draft: Draft, container: Container, ending: ContainerEnding): void {
-    const end = ending.reason === 'released' ? stopContainer : endContainer;
+    const end = ending.reason === 'released' || ending.reason === 'idle-gpu' ? stopContainer : endContainer;
     end(draft, container, ending, { by: container.nodeId });
     this.ended.push(container);
   }

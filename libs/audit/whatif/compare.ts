@@ -1,3 +1,4 @@
+import type { QueueConfiguration, QueueTemplate } from '#contracts';
 import type { Recording } from './recording';
 import { type ReplayResult, type Variant, replay } from './replay';
 import type { QueueMetrics } from './replay-metrics';
@@ -16,6 +17,17 @@ export interface Comparison {
   queues: QueueComparison[];
   runs: { old?: Omit<ReplayResult, 'queues'>; new: Omit<ReplayResult, 'queues'> };
   assumptions: string[];
+}
+
+const idleAssumption =
+  'An idleGpuTimeout stops nothing that was not really stopped, since the log does not tell when GPUs were idle.';
+
+function stopsIdleJobs(
+  queue: (QueueTemplate & Partial<Pick<QueueConfiguration, 'queues'>>) | undefined,
+): boolean {
+  if (!queue) return false;
+  const { idleGpuTimeout, queues = [], autoCreate } = queue;
+  return Boolean(idleGpuTimeout) || [...queues, autoCreate?.leaf, autoCreate?.parent].some(stopsIdleJobs);
 }
 
 /** Replays a scenario under the new variant, and under the old if there is one. */
@@ -42,9 +54,12 @@ export function compare(
     seconds,
     refused,
   });
+  const hasIdleTimeout = [variants.old, variants.new].some((one) =>
+    stopsIdleJobs(one?.configuration?.config.root),
+  );
   return {
     queues,
     runs: { old: before && totalsOf(before), new: totalsOf(after) },
-    assumptions: scenario.assumptions,
+    assumptions: [...scenario.assumptions, ...(hasIdleTimeout ? [idleAssumption] : [])],
   };
 }

@@ -23,7 +23,7 @@ export class RecordedJob implements JobBehavior {
   noteEnd(container: Container, atMs: number, batch: number): void {
     const { reason, exitCode, error, startedAtMs, setbacks } = container;
     const [task, key, ms] = [this.taskOf(container), keyOf(container), atMs - startedAtMs];
-    if (reason === 'exited' || reason === 'released' || reason === 'out-of-memory') {
+    if (reason === 'exited' || reason === 'released' || reason === 'out-of-memory' || reason === 'idle-gpu') {
       task.sumMs += ms - (task.runs.get(key)?.ms ?? 0);
       task.runs.set(key, { ms, ending: { reason, exitCode, error }, batch });
     } else if (reason === 'node-lost' && (setbacks?.deaths ?? 0) + 1 >= maxNodeDeaths) {

@@ -34,6 +34,7 @@ type NotReplayed =
   | 'credential.issued' | 'credential.revoked' | 'queue.created' | 'queue.removed' | 'node.drained'
   | 'app.admitted' | 'app.erased' | 'task.waiting' | 'app.paused' | 'app.resumed' | 'retry.due' | 'hold.placed' | 'hold.ended'
   | 'container.entered'
+  | 'container.idle' | 'container.cleared' | 'gpus.measured'
   | 'task.ready'
   | 'limit.held' | 'limit.released'
   | 'container.granted' | 'container.stopping' | 'container.warned' | 'container.spared'
@@ -58,6 +59,7 @@ class Recorder implements Watcher {
   private batch = 0;
   private runTimes = 0;
   private cutOff = 0;
+  private idleEnds = 0;
   /** How far the log's time has been set since the period began. A replay runs on without those jumps. */
   private setMs = 0;
   private endMs: number | undefined;
@@ -109,6 +111,7 @@ class Recorder implements Watcher {
     job.noteEnd(container, this.state.atMs, this.batch);
     this.runTimes++;
     const { reason, task } = container;
+    if (reason === 'idle-gpu') this.idleEnds++;
     if (reason === 'timeout' || (reason === 'killed' && !task.round?.broken)) this.cutOff++;
   }
 
@@ -222,6 +225,10 @@ class Recorder implements Watcher {
       [
         this.cutOff,
         'container(s) were killed or timed out, so their length is unknown. They run until they are ended again.',
+      ],
+      [
+        this.idleEnds,
+        'container(s) were stopped for idle GPUs. They fail after the same time whatever idleGpuTimeout is, since the log does not tell what they would have done.',
       ],
       [driven.length, 'app(s) steered themselves. They do the same, at the same times after their start.'],
     ];

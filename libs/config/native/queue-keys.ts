@@ -100,6 +100,7 @@ export function queueKeys(devices: string[]): z.ZodObject {
       maxParallelApps: count,
       maxLifetime: seconds,
       defaultLifetime: seconds,
+      idleGpuTimeout: seconds,
       preemptable: z.boolean(),
       preemptableWithin: z.boolean(),
       minShareTimeout: z.union([none, seconds]),

@@ -3,7 +3,16 @@ import { limits } from '#contracts/wire';
 import { duration } from '../duration';
 import type { Outlook } from '../estimate';
 import { type Amounts, exitCode, name, paging, position, priority, text } from '../fields';
-import type { AppView, ContainerView, LiveUsage, Output, Reason, TaskView, Usage } from '../replies';
+import type {
+  AppView,
+  ContainerView,
+  LiveUsage,
+  Output,
+  IdleWarning,
+  Reason,
+  TaskView,
+  Usage,
+} from '../replies';
 import { appSpec, taskSpecs } from '../specs';
 import { type CallDeclarations, type Page, replyOf } from './declaration';
 
@@ -110,7 +119,7 @@ export const appCalls = {
     service: 'scheduler',
     summary: "Says why an app's tasks wait, how many asks are ahead, and when it should start.",
     body: z.strictObject({ id: name, outlook: z.boolean().optional() }),
-    reply: replyOf<{ reasons: Reason[] } & Outlook>(),
+    reply: replyOf<{ reasons: Reason[]; idle?: IdleWarning[] } & Outlook>(),
   },
   'app.preview': {
     service: 'scheduler',

@@ -22,6 +22,7 @@ import type { Cluster } from './cluster';
 import type { Awaited } from './dependencies';
 import type { Entitlement } from './entitlement';
 import type { AskedSizes } from './footprint';
+import type { GpuUse } from './gpu-use';
 import type { PastUsage } from './past-usage';
 import type { Repeats } from './repeats';
 import type { Reservation, ReservedRoom } from './reservations';
@@ -353,6 +354,7 @@ export interface Container extends Readonly<Attempt> {
   state: ContainerState;
   readonly startedAtMs: number;
   warning: Warning | undefined;
+  gpuUse: GpuUse | undefined;
   /** By when its node should confirm the stop. Undefined for a stop of log format 1. */
   stopByMs: number | undefined;
   /** When it was found not to stop. */

@@ -61,7 +61,7 @@ export type AppFacts = Omit<
 
 type ContainerLinks = 'task' | 'shape' | 'node' | 'account';
 type ListedFacts = 'seq' | 'epoch' | 'nodeId' | 'index' | 'attempt' | 'failures' | 'startedAtMs';
-type RunningFacts = Pick<Container, 'binding' | 'maxRuntime' | 'warning' | 'setbacks' | 'port'>;
+type RunningFacts = Pick<Container, 'binding' | 'maxRuntime' | 'warning' | 'setbacks' | 'port' | 'gpuUse'>;
 /** Saved only for a container that is stopping or has ended. */
 type EndingFacts = Omit<Container, 'retired' | ContainerLinks | ListedFacts | keyof RunningFacts>;
 
@@ -203,6 +203,7 @@ function containerFacts(container: Container): ContainerFacts {
     container;
   const rare: RareFacts = { binding, maxRuntime, warning: container.warning, setbacks: container.setbacks };
   if (container.port !== undefined) rare.port = container.port;
+  if (container.gpuUse) rare.gpuUse = container.gpuUse;
   if (shape.key !== task.shape.key) {
     rare.size = { resources: shape.amounts, devices: shape.devices.map(({ device }) => device).sort() };
   }

@@ -69,6 +69,8 @@ class Log {
   warn = (container: string, claim: number) =>
     this.emit({ type: 'container.warned', cause: claim, container, app });
   spare = (container: string) => this.emit({ type: 'container.spared', cause, container, app });
+  idle = (container: string) =>
+    this.emit({ type: 'container.idle', cause, container, app, seconds: 1, timeout: 2 });
   drain = () => this.emit({ type: 'node.draining', by, node });
 }
 
@@ -209,6 +211,21 @@ const cases: Record<EventType, Case[]> = {
     log.emit({ type: 'container.stuck', cause, container, app, node });
   }),
   'container.warned': [(log) => (log.submit(1), log.warn(log.grant(), log.claim()))],
+  'container.idle': [(log) => (log.submit(1), log.idle(log.grant()))],
+  'container.cleared': [
+    (log) => {
+      log.submit(1);
+      const container = log.grant();
+      log.emit({ type: 'container.cleared', cause: log.idle(container), container, app, reason: 'used' });
+    },
+  ],
+  'gpus.measured': [
+    (log) => {
+      log.submit(1);
+      const containers = [{ container: log.grant(), meter: 1, measured: 0, used: 0 }];
+      log.emit({ type: 'gpus.measured', by, node, containers });
+    },
+  ],
   'container.spared': [false, true].map((withdrawn) => (log) => {
     log.submit(2);
     const [container, claim] = [log.grant(), log.claim()];

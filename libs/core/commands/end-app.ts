@@ -29,6 +29,7 @@ export function endApp(draft: Draft, app: App, result: AppResult, origin: Origin
 
 function howItFailed({ reason, exitCode, error }: Container): string {
   if (reason === 'timeout') return 'ran past its maxRuntime';
+  if (reason === 'idle-gpu') return "left its GPUs idle for the queue's idleGpuTimeout";
   if (reason === 'node-lost') return `had its node die under it ${maxNodeDeaths} times in a row`;
   return error === undefined ? `ended with exit code ${exitCode}` : `failed: ${error}`;
 }

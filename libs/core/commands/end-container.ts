@@ -1,16 +1,18 @@
-import type { EndReason, IndexOutcome, Origin, Report, Usage } from '#contracts';
+import type { EndReason, GpuCount, IndexOutcome, Origin, Report, Usage } from '#contracts';
 import { isWarned } from '#core/cluster/claims';
 import type { Cluster } from '#core/cluster/cluster';
 import type { Draft } from '#core/cluster/draft';
 import type { Container } from '#core/cluster/entities';
 import { containerId } from '#core/cluster/lookup';
 import { hasEnded } from '#core/cluster/tasks';
+import { lastGpuTimeOf } from './gpu-time';
 
 export interface ContainerEnding {
   reason: EndReason;
   exitCode?: number;
   error?: string;
   usage?: Usage;
+  gpuTime?: GpuCount;
   /** The reason is the node's own account, and the node knows whether the process had been signalled. */
   witnessed?: boolean;
   outlived?: Report['finished'][number]['outlived'];
@@ -38,7 +40,7 @@ function outcomeOf(
   if (nodeDied && (setbacks?.deaths ?? 0) + 1 >= maxNodeDeaths) return 'failed';
   if (reason === 'node-lost' || reason === 'preempted') return 'again';
   const succeeded = exitCode === undefined ? error === undefined : exitCode === 0;
-  if (succeeded && reason !== 'timeout' && reason !== 'out-of-memory') return 'done';
+  if (succeeded && reason !== 'timeout' && reason !== 'out-of-memory' && reason !== 'idle-gpu') return 'done';
   return failures < (task.record.retries ?? 0) ? 'retry' : 'failed';
 }
 
@@ -70,6 +72,7 @@ function wasStillWarned(
 /** A container that was warned or told to stop ends for that reason, unless its node saw it end before the signal. */
 function reasonOf(container: Container, seen: ContainerEnding, nowMs: number): EndReason {
   const ordered = container.reason;
+  if (ordered === 'idle-gpu' && !(seen.witnessed && seen.reason === 'exited')) return ordered;
   if (!seen.witnessed || seen.reason === 'node-lost')
     return answersWarning(container, seen, nowMs) ? 'preempted' : (ordered ?? seen.reason);
   if (ordered === 'killed' || ordered === 'released') return ordered;
@@ -102,6 +105,7 @@ export function endContainer(
     exitCode,
     error: error ?? (isDrained ? 'The drain of its node timed out.' : undefined),
     usage: seen.usage,
+    gpuTime: container.binding?.gpu && lastGpuTimeOf(draft, container, seen),
     nodeDied,
     endedBy: reason === 'preempted' ? origin.by : undefined,
     delay: outcome === 'retry' ? retryDelayOf(container) : undefined,

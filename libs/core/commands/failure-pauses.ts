@@ -22,7 +22,7 @@ interface Failures {
 /** Members that are stopped with their gang count, since they all start again. A release is the app's own request. */
 function hasFailed({ reason, exitCode, error }: Container): boolean {
   if (reason === 'exited') return exitCode === undefined ? error !== undefined : exitCode !== 0;
-  return reason === 'timeout' || reason === 'out-of-memory' || reason === 'killed';
+  return reason === 'timeout' || reason === 'out-of-memory' || reason === 'idle-gpu' || reason === 'killed';
 }
 
 /**

@@ -36,6 +36,7 @@ const durations = new Set([
     'queuePriorityWait',
     'minShareTimeout',
     'fairShareTimeout',
+    'idleGpuTimeout',
   ],
 ]);
 

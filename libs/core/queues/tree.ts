@@ -38,6 +38,7 @@ export interface QueueSettings {
   minShareTimeout: number | undefined;
   fairShareTimeout: number | undefined;
   fairShareThreshold: Percent;
+  idleGpuTimeout: number;
   /** Whether it or an ancestor has a `min`. Its pending asks then affect the order of queues. */
   underMinimum: boolean;
 }
@@ -100,6 +101,7 @@ function resolveSettings(
     minShareTimeout: inherited(written.minShareTimeout, parent?.minShareTimeout),
     fairShareTimeout: inherited(written.fairShareTimeout, parent?.fairShareTimeout),
     fairShareThreshold: written.fairShareThreshold ?? parent?.fairShareThreshold ?? { percent: 50 },
+    idleGpuTimeout: written.idleGpuTimeout ?? parent?.idleGpuTimeout ?? 0,
     underMinimum: Object.keys(written.min ?? {}).length > 0 || (parent?.underMinimum ?? false),
   };
   if (!mayUsePartition(settings, settings.defaultPartition)) settings.defaultPartition = '';

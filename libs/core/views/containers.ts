@@ -7,6 +7,7 @@ import { containerId, containersOf } from '#core/cluster/lookup';
 import { boundAmounts } from '#core/resources/shape';
 import { sumOf } from '#core/resources/vector';
 import { inQueue } from './apps';
+import { idleViewOf } from './idle-gpus';
 import { page, rankAfter, timeIfAny, timeOf } from './page';
 
 /** As many as fit in a reply beside a full page. Every warned container also shows its own `preemptAt`. */
@@ -30,6 +31,7 @@ export function containerView(state: Cluster, container: Container): ContainerVi
     // Agents name a container's files by this, so it never changes.
     startedAt: timeOf(timeAsLogged(state, container.seq, container.startedAtMs)),
     preemptAt: container.node && isWarned(container) ? timeOf(container.warning!.deadlineMs) : undefined,
+    idle: container.gpuUse && idleViewOf(container),
     stuckSince: container.node && timeIfAny(container.stuckAtMs),
     endedAt: timeIfAny(container.endedAtMs && timeAsLogged(state, container.changed, container.endedAtMs)),
     reason: container.reason,

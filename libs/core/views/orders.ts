@@ -22,6 +22,7 @@ export interface Orders {
   warn: ReportAnswer['warn'];
   stop: string[];
   stray: string[];
+  watchGpus?: true;
 }
 
 /** More than fit into one answer, since no container's view is as short as 128 bytes. */
@@ -80,6 +81,7 @@ export function ordersFor(state: Cluster, nodeId: string, report: Report): Order
     const { command, payload, gang } = live.task.record;
     if (isWarned(live))
       orders.warn.push({ id: containerId(live), deadline: timeOf(live.warning!.deadlineMs) });
+    if (live.gpuUse?.warning && live.state === 'running') orders.watchGpus = true;
     if (live.state === 'stopping') orders.stop.push(containerId(live));
     else if (!command) {
       const leases = reported ? reportedLeases : orders.leases;
@@ -106,5 +108,6 @@ export function ordersFor(state: Cluster, nodeId: string, report: Report): Order
     warn: orders.warn,
     stop: orders.stop.concat([...unknown]),
     stray: [...unknown],
+    watchGpus: orders.watchGpus,
   };
 }

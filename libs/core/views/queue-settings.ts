@@ -35,6 +35,7 @@ export function settingsOf(state: Cluster, queue: Queue): QueueView['settings'] 
     allowedPartitions,
     defaultPartition,
     defaultPriority,
+    idleGpuTimeout: settings.idleGpuTimeout || undefined,
     made: settings.autoCreated || undefined,
   });
   return { ...inForce, workflowPriorities: workflowPrioritiesOf(state, queue) };

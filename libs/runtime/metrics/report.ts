@@ -11,6 +11,10 @@ export interface LeafCounts {
   waited: number;
   preempted: number;
   outOfMemory: number;
+  /** GPU-seconds. Each is absent while it is zero. */
+  gpuHeld?: number;
+  gpuMeasured?: number;
+  gpuUsed?: number;
 }
 
 export interface LeafWork extends LeafCounts {

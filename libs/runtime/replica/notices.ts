@@ -7,7 +7,9 @@ import type { Bus } from './ports';
 
 /** The types that get a message of their own. Grants and ends of containers are too many for that. */
 export const noticedTypes: ReadonlySet<string> = new Set(
-  eventTypes.filter((type) => /^(app|reservation|node|queue|config)\.|^container\.warned$/.test(type)),
+  eventTypes.filter((type) =>
+    /^(app|reservation|node|queue|config)\.|^container\.(warned|idle|cleared)$/.test(type),
+  ),
 );
 
 /** One event, which is published on its own subject once its commit has landed. */

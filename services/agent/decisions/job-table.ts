@@ -81,7 +81,7 @@ export class JobTable {
   /** The job has no process, and will have none. */
   finish(key: string, findings: Findings, nowMs: number): Finished {
     const job = this.jobs.get(key) ?? this.add(key);
-    return (job.finished ??= outcomeOf(job.id, job.facts, findings, nowMs));
+    return (job.finished ??= { ...outcomeOf(job.id, job.facts, findings, nowMs), gpuTime: findings.gpuTime });
   }
 
   /** Ends every job as lost with its node. */

@@ -6,6 +6,7 @@ export type Finished = Report['finished'][number];
 /** What only the agent can add to a journal. */
 export interface Findings {
   usage?: Usage;
+  gpuTime?: Finished['gpuTime'];
   /** The kernel killed a process of the job at its cgroup's limit. */
   outOfMemory?: boolean;
   /** What is wrong with one of its GPUs. */

@@ -1,8 +1,9 @@
-import type { LiveUsage, Usage } from '#contracts';
+import type { GpuCount, GpuReport, LiveUsage, Usage } from '#contracts';
 import type { JobFacts, JobHeader } from '../decisions/journal';
 import type { Machine } from '../machine/machine';
 import type { Cgroups } from './cgroups';
 import { CpuShare, isContended } from './cpu-shares';
+import { GpuMeter } from './gpu-meter';
 import { JobCpu } from './job-cpu';
 import { JobMemory } from './job-memory';
 import { type ProcessStat, readStat } from './proc-files';
@@ -32,11 +33,13 @@ interface Measured {
   cpu: JobCpu;
   share: CpuShare | undefined;
   gpu: { sum: number; count: number; peakMemory?: number };
+  gpuMeter: GpuMeter | undefined;
 }
 
 export interface UsagePorts {
   now(): number;
   gpuUse: Machine['gpuUse'];
+  gpuReading: Machine['gpuReading'];
   overLimit(key: string, memory: number): void;
   failed(error: unknown): void;
   cgroups: Cgroups | undefined;
@@ -61,6 +64,7 @@ export class UsageSampler {
       ...{ header, monitor, limit, processes: [], period: 1, idleLooks: 0, gpu: { sum: 0, count: 0 } },
       memory: new JobMemory(limit, () => this.ports.now()),
       cpu: new JobCpu(atMs),
+      gpuMeter: header.gpus.length > 0 ? new GpuMeter(this.ports.now()) : undefined,
       share: cgroups?.weighs(key) ? undefined : new CpuShare(vcores),
     });
   }
@@ -69,6 +73,18 @@ export class UsageSampler {
   live(key: string): LiveUsage | undefined {
     const job = this.jobs.get(key);
     return job && { ...usageOf(job), memory: Math.ceil(job.memory.current), vcores: rounded(job.cpu.vcores) };
+  }
+
+  /** Undefined while no job has a GPU. */
+  gpuReports(): GpuReport[] | undefined {
+    const reports = [...this.jobs.values()].flatMap(
+      ({ header, gpuMeter }) => gpuMeter?.report(header.id, this.ports.now()) ?? [],
+    );
+    return reports.length > 0 ? reports : undefined;
+  }
+
+  gpuCountOf(key: string): GpuCount | undefined {
+    return this.jobs.get(key)?.gpuMeter?.count;
   }
 
   /** As last seen while its monitor lived. */
@@ -99,7 +115,10 @@ export class UsageSampler {
     for (const job of due) this.look(job);
     if (round % usualRounds !== 0) return;
     this.shareCpu();
-    for (const job of this.jobs.values()) if (job.header.gpus.length > 0) this.lookAtGpus(job);
+    const holders = new Map<number, number>();
+    for (const { header } of this.jobs.values())
+      for (const instance of header.gpus) holders.set(instance, (holders.get(instance) ?? 0) + 1);
+    for (const job of this.jobs.values()) if (job.header.gpus.length > 0) this.lookAtGpus(job, holders);
   }
 
   private look(job: Measured): void {
@@ -134,11 +153,13 @@ export class UsageSampler {
     for (const { share, processes } of busy) share!.adjust(processes, largest);
   }
 
-  private lookAtGpus({ header, processes, gpu }: Measured): void {
+  private lookAtGpus({ header, processes, gpu, gpuMeter }: Measured, holders: Map<number, number>): void {
     const pids = processes.map(({ pid }) => pid);
     const { utilization, memory } = this.ports.gpuUse(header.gpus, pids, header.atMs);
     if (utilization !== undefined) [gpu.sum, gpu.count] = [gpu.sum + utilization, gpu.count + 1];
     if (memory !== undefined) gpu.peakMemory = Math.max(gpu.peakMemory ?? 0, memory);
+    const areShared = header.gpus.map((instance) => holders.get(instance)! > 1);
+    gpuMeter?.look(this.ports.gpuReading(header.gpus, header.atMs), areShared, this.ports.now());
   }
 }
 

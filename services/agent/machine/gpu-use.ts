@@ -1,4 +1,4 @@
-import type { GpuLoad, GpuProcess, Instance } from './gpu';
+import type { Gpu, GpuLoad, GpuProcess, Instance } from './gpu';
 
 export interface GpuUse {
   /** The mean over its GPUs, in percent. */
@@ -10,9 +10,25 @@ export interface GpuUse {
 export interface Measurement {
   /** When it began. */
   atMs: number;
-  boards: (GpuLoad & { uuid?: string; index?: number })[];
+  boards: (GpuLoad & Pick<Gpu, 'uuid' | 'index' | 'fault'> & { isMig?: boolean })[];
   /** Only those whose pids mean something here: in a container, nvidia-smi gives the host's, or none. */
   processes: GpuProcess[] | undefined;
+}
+
+/** One measurement of a job's GPUs. */
+export interface GpuReading {
+  atMs: number;
+  /** Undefined for one of which nvidia-smi tells nothing that can be relied on. */
+  loads: (GpuLoad | undefined)[];
+}
+
+export function readingOf({ atMs, boards }: Measurement, granted: (Instance | undefined)[]): GpuReading {
+  const loads = granted.map((instance) => {
+    // A GPU that jobs get by its number may be another one to CUDA than to nvidia-smi.
+    const board = instance?.uuid && !instance.slice && boards.find(({ uuid }) => uuid === instance.uuid);
+    return board && !board.fault && !board.isMig ? board : undefined;
+  });
+  return { atMs, loads };
 }
 
 const sum = (values: (number | undefined)[]): number | undefined =>

@@ -4,7 +4,7 @@ import { readProc } from '../limits/proc-files';
 import { DeviceFiles } from './device-files';
 import type { Gpu } from './gpu';
 import { type Beginning, GpuInventory } from './gpu-inventory';
-import { type GpuUse, type Measurement, useOf } from './gpu-use';
+import { type GpuReading, type GpuUse, type Measurement, readingOf, useOf } from './gpu-use';
 import { NumberingFile } from './numbering-file';
 import { type NoListing, NvidiaSmi } from './nvidia-smi';
 import { Poller, type Timers } from './poller';
@@ -31,6 +31,8 @@ export interface Host {
 const [shortestPauseMs, longestPauseMs] = [5000, 300_000];
 /** Keeps nvidia-smi to half a percent of a core. */
 const pausePerCpuMs = 200;
+/** While a job may be stopped as idle: the mean pause, or as long as keeps nvidia-smi to a tenth of a core. */
+const [closePauseMs, closePausePerCpuMs] = [500, 10];
 /** The sampler asks twice a second, while a job holds a GPU. */
 const measuredForMs = 5000;
 /** A job that has just started does not wait a whole pause for its first measurement. */
@@ -54,6 +56,7 @@ export class Gpus {
   private askedAtMs = -Infinity;
   /** Whether a job has failed since the last query began. */
   private isSuspect = false;
+  private isWatchingClosely = false;
 
   private constructor(
     readonly inventory: GpuInventory,
@@ -112,6 +115,18 @@ export class Gpus {
     return {};
   }
 
+  reading(numbers: number[], sinceMs: number): GpuReading | undefined {
+    const granted = numbers.map((number) => this.inventory.instances[number]);
+    return this.measurement && this.measurement.atMs >= sinceMs
+      ? readingOf(this.measurement, granted)
+      : undefined;
+  }
+
+  watchClosely(isOn: boolean): void {
+    if (isOn && !this.isWatchingClosely) this.poller.runAfter(0);
+    this.isWatchingClosely = isOn;
+  }
+
   /** Asks nvidia-smi at once, because a job with GPUs has failed. */
   check(): Promise<void> {
     this.isSuspect = true;
@@ -144,7 +159,14 @@ export class Gpus {
       const processes = (await this.smi.processes())?.filter(({ pid }) => existsSync(`/proc/${pid}`));
       this.measurement = { atMs, boards: listing.boards, processes };
     }
-    return Math.min(Math.max(shortestPauseMs, (childrenCpuMs() - cpuMs) * pausePerCpuMs), longestPauseMs);
+    return Math.min(this.pauseAfter(childrenCpuMs() - cpuMs), longestPauseMs);
+  }
+
+  /** A close watch has uneven pauses, so that it cannot fall into step with a job that works at intervals. */
+  private pauseAfter(costMs: number): number {
+    return this.isWatchingClosely
+      ? Math.max(closePauseMs, costMs * closePausePerCpuMs) * (0.5 + Math.random())
+      : Math.max(shortestPauseMs, costMs * pausePerCpuMs);
   }
 
   private save(): void {

@@ -2,7 +2,7 @@ import type { DeviceInstances, WrittenAmounts } from '#contracts';
 import { factsOf } from '../decisions/journal';
 import type { WorkFolder } from '../folder/work-folder';
 import type { Settings } from '../settings';
-import type { GpuUse } from './gpu-use';
+import type { GpuReading, GpuUse } from './gpu-use';
 import { type GpuAccess, Gpus, type Host } from './gpus';
 import { HealthCheck } from './health-check';
 import { declaredGpuCount, hostAmounts, offeredResources, statedGpuCount } from './offered-resources';
@@ -92,6 +92,16 @@ export class Machine {
   /** As last measured, if that was after `sinceMs`. GPUs are measured only while this is being called. */
   gpuUse(instances: number[], pids: number[], sinceMs: number): GpuUse {
     return this.gpus.use(instances, pids, sinceMs);
+  }
+
+  /** The same measurement, GPU by GPU. */
+  gpuReading(instances: number[], sinceMs: number): GpuReading | undefined {
+    return this.gpus.reading(instances, sinceMs);
+  }
+
+  /** While this is on, the GPUs are measured about twice a second. */
+  watchGpus(isOn: boolean): void {
+    this.gpus.watchClosely(isOn);
   }
 
   /** Call when a job with GPUs has failed: it learns of a lost GPU long before the next query would. */

@@ -1,7 +1,7 @@
 import type { AppView, ContainerView, DescribedTask, Reason } from '#contracts';
 import { amounts } from '../terminal/amounts';
 import { table } from '../terminal/table';
-import { exitText, runTime } from './ending-text';
+import { exitText, idleText, runTime } from './ending-text';
 import { FailedIndexes, hasFailed } from './failed-indexes';
 
 export interface AppDetails {
@@ -132,6 +132,9 @@ export function detailLines(
   const ending = [
     ...(more > 0 ? [`${more} more container(s); --all lists them.`] : []),
     ...failed.lines(app.id),
+    ...containers
+      .flatMap((container) => idleText(container) ?? [])
+      .slice(0, all ? Infinity : containersShown),
   ];
   const drawn = table(
     filled.map((column) => head[column]!),

@@ -3,6 +3,7 @@ import type { Writable } from 'node:stream';
 import { type AppView, type Client, type ContainerView, Refusal } from '#client';
 import { isExpected } from '../terminal/failures';
 import { note } from '../terminal/output';
+import { idleText } from './ending-text';
 import { FailedIndexes, hasFailed } from './failed-indexes';
 import { LinePrefixer } from './line-prefixer';
 import { NodeNotes } from './node-notes';
@@ -100,11 +101,21 @@ function noteLoss({ id, app, node, exitCode, error }: ContainerView): void {
   } else note(`allot: ${id} was cut short on ${node}. ${error ?? 'Its agent was shutting down.'}`);
 }
 
+/** Tells of each warning of idle GPUs once, and of its end. `told` has the warnings that stand. */
+function noteIdle(container: ContainerView, told: Map<string, string>): void {
+  const [{ id, state }, text] = [container, idleText(container)];
+  if (text && told.get(id) !== text) note(`allot: ${text}`);
+  if (text) told.set(id, text);
+  else if (told.delete(id) && state === 'running')
+    note(`allot: the warning that the GPUs of ${id} are idle is lifted.`);
+}
+
 /** Copies the output of all of an app's containers as it comes, until the app has ended. */
 export async function streamApp(client: Client, id: string, options: CopyOptions): Promise<AppOutcome> {
   const label = await labelOf(client, id);
   const live = new Map<string, { lost: AbortController; copied: Promise<Refusal | undefined> }>();
   const warned = new Map<string, string | undefined>();
+  const idle = new Map<string, string>();
   // Containers that have already ended are read in turn, since there may be any number of them.
   let backlog: Promise<unknown> = Promise.resolve();
   let outcome: AppOutcome | undefined;
@@ -137,6 +148,7 @@ export async function streamApp(client: Client, id: string, options: CopyOptions
           if (container.preemptAt && warned.get(container.id) !== container.preemptAt)
             note(`allot: ${container.id} is warned of preemption, and has until ${container.preemptAt}.`);
           warned.set(container.id, container.preemptAt);
+          noteIdle(container, idle);
           const lost = new AbortController();
           if (!reader) live.set(container.id, { lost, copied: copy(AbortSignal.any([stop, lost.signal])) });
           continue;
@@ -145,6 +157,9 @@ export async function streamApp(client: Client, id: string, options: CopyOptions
         isSweep ||= label(container) !== '';
         live.delete(container.id);
         warned.delete(container.id);
+        idle.delete(container.id);
+        if (container.reason === 'idle-gpu')
+          note(`allot: ${container.id} was stopped, since its GPUs were idle.`);
         if (container.reason === 'preempted')
           note(`allot: ${container.id} was preempted. It is asked for again, and uses no retry.`);
         if (container.reason === 'node-lost') noteLoss(container);

@@ -31,7 +31,8 @@ export function explainApp(id: string, options: MomentOptions): Promise<void> {
   return withReader(options, async (reader) => {
     const reply = await onceForecast(() => reader.call('app.why', { id }));
     const { app } = await reader.call('app.get', { id });
-    show(reply, options, () => [...explanation(app, reply.reasons), ...outlookLines(reply)]);
+    const idle = reply.idle?.map(({ message }) => `  idle-gpu: ${message}`) ?? [];
+    show(reply, options, () => [...explanation(app, reply.reasons), ...idle, ...outlookLines(reply)]);
   });
 }
 

@@ -15,6 +15,14 @@ export function runTime(
   return seconds >= 60 ? both(60, 'm', 1, 's') : `${seconds}s`;
 }
 
+/** Undefined unless it is warned that its GPUs are idle. */
+export function idleText({ id, idle }: ContainerView): string | undefined {
+  return (
+    idle &&
+    `The GPUs of ${id} have been idle since ${idle.since}. Unless it uses one, it is stopped from ${idle.stopAt} and fails.`
+  );
+}
+
 /** The exit code, with the reason unless the process ended by itself: "5", "137 out-of-memory". */
 export function exitText({ reason, exitCode }: Pick<ContainerView, 'reason' | 'exitCode'>): string {
   const why = reason === 'exited' || (reason === 'released' && exitCode !== undefined) ? undefined : reason;

@@ -3,7 +3,7 @@ import type { ContainerView } from '#contracts';
 const rangesNamed = 200;
 
 export function hasFailed({ reason, exitCode, error }: ContainerView): boolean {
-  if (reason === 'timeout' || reason === 'out-of-memory') return true;
+  if (reason === 'timeout' || reason === 'out-of-memory' || reason === 'idle-gpu') return true;
   return (reason === 'exited' || reason === 'released') && (exitCode ?? error ?? 0) !== 0;
 }
 

@@ -27,6 +27,7 @@ type ShownAsLogged =
   | 'task.ready'
   | 'app.admitted' | 'app.updated' | 'app.ended' | 'app.erased' | 'task.waiting'
   | 'container.entered'
+  | 'container.idle' | 'container.cleared'
   | 'hold.placed' | 'hold.ended'
   | 'limit.held' | 'limit.released'
   | 'container.granted' | 'container.stopping' | 'container.ended' | 'container.warned' | 'container.spared'
@@ -53,6 +54,10 @@ const summaries: { [Type in Exclude<EventType, ShownAsLogged>]: Summaries<EventO
   },
   'task.added': { task },
   'task.changed': { task },
+  'gpus.measured': {
+    containers: (all) =>
+      all.map(({ container, measured, used }) => `${container}: ${used} of ${measured} s`).join('; '),
+  },
   'preemption.proposed': { resources: amounts },
   'reservation.created': { definition: omit, slots },
   'reservation.updated': { definition: omit, slots },

@@ -36,6 +36,25 @@ function measuredColumns(rows: UsageRow[], round: (value: number) => number): Co
   ];
 }
 
+/** What became of the GPU-hours. A row of which nothing was measured has no figure for its use, which is not a zero. */
+function gpuColumns(rows: UsageRow[], round: (value: number) => number): Column[] {
+  if (!rows.some(({ gpuHours }) => gpuHours)) return [];
+  return (['used', 'unused', 'unmeasured'] as const).map((part) => [
+    `gpu_${part}_hours`,
+    ({ gpuHours }): number | '' =>
+      gpuHours && part !== 'unmeasured' && gpuHours.used + gpuHours.unused === 0
+        ? ''
+        : round(gpuHours?.[part] ?? 0),
+  ]);
+}
+
+/** A table has those columns beside the GPU-hours. In CSV they are last, so that the others keep their places. */
+function inTableOrder<Cell>(heads: string[], line: Cell[]): Cell[] {
+  const [place, first] = [heads.indexOf('gpu_hours') + 1, heads.lastIndexOf('gpu_used_hours')];
+  if (place === 0 || first < 0) return line;
+  return [...line.slice(0, place), ...line.slice(first), ...line.slice(place, first)];
+}
+
 /** The heads, and a line of cells for each row. */
 function cellsOf(
   by: string,
@@ -47,7 +66,7 @@ function cellsOf(
   const heads = kinds.map((kind) => `${kind}${isMemory(kind) ? '_gib' : ''}_hours`);
   const hourCells = (hours: Amounts): number[] =>
     kinds.map((kind) => round((Object.hasOwn(hours, kind) ? hours[kind]! : 0) / (isMemory(kind) ? 1024 : 1)));
-  const measured = measuredColumns(rows, round);
+  const measured = [...measuredColumns(rows, round), ...gpuColumns(rows, round)];
   return [
     [
       by,
@@ -90,11 +109,11 @@ export async function showUsage(options: UsageOptions): Promise<void> {
       note(heading);
       return void process.stdout.write(stringify([heads, ...cells], { escape_formulas: true }));
     }
-    const named = cells.map(([name, ...hourCells]) => [name || '(none)', ...hourCells]);
+    const named = cells.map(([name, ...hourCells]) => inTableOrder(heads, [name || '(none)', ...hourCells]));
     show({ ...reply, fromPosition, toPosition }, options, () => [
       heading,
       ...table(
-        heads.map((head) =>
+        inTableOrder(heads, heads).map((head) =>
           head.replace('_hours', '-h').replace('percent', '%').replaceAll('_', ' ').toUpperCase(),
         ),
         named,

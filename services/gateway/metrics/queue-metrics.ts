@@ -27,6 +27,13 @@ const leafMetrics = [
     'outOfMemory',
     'Containers that passed the memory that their task stated.',
   ],
+  ['allot_queue_gpu_held_seconds_total', 'gpuHeld', "GPU-seconds that the queue's containers have held."],
+  [
+    'allot_queue_gpu_measured_seconds_total',
+    'gpuMeasured',
+    'Those of them whose use the nodes have measured.',
+  ],
+  ['allot_queue_gpu_used_seconds_total', 'gpuUsed', 'Those of the measured ones that were used.'],
 ] satisfies [string, keyof LeafWork, string][];
 
 const partitionsOf = (queue: QueueView): [string, QueueUsage][] => [

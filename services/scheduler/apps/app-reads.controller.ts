@@ -5,6 +5,7 @@ import { asksAhead } from '#core/views/ahead';
 import { requireQueue } from '#core/cluster/lookup';
 import { listApps, taskView } from '#core/views/apps';
 import { listContainers } from '#core/views/containers';
+import { idleWarningsOf } from '#core/views/idle-gpus';
 import { fitting } from '#core/views/page';
 import { success } from '#core/views/success';
 import { reasonsOf } from '#core/views/why';
@@ -56,7 +57,8 @@ export class AppReadsController {
         const { app } = findApp(state, archived, id);
         if (app && app.pending > 0) this.loop.requireSettled();
         const ahead = app && outlook ? asksAhead(state, app, this.loop.nowMs, maxVisits) : undefined;
-        return success(state, { reasons: app ? reasonsOf(state, app, this.loop.nowMs) : [], ahead });
+        const idle = app && idleWarningsOf(app);
+        return success(state, { reasons: app ? reasonsOf(state, app, this.loop.nowMs) : [], ahead, idle });
       },
       { appIds: [id], user, ...this.loop.onceSettled },
     );

@@ -2,6 +2,8 @@ import { Controller } from '@nestjs/common';
 import type { ContainerView, Payload, Report, ReportAnswer, StartOrder, Success } from '#contracts';
 import { limits } from '#contracts/wire';
 import { type Unlaunchable, failUnlaunchable } from '#core/commands/fail-unlaunchable';
+import { takeGpuReport } from '#core/commands/gpu-report';
+import { IdleGpus } from '#core/commands/idle-gpus';
 import { takeReport } from '#core/commands/report';
 import { gangOrderOf } from '#core/views/gang-variables';
 import { type Order, type Orders, ordersFor } from '#core/views/orders';
@@ -47,6 +49,8 @@ function outputPathOf(pattern: string, { app, task, index, attempt }: ContainerV
 /** Answers nodes' reports. Payloads are added once the commit is done, outside the loop. */
 @Controller()
 export class ReportsController {
+  private readonly idleGpus = new IdleGpus();
+
   constructor(
     private readonly replica: Replica,
     private readonly loop: SchedulingLoop,
@@ -89,6 +93,7 @@ export class ReportsController {
   private take(report: Report, node: string): Promise<Taken | undefined> {
     return this.replica.write('scheduler', (transaction) => {
       const isWhole = takeReport(transaction, node, report);
+      if (isWhole) takeGpuReport(transaction, node, report, this.idleGpus);
       if (transaction.state.nodes.has(node)) this.loop.reporters.add(node);
       return (state): Taken | undefined =>
         isWhole
@@ -115,6 +120,7 @@ export class ReportsController {
 
   private async fill(orders: Orders, now: string, withheld: Withheld[]): Promise<ReportAnswer> {
     const answer: ReportAnswer = { now, start: [], leases: [], warn: [], stop: [], stray: [] };
+    if (orders.watchGpus) answer.watchGpus = true;
     let bytes = 0;
     const add = <Item>(list: Item[], item: Item): boolean => {
       if ((bytes += bytesOf(item)) <= limits.pageBytes) list.push(item);

@@ -294,6 +294,21 @@ const cases: [rule: string, what: string, events: { type: string }[], row?: obje
       { type: 'reservation.recurred', cause: 2, reservation: 'r', offsetMs: 4000 },
     ],
   ],
+  [
+    'gpu-time',
+    'more measured than run',
+    [node(), gpus(1), on(0, 0), { ...end('done'), gpuTime: { measured: 9, used: 1 } }],
+  ],
+  [
+    'idle-gpus',
+    'a stop with no warning',
+    [node(), gpus(1), on(0, 0), { ...stop, cause: 3, reason: 'idle-gpu' }],
+  ],
+  [
+    'idle-gpus',
+    'a warning with no timeout',
+    [node(), gpus(1), on(0, 0), { ...warned, type: 'container.idle', cause: 3, seconds: 9 }],
+  ],
   ['within-plan', 'a slot after the deadline', [node(), booked('r', 8001, 1)]],
   [
     'reservation-started',

@@ -5,6 +5,7 @@ import { knownNames, order, origin, writer } from './rules/history';
 import { parallelApps, queueAcceptsApp } from './rules/admission';
 import { backfill } from './rules/backfill';
 import { dependencies } from './rules/dependencies';
+import { gpuTime, idleGpus } from './rules/gpu-use';
 import { heldRoom, holdNeeded, progress } from './rules/holds';
 import { leftovers } from './rules/leftovers';
 import { nodeMatch, partition } from './rules/node-match';
@@ -37,6 +38,8 @@ const eventRules: Record<string, EventRule> = {
   proposed,
   'warned-first': warnedFirst,
   stuck,
+  'gpu-time': gpuTime,
+  'idle-gpus': idleGpus,
   'within-plan': withinPlan,
   'reservation-started': reservationStarted,
   'outlives-absence': outlivesAbsence,

@@ -61,6 +61,10 @@ export interface ContainerEntry {
   stopping: boolean;
   /** Its node has since gone, or been rebooted. */
   stranded: boolean;
+  startedAtMs: number;
+  /** The seconds of GPU use that are logged as measured, and its warning of idle GPUs. */
+  measured?: number;
+  idle?: { atMs: number; timeout: number };
 }
 
 export interface HoldEntry {
@@ -193,6 +197,10 @@ export class Ledger {
       case 'container.stuck':
       case 'container.ended':
         return this.foldContainer(event);
+      case 'container.idle':
+      case 'container.cleared':
+      case 'gpus.measured':
+        return this.foldGpus(event);
       default:
         return ignoreEvent<FoldedElsewhere | NotKept>(event.type);
     }
@@ -319,6 +327,7 @@ export class Ledger {
         endsAtMs,
         stopping: false,
         stranded: false,
+        startedAtMs: event.atMs,
       });
       Object.assign(this.index(event), { attempts: event.attempt, wanted: false });
       if (record.gang && this.wanted(event, record.count) > 0) this.partGranted.add(`${app} ${task}`);
@@ -345,6 +354,15 @@ export class Ledger {
     if (isGang || event.delay) index.wanted = false;
     if (event.delay) index.retryAtMs = event.atMs + event.delay * 1000;
     if (isGang) this.restartGang(container);
+  }
+
+  private foldGpus(event: CheckedEvent): void {
+    for (const { container, measured } of event.type === 'gpus.measured' ? event.containers : []) {
+      const entry = this.container(container);
+      if (entry) entry.measured = (entry.measured ?? 0) + measured;
+    }
+    const entry = 'container' in event && this.container(event.container);
+    if (entry) entry.idle = event.type === 'container.idle' ? event : undefined;
   }
 
   private foldRetry(event: RetryDue): void {

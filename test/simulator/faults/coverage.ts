@@ -78,6 +78,7 @@ const mustOccur: Record<EventType, boolean> = {
   'task.ready': false,
   'app.paused': false, 'app.resumed': false,
   'container.entered': false,
+  'container.idle': false, 'container.cleared': false, 'gpus.measured': false,
   'app.erased': false, 'credential.issued': false, 'credential.revoked': false, 'log.restored': false,
 };
 const eventTypes = Object.entries(mustOccur).flatMap(([type, must]) => (must ? type : []));

@@ -13,6 +13,7 @@ import { timeOf } from '#core/views/page';
 import { listQueues } from '#core/views/queues';
 import { listReservations } from '#core/views/reservations';
 import { success } from '#core/views/success';
+import { idleWarningsOf } from '#core/views/idle-gpus';
 import { reasonsOf } from '#core/views/why';
 import type { AsyncReply } from '#runtime/replica/async-reply';
 import { type FoundApp, findApp } from '#runtime/replica/find-app';
@@ -42,7 +43,11 @@ const reads: { [Call in PastCall]: Read<Call> } = {
   'app.why': async (then, { id, outlook = true }) => {
     const { app } = await appThen(then, id);
     const ahead = app && outlook ? asksAhead(then.state, app, then.nowMs) : undefined;
-    return { reasons: app ? reasonsOf(then.state, app, then.nowMs) : [], ahead };
+    return {
+      reasons: app ? reasonsOf(then.state, app, then.nowMs) : [],
+      ahead,
+      idle: app && idleWarningsOf(app),
+    };
   },
   'app.list': ({ state }, body) => {
     if (!body.archived) return listApps(state, body);

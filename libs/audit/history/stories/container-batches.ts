@@ -31,6 +31,12 @@ const outcomes: Record<IndexOutcome, string> = {
   failed: ' No retry was left.',
 };
 
+const clearings = {
+  used: 'a GPU was used',
+  unread: 'the use of a GPU was no longer known',
+  setting: 'the idleGpuTimeout had changed',
+};
+
 const were = ({ count }: Batch): string => (count === 1 ? 'was' : 'were');
 const over = ({ spanMs }: Batch): string => (spanMs > 0 ? ` in the course of ${durationText(spanMs)}` : '');
 const who = ({ count }: Batch, id: string): string =>
@@ -55,6 +61,7 @@ function howEnded({ reason, exitCode, error, by }: ContainerEnded, batch: Batch)
     preempted: `${were(batch)} preempted`,
     'node-lost': `${were(batch)} ${error ? 'cut short on' : 'lost with'} ${batch.nodes.size > 0 ? listed(batch.nodes) : (by ?? 'a node')}`,
     'out-of-memory': 'ran out of the memory that the task stated',
+    'idle-gpu': `${were(batch)} stopped for idle GPUs`,
     timeout: 'ran into the maxRuntime',
   }[reason];
 }
@@ -110,6 +117,27 @@ export class ContainerBatches {
       'spared',
       event,
       (batch) => `${who(batch, event.container)} ${were(batch)} spared, being no longer needed.`,
+    );
+  }
+
+  idle(event: Logged<'container.idle'>): void {
+    const { container, seconds, timeout } = event;
+    for (const reason of Object.keys(clearings)) this.open.delete(`cleared ${reason}`);
+    this.join(
+      'idle',
+      event,
+      (batch) =>
+        `${who(batch, container)} ${were(batch)} warned${over(batch)}, with GPUs idle for ${durationText(seconds * 1000)} under an idleGpuTimeout of ${durationText(timeout * 1000)}.`,
+    );
+  }
+
+  cleared(event: Logged<'container.cleared'>): void {
+    this.open.delete('idle');
+    this.join(
+      `cleared ${event.reason}`,
+      event,
+      (batch) =>
+        `${who(batch, event.container)} had the warning of idle GPUs lifted, since ${clearings[event.reason]}.`,
     );
   }
 

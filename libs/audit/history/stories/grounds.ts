@@ -15,6 +15,7 @@ const decisions: Partial<Record<LoggedEvent['type'], string>> = {
   'app.updated': 'change of the app',
   'app.ended': 'end of the app',
   'task.waiting': 'wait',
+  'container.idle': 'warning of idle GPUs',
   'hold.placed': 'hold',
   'hold.ended': 'end of the hold',
   'limit.held': 'hold',

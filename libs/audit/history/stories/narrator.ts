@@ -37,6 +37,7 @@ type NoSentenceOfItsOwn =
   | 'node.silent' | 'node.lost' | 'node.removed' | 'app.submitted' | 'app.admitted' | 'app.erased' | 'task.waiting'
   | 'container.granted' | 'container.stopping' | 'container.ended' | 'container.warned' | 'container.spared'
   | 'container.stuck'
+  | 'container.idle' | 'container.cleared' | 'gpus.measured'
   | 'preemption.rejected'
   | 'reservation.created' | 'reservation.updated' | 'reservation.started' | 'reservation.recurred'
   | 'rules.changed' | 'clock.stepped' | 'clock.set'
@@ -80,6 +81,8 @@ export class AppNarrator {
     if (event.type === 'container.ended') return this.batches.ended(event);
     if (event.type === 'container.warned') return this.batches.warned(event);
     if (event.type === 'container.spared') return this.batches.spared(event);
+    if (event.type === 'container.idle') return this.batches.idle(event);
+    if (event.type === 'container.cleared') return this.batches.cleared(event);
     if (event.type === 'task.waiting') this.waits.blocked(event);
     const words = this.wordsFor(event);
     if (words !== undefined) this.chapter.add(event, words);

@@ -16,6 +16,7 @@ const endings: Record<EndReason, string> = {
   preempted: 'preempted',
   'node-lost': 'lost or drained',
   'out-of-memory': 'out of memory',
+  'idle-gpu': 'stopped for idle GPUs',
   timeout: 'timed out',
 };
 

@@ -14,6 +14,7 @@ type NotTold =
   | 'node.registered' | 'node.changed' | 'node.assigned' | 'node.draining' | 'node.drained' | 'node.revived'
   | 'node.lost' | 'node.removed' | 'app.admitted' | 'app.updated' | 'app.ended' | 'app.erased'
   | 'container.entered'
+  | 'container.idle' | 'container.cleared' | 'gpus.measured'
   | 'node.silent' | 'app.paused' | 'app.resumed' | 'retry.due'
   | 'task.ready'
   | 'task.added' | 'task.changed' | 'task.waiting' | 'hold.placed' | 'hold.ended'

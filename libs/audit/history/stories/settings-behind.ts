@@ -127,6 +127,7 @@ export function settingsBehind(config: Configuration, event: LoggedEvent, path =
     return event.message?.endsWith('(appExpiry).') && !event.by ? [named('appExpiry')] : [];
   if (event.type === 'task.waiting') return ofWait(queue, event.reason);
   if (event.type === 'limit.held') return [['the rules of holds', ['holds']], ...ofWait(queue, event.limit)];
+  if (event.type === 'container.idle') return [queue.inherited('idleGpuTimeout')];
   if (event.type === 'hold.placed') return [['the rules of holds', ['holds']]];
   if (event.type === 'hold.ended' || event.type === 'limit.released')
     return event.reason === 'stalled' ? [named('holds.lapse')] : [];

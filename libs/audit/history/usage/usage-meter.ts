@@ -1,9 +1,19 @@
-import { type Amounts, type ClockSet, type Event, type Usage, type UsageRow, ignoreEvent } from '#contracts';
+import {
+  type Amounts,
+  type ClockSet,
+  type Event,
+  type GpuTime,
+  type Usage,
+  type UsageRow,
+  ignoreEvent,
+} from '#contracts';
 import type { Cluster } from '#core/cluster/cluster';
 import type { App, Container } from '#core/cluster/entities';
+import { gpuSecondsOf, measuredUntilMs } from '#core/cluster/gpu-use';
 import { findContainer, liveContainersOf } from '#core/cluster/lookup';
 import type { Kinds } from '#core/resources/kinds';
 import { type Vector, addTo, zeroVector } from '#core/resources/vector';
+import { gpuHoursOf } from './gpu-hours';
 
 const hourMs = 3_600_000;
 
@@ -17,6 +27,7 @@ interface UsageTotals {
   preempted: number;
   outOfMemory: number;
   measured?: UsageRow['measured'];
+  gpuSeconds?: GpuTime;
   waits: number;
   waitedMs: number;
   longestWaitMs: number;
@@ -29,6 +40,7 @@ type NotMetered =
   | 'node.registered' | 'node.assigned' | 'node.draining' | 'node.drained' | 'node.revived'
   | 'node.lost' | 'node.removed' | 'app.submitted' | 'app.admitted' | 'app.ended' | 'app.erased'
   | 'container.entered'
+  | 'container.idle' | 'container.cleared'
   | 'node.silent' | 'app.paused' | 'app.resumed' | 'retry.due'
   | 'task.ready'
   | 'task.added' | 'task.changed' | 'task.waiting' | 'hold.placed' | 'hold.ended'
@@ -69,6 +81,7 @@ export class UsageMeter {
         const container = findContainer(this.state, event.container)!;
         const totals = this.charge(container, atMs);
         if (!totals) return;
+        if (event.gpuTime) this.countGpuTime(container, event.gpuTime, atMs);
         if (event.usage)
           this.measure(totals, container, event.usage, (atMs - container.startedAtMs) / hourMs);
         if (event.reason === 'out-of-memory') totals.outOfMemory++;
@@ -86,6 +99,10 @@ export class UsageMeter {
         totals.longestWaitMs = Math.max(totals.longestWaitMs, atMs - app.submittedAtMs);
         return;
       }
+      case 'gpus.measured':
+        for (const time of event.containers)
+          this.countGpuTime(findContainer(this.state, time.container)!, time, atMs);
+        return;
       case 'app.updated': {
         const app = this.state.apps.get(event.app)!;
         if (event.queue === app.queuePath) return;
@@ -121,13 +138,16 @@ export class UsageMeter {
         preempted,
         outOfMemory,
         measured,
+        gpuSeconds,
         waits,
         waitedMs,
         longestWaitMs,
       } = this.totalsByRow.get(name)!;
+      const hours = this.hoursOf(used, usedBefore);
       return {
         name,
-        hours: this.hoursOf(used, usedBefore),
+        hours,
+        gpuHours: gpuHoursOf(hours.gpu, gpuSeconds),
         waits: { count: waits, mean: waits && waitedMs / waits / 1000, max: longestWaitMs / 1000 },
         preempted: { containers: preempted, hours: this.hoursOf(lost, lostBefore) },
         outOfMemory: outOfMemory || undefined,
@@ -168,7 +188,20 @@ export class UsageMeter {
     add('memory', memory, usage.peakMemory * processHours);
     add('vcores', vcores, usage.cpuSeconds / 3600);
     if (gpu && usage.gpuUtilization !== undefined)
-      add('gpu', gpu, (gpu * processHours * usage.gpuUtilization) / 100);
+      add('gpu', gpu, (gpu * processHours * Math.min(usage.gpuUtilization, 100)) / 100);
+  }
+
+  /** The figures are spread evenly over their time, of which only that in the period and in the present queue counts. */
+  private countGpuTime(container: Container, time: GpuTime, atMs: number): void {
+    const { app } = container.task;
+    const sinceMs = measuredUntilMs(container);
+    const countedMs = atMs - Math.max(sinceMs, this.fromMs, this.movedAtMs.get(app) ?? 0);
+    const totals = countedMs > 0 ? this.totalsOf(app) : undefined;
+    if (!totals) return;
+    const { measured, used } = gpuSecondsOf(this.state, container, time);
+    const sums = (totals.gpuSeconds ??= { measured: 0, used: 0 });
+    sums.measured += (measured * countedMs) / (atMs - sinceMs);
+    sums.used += (used * countedMs) / (atMs - sinceMs);
   }
 
   /** An index that the last event freed may stand for another kind from now on. */

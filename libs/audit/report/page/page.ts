@@ -10,7 +10,7 @@ import { facts, paragraph, plain } from './elements';
 import { changeSections, reservationSection } from './records';
 import { style } from './style';
 import { timeText } from './units';
-import { preemptionSection, usageSection } from './usage';
+import { gpuUseSection, preemptionSection, usageSection } from './usage';
 import { failedVerdict, passedVerdict, signOff } from './verdict';
 
 /** The browser enforces that the page runs nothing and fetches nothing. */
@@ -71,6 +71,8 @@ function findings(report: PassedReport, zone: TimeZone): ComponentChild {
     guaranteeSection(timeline, zone),
     usageSection('queue', byQueue, kinds),
     usageSection('user', byUser, kinds),
+    gpuUseSection('queue', byQueue),
+    gpuUseSection('user', byUser),
     reservationSection(reservations, zone),
     preemptionSection(preemptions, kinds),
     changeSections(changes, zone),

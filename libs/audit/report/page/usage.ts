@@ -61,6 +61,38 @@ export function usageSection(by: 'queue' | 'user', rows: UsageRow[], kinds: stri
   );
 }
 
+/** Those who left the most unused come first. Nothing, if no GPU was held. */
+export function gpuUseSection(by: 'queue' | 'user', rows: UsageRow[]): ComponentChild {
+  const noun = by === 'queue' ? 'team' : 'user';
+  const ranked = rows
+    .filter(({ gpuHours }) => gpuHours)
+    .sort(({ gpuHours: a }, { gpuHours: b }) => b!.unused - a!.unused || b!.held - a!.held);
+  if (ranked.length === 0) return undefined;
+  const lineOf = (name: string, some: UsageRow[]): string[] => {
+    const [held, used, unused, unmeasured] = (['held', 'used', 'unused', 'unmeasured'] as const).map((part) =>
+      sum(some, ({ gpuHours }) => gpuHours![part]),
+    ) as [number, number, number, number];
+    const known = [used, unused].map((hours) => (used + unused > 0 ? hoursText('gpu', hours) : '–'));
+    return [name, hoursText('gpu', held), ...known, hoursText('gpu', unmeasured)];
+  };
+  const rest = ranked.slice(maxRows);
+  return section(
+    `GPU-hours held and used, by ${noun}`,
+    table(
+      [
+        [by === 'queue' ? 'Queue' : 'User', 'name'],
+        ...['Held', 'Used', 'Unused', 'Not measured'].map((head): Column => [head, 'number']),
+      ],
+      [
+        ...ranked.slice(0, maxRows).map((row) => lineOf(row.name, [row])),
+        ...(rest.length > 0 ? [lineOf(counted(rest.length, `other ${noun}`), rest)] : []),
+      ],
+      [lineOf('Total', ranked)],
+    ),
+    aside('Used hours are measured ones times their utilization, as the nodes reported it.'),
+  );
+}
+
 export function preemptionSection({ byCause, observed }: Preemptions, kinds: string[]): ComponentChild {
   const rows = [...byCause].sort(([, a], [, b]) => b.taken - a.taken);
   const heads = [

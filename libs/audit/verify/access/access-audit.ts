@@ -12,6 +12,7 @@ const alwaysAsked = new Set<EventType>([
   'config.applied', 'credential.issued', 'credential.revoked', 'queue.created', 'reservation.created',
   'app.submitted', 'app.updated', 'app.erased', 'task.added', 'task.changed', 'container.entered',
   'node.registered', 'node.changed', 'node.assigned', 'node.draining', 'node.revived', 'node.removed',
+  'gpus.measured',
 ]);
 
 /** Events that nobody can ask for. */
@@ -21,6 +22,7 @@ type NotAudited =
   | 'task.ready'
   | 'hold.placed' | 'hold.ended' | 'limit.held' | 'limit.released'
   | 'container.granted' | 'container.warned' | 'container.spared' | 'container.stuck'
+  | 'container.idle' | 'container.cleared'
   | 'preemption.proposed' | 'preemption.accepted' | 'preemption.rejected' | 'preemption.withdrawn'
   | 'reservation.started' | 'room.reserved' | 'room.released'
   | 'reservation.recurred' | 'clock.stepped' | 'clock.set' | 'history.retired';
@@ -71,6 +73,8 @@ export class AccessAudit implements DecisionAudit {
         return apps.end(event);
       case 'container.entered':
         return apps.enter(event);
+      case 'gpus.measured':
+        return event.by === event.node ? undefined : `${event.by} reported it, and only the node itself may`;
       case 'app.erased':
         return apps.erase(event);
       case 'reservation.created':

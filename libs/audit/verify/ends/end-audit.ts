@@ -13,6 +13,7 @@ import type { Ledger } from '../grants/ledger';
 import type { ReservationAudit } from '../reservations/reservation-audit';
 import { exitOf, hasSucceeded, hasTrueExit, mayHaveFailed, tallyOf } from './app-results';
 import type { DependencyAudit } from './dependency-audit';
+import type { GpuAudit } from './gpu-audit';
 
 type Ending = ContainerStopping | ContainerEnded;
 
@@ -33,6 +34,7 @@ export class EndAudit implements DecisionAudit {
     private readonly ledger: Ledger,
     private readonly reservations: ReservationAudit,
     private readonly dependencies: DependencyAudit,
+    private readonly gpus: GpuAudit,
   ) {}
 
   take(event: Event, seq: number, atMs: number): string | undefined {
@@ -114,6 +116,7 @@ export class EndAudit implements DecisionAudit {
     if (reason === 'preempted' || (reason === stoppedAs && wentDown())) return undefined;
     if (reason === 'timeout')
       return isOver(startedAtMs, task.maxRuntime, atMs) ? undefined : 'it had not run for its maxRuntime';
+    if (reason === 'idle-gpu') return this.gpus.stopBreach(container, atMs);
     if (reason === 'node-lost')
       return wentDown() || this.isDrainOver(node, atMs)
         ? undefined
@@ -190,5 +193,6 @@ function reportBreach(
 ): string | undefined {
   if (reason === 'released' && !stoppedAs) return undefined;
   if (type === 'container.stopping' || by !== node.id) return `${by} could not say so`;
+  if (reason === 'idle-gpu' && stoppedAs !== reason) return 'it had not been told to stop for that';
   return reason === 'killed' && !stoppedAs ? 'it had not been told to stop' : undefined;
 }

@@ -26,6 +26,7 @@ function pathsDownTo(leaf: string): string[] {
 type NotAudited =
   | 'credential.issued' | 'credential.revoked' | 'queue.created' | 'app.admitted' | 'app.erased'
   | 'container.entered'
+  | 'container.idle' | 'container.cleared' | 'gpus.measured'
   | 'app.paused' | 'app.resumed' | 'retry.due' | 'task.waiting' | 'hold.placed' | 'hold.ended'
   | 'task.ready'
   | 'limit.held' | 'limit.released'

@@ -34,6 +34,8 @@ function moveApp(app: App, move: Move): void {
 function moveContainer(container: Container, move: Move): void {
   move(container, 'startedAtMs', 'stopByMs', 'stuckAtMs', 'endedAtMs');
   move(container.warning, 'deadlineMs', 'sparedAtMs');
+  const { counted, warning, cleared } = container.gpuUse ?? {};
+  for (const fact of [counted, warning, cleared]) move(fact, 'atMs');
 }
 
 /**

@@ -56,6 +56,7 @@ export function newContainer(
     state: 'running',
     startedAtMs: state.atMs,
     warning: undefined,
+    gpuUse: undefined,
     stopByMs: undefined,
     stuckAtMs: undefined,
     endedAtMs: undefined,
@@ -130,6 +131,7 @@ export function containerEnded(state: Cluster, event: ContainerEnded): void {
   container.exitCode = event.exitCode;
   container.error = event.error;
   container.usage = event.usage;
+  container.gpuUse = undefined;
   recordGain(state, container);
   if (state.limitHolds.size > 0) recordGainUnderLimits(state, container);
   unchargeContainer(state, container);

@@ -7,6 +7,7 @@ import { retryDue } from './attempts';
 import { clockSet, clockStepped, noteGap } from './clock';
 import { configApplied, queueCreated, queueRemoved } from './configuration';
 import { containerEnded, containerGranted, containerStopping, containerStuck } from './containers';
+import { containerCleared, containerIdle, gpusMeasured } from './gpu-use';
 import { holdEnded, holdPlaced } from './holds';
 import { rulesChanged } from './implied';
 import { limitHeld, limitReleased } from './limit-holds';
@@ -92,6 +93,12 @@ export function evolve(state: Cluster, event: Event, atMs: number): void {
       return containerWarned(state, event);
     case 'container.spared':
       return containerSpared(state, event);
+    case 'container.idle':
+      return containerIdle(state, event);
+    case 'container.cleared':
+      return containerCleared(state, event);
+    case 'gpus.measured':
+      return gpusMeasured(state, event);
     case 'preemption.proposed':
       return preemptionProposed(state, event);
     case 'preemption.accepted':

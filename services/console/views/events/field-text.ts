@@ -15,6 +15,7 @@ type ShownByDefault =
   | 'node.assigned' | 'node.draining' | 'node.drained' | 'node.revived' | 'node.lost' | 'node.removed'
   | 'app.admitted' | 'app.updated' | 'app.ended' | 'app.erased'
   | 'container.entered'
+  | 'container.idle' | 'container.cleared' | 'gpus.measured'
   | 'node.silent' | 'app.paused' | 'app.resumed' | 'retry.due'
   | 'task.ready'
   | 'task.added' | 'task.changed' | 'task.waiting' | 'hold.ended'

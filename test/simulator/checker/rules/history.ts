@@ -27,6 +27,9 @@ export const writer: EventRule = (_, { type, writer: actual }) => {
     'container.warned': 'scheduler',
     'container.spared': 'scheduler',
     'container.stuck': 'scheduler',
+    'container.idle': 'scheduler',
+    'container.cleared': 'scheduler',
+    gpus: 'scheduler',
   };
   const owner = owners[type] ?? owners[type.split('.')[0]!];
   if (owner === undefined && actual === 'preemption') return `preemption wrote ${type}`;
