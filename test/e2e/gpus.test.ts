@@ -122,14 +122,25 @@ test('an idle job is warned, and stopped with time to save, while a busy one and
     await submit({ 'gpu[0]': 1, 'gpu[2]': 0.5 }, 'sleep 600'),
     await submit({ 'gpu[1]': 1 }, 'sleep 600'),
   ];
-  const app = await submit({ 'gpu[2]': 0.5 }, 'trap "echo saved; exit 0" TERM; sleep 600 & wait');
+  const saves = 'trap "echo saved; exit 0" TERM; sleep 600 & wait';
+  const run = allot(
+    ['run', '--scratch', '--name', 'forgotten', '--gpu', '0.5', '--', 'sh', '-c', saves],
+    rig.variables,
+  );
+  const { id: app } = await until(async () =>
+    (await rig.call('app.list')).apps.find(({ name }: any) => name === 'forgotten'),
+  );
   await until(async () => (await containersOf(app))[0]?.idle);
   const [queries, seq] = [fake.calls.length, String((await containersOf(app))[0].seq)];
   await until(async () => (await stateOf(app)) === 'failed');
   // At the usual pace there would be two queries of two calls each.
   expect(fake.calls.length - queries).toBeGreaterThan(6);
   expect(await containersOf(app)).toMatchObject([{ reason: 'idle-gpu', exitCode: 0 }]);
-  expect(await outputOf(app)).toBe('saved');
+  expect(await run).toMatchObject({
+    status: 1,
+    stdout: 'saved\n',
+    stderr: expect.stringMatching(/have been idle since.*was stopped, since its GPUs were idle/s),
+  });
   expect(await cli('why', app, '--at', seq)).toMatch(/idle-gpu: The GPUs of c-\S+ have been idle since/);
   for (const id of others) {
     expect(await containersOf(id)).toMatchObject([{ state: 'running' }]);

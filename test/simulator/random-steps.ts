@@ -187,6 +187,12 @@ const dependencySteps: Steps = [
 
 /** Every node tells of its containers' GPUs once a second, with more seconds than can be true. */
 const gpuSteps: Steps = [
+  step(1, 'submit on GPUs', fc.tuple(queues, fc.boolean(), fc.nat(1)), (cluster, [queue, gang, retries]) =>
+    cluster.call('app.submit', {
+      queue,
+      tasks: [{ command: ['work'], resources: { gpu: 0.5 }, count: 2, gang, retries }],
+    }),
+  ),
   step(2, 'report GPUs', fc.tuple(fc.nat(3), seldom(2, place)), async (cluster, [seconds, busyAt]) => {
     for (let second = 0; second <= seconds; second++) {
       if (second > 0) await cluster.advance(1000);

@@ -12,7 +12,7 @@ function after(readings: Load[][], areShared: boolean[] = []) {
     atMs += 5000;
     for (const laterMs of [0, 500]) meter.look({ atMs, loads }, areShared, atMs + laterMs);
   }
-  return { meter, atMs, ...meter.report('c', atMs + 500) };
+  return { ...meter.report('c', atMs + 500), meter, atMs };
 }
 
 const withMemory = (memoryUsed: number) => [{ utilization: 0, memoryUsed }];
