@@ -133,6 +133,8 @@ const doomed = { count: 1000, maxFailures: 1000, maxRuntime: '1s', partition: 'w
 await cluster.call('app.submit', { id: 'doomed', open: true, tasks: [doomed] }, 'ann');
 await cluster.call('app.allocate', { id: 'doomed', tasks: [{ maxFailures: 2000 }] }, 'ann');
 await cluster.advance(12_000);
+await cluster.call('app.allocate', { id: 'doomed', tasks: [{ fallbackResources: { vcores: 1 } }] }, 'ann');
+await cluster.call('app.update', { id: 'doomed', maxRuntime: '1h' }, 'ann');
 await cluster.call('app.kill', { id: 'doomed' }, 'ann');
 await cluster.call('node.remove', { id: 'wide' });
 cluster.silence('wide');

@@ -71,6 +71,12 @@ export interface TaskRecord {
   keepGoing?: true;
   /** What a node must honour to run it, such as `cwd`. It follows from the payload. */
   features?: string[];
+  /** Its `maxRuntime` is its queue's default or maximum, and not one that was asked for. */
+  runtimeByDefault?: true;
+  /** The resources that the task itself named, zeros too, if defaults made `asked` differ from them. */
+  stated?: Amounts;
+  /** For the resources that neither the task nor its queue's defaults name. */
+  fallbackResources?: Amounts;
 }
 
 export type PriorityRule =
@@ -128,6 +134,8 @@ export interface AppUpdated {
   askedPriority?: number;
   priority: number;
   configVersion: number;
+  /** From here on the `maxRuntime` of all its tasks, and of its containers that are not stopping. */
+  maxRuntime?: number;
 }
 
 /**

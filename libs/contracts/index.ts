@@ -190,4 +190,4 @@ export type { ReservationSpec } from './reservation-spec';
 export { type AppSpec, type TaskSpec, appSpec, taskSpec } from './specs';
 export type { AppDependencies, AppResultState, TaskReady } from './dependency-events';
 export { countIndexes } from './count-indexes';
-export { taskAfter } from './task-after';
+export { taskAfter, withMaxRuntime } from './task-after';

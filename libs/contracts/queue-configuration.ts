@@ -96,10 +96,18 @@ export interface InheritedSettings {
   masterLimit?: Percent | 'none';
   /** Merged with the parent's, kind by kind. At the root that is `allocation.maximum`. */
   maxAllocation?: Amounts;
+  /** For each resource that a task leaves out. Merged with the parent's, kind by kind; zero is no default. */
+  defaultResources?: Amounts;
+  /** Likewise, for each GPU that the task asks for. It comes before `defaultResources`. */
+  defaultPerGpu?: Amounts;
   /** Zero, the default, is no limit. */
   maxLifetime?: number;
   /** Zero, the default, is `maxLifetime`. */
   defaultLifetime?: number;
+  /** The most that a task's `maxRuntime` may be. Zero, the default, is no limit. */
+  maxRuntime?: number;
+  /** For tasks that state none. Zero, the default, is `maxRuntime`. */
+  defaultRuntime?: number;
   /** The named partitions that it may ask for; `*` is all, and the default. */
   allowedPartitions?: string[];
   /** For tasks that name none. */

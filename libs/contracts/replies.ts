@@ -70,6 +70,8 @@ export interface TaskView {
   /** How many `indexes` it lists, if it runs only those. */
   listed?: number;
   resources: Amounts;
+  /** Seconds. */
+  maxRuntime?: number;
   pending: number;
   /** The tasks that must succeed first, and the containers that wait for those or for the app's dependencies. */
   after?: string[];
@@ -267,6 +269,10 @@ export interface ReportAnswer {
   stop: string[];
   /** Those of `stop` whose room the scheduler counts as free. Start nothing until they are gone. */
   stray: string[];
+  /** Those of `stop` that have run out of time. */
+  timedOut?: string[];
+  /** The present `maxRuntime` of the reported containers for which it has changed since their grant. */
+  runtimes?: { id: string; maxRuntime: number }[];
   /** For a report with `asksBoot`: the `boot` of the node's last heartbeat. */
   boot?: string;
   /** Set when not everything fitted into the message: report again. */

@@ -13,7 +13,7 @@ export interface Slot {
 }
 
 export interface Stage {
-  /** The resources as they were asked for, if rounding changed them. */
+  /** The resources as they were asked for, if defaults or rounding changed them. */
   asked?: Amounts;
   resources: Amounts;
   devices?: string[];
@@ -22,6 +22,7 @@ export interface Stage {
   gang?: number;
   /** Seconds. */
   duration: number;
+  fallbackResources?: Amounts;
 }
 
 /** What was asked for. */

@@ -9,6 +9,7 @@ const weekSeconds = 7 * 86_400;
 
 const stage = z.strictObject({
   resources: writtenAmounts,
+  fallbackResources: writtenAmounts.optional(),
   count: z.int().min(1).max(limits.count).default(1),
   gang: z
     .union([z.boolean(), z.int().min(1)], 'must be true, or how many must run at the same time')

@@ -33,6 +33,7 @@ export const taskSpec = z.strictObject({
     .transform((indexes) => [...new Set(indexes)].sort((a, b) => a - b))
     .optional(),
   resources: writtenAmounts.optional(),
+  fallbackResources: writtenAmounts.optional(),
   command: z
     .array(z.string(), 'must be a list: the program, then each argument')
     .refine(([program]) => Boolean(program), 'must start with the program to run')

@@ -22,6 +22,11 @@ const heartbeatMs = 1000;
 /** A wake can be lost, so an idle agent asks anyway. */
 const idleReportMs = 3000;
 const retryMs = 200;
+/**
+ * The scheduler stops a job when its time is up. The agent does so by itself only once it would have heard of an
+ * extension: through an idle report or, if it has just started, through its first.
+ */
+const hearingMs = { idle: idleReportMs + 1000, first: 30_000 };
 const patienceMs = 5000;
 /** After a silence this long the node may have been lost, and its jobs placed elsewhere. */
 const suspectSilenceMs = 3 * heartbeatMs;
@@ -49,7 +54,10 @@ export class Agent {
     private readonly ports: AgentPorts,
     private readonly killGraceMs: number,
   ) {
-    this.jobs = new JobTable(killGraceMs);
+    this.jobs = new JobTable(killGraceMs, {
+      forMs: hearingMs.idle,
+      untilMs: ports.clock.now() + hearingMs.first,
+    });
     this.news = new WakeSignal(ports.clock);
   }
 

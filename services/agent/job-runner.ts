@@ -123,6 +123,9 @@ export class JobRunner implements MonitorListener {
   perform(action: Action): void {
     if (action.kind === 'start') return void this.start(action.order);
     const { key } = action;
+    // With no signal named, a monitor only records the entry.
+    if (action.kind === 'record')
+      return this.pool.send(key, { do: 'signal', entry: JSON.stringify(action.entry) });
     if (action.kind === 'signal') {
       const entry = JSON.stringify({ signalled: action.signalled } satisfies JournalEntry);
       return this.pool.send(key, { do: 'signal', signal: action.signalled.signal, entry });
@@ -156,7 +159,7 @@ export class JobRunner implements MonitorListener {
     if (entry.process) this.output.started(key);
     // The entries that came with this one are read first: a signal for half a journal could be a second one.
     if (entry.empty) this.observe(key, journal);
-    else if (entry.process ?? entry.signalled ?? entry.exit ?? entry.shutdown)
+    else if (entry.process ?? entry.signalled ?? entry.retimed ?? entry.exit ?? entry.shutdown)
       queueMicrotask(() => this.live.get(key) === journal && this.observe(key, journal));
   }
 

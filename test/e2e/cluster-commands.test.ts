@@ -114,7 +114,7 @@ test("with no cluster, config import prints YARN's files as YAML", async () => {
 });
 
 test.each([
-  ['update job', 2, 'stderr', /give --queue, --priority or both/],
+  ['update job', 2, 'stderr', /give --queue, --priority or --max-runtime/],
   ['node partition n1', 2, 'stderr', /either a partition or --reset/],
   ['config schema', 0, 'stdout', /"title": "Allot configuration"/],
   ['apps', 1, 'stderr', /No cluster is running.*allot up/],

@@ -63,6 +63,10 @@ const otherQueueKeys: Keys = {
 const otherLeafKeys: Keys = {
   order: rarely(2, 'fair', 'fair-memory'),
   sizeBasedWeight: rarely(5, true),
+  maxRuntime: rarely(8, 4, 6),
+  defaultRuntime: rarely(8, 2, 4),
+  defaultResources: rarely(6, { memory: 512 }, { memory: 2048, vcores: 1 }),
+  defaultPerGpu: rarely(6, { memory: 2048, vcores: 1 }),
   userLimit: rarely(2, { minimum: '25%' }, { minimum: '50%', factor: 2 }, { minimum: '100%', factor: 1 }),
   userWeights: rarely(5, { alice: 2 }, { bob: 0.5 }),
 };

@@ -97,6 +97,13 @@ export const taskOrGang: fc.Arbitrary<TaskRequest> = fc.oneof(
   { weight: 3, arbitrary: task },
   {
     weight: 1,
+    arbitrary: task.map(({ resources: { memory: _memory, ...resources } = {}, ...spec }) => ({
+      ...spec,
+      resources,
+    })),
+  },
+  {
+    weight: 1,
     arbitrary: fc
       .tuple(task, fc.array(fc.nat(7), { maxLength: 6 }))
       .map(([spec, indexes]) => ({ ...spec, indexes: indexes.map((index) => index % spec.count!) })),

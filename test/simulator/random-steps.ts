@@ -100,6 +100,15 @@ const stepsWith = (tasks: typeof task): Steps => [
     async (cluster, [at, queue, priority]) =>
       cluster.call('app.update', { id: await liveApp(cluster, at), queue, priority }),
   ),
+  step(
+    1,
+    'retime',
+    fc.tuple(place, seldom(3, queues), fc.constantFrom(2, 4, 6, 9), fc.boolean()),
+    async (cluster, [at, queue, maxRuntime, asOwner]) => {
+      const { app } = await cluster.call('app.get', { id: await liveApp(cluster, at) });
+      return cluster.call('app.update', { id: app.id, queue, maxRuntime }, asOwner ? app.user : 'admin');
+    },
+  ),
   call(1, 'node.update', fc.record({ id: nodes, drain: fc.constant(true), timeout: seldom(2, fc.nat(3)) })),
   call(1, 'node.update', fc.record({ id: nodes, drain: fc.constant(false) })),
   call(1, 'app.finish', fc.record({ id: apps })),

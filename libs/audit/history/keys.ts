@@ -181,7 +181,9 @@ function noteImpliedSubjects(state: Cluster, event: Event, note: Note): void {
       );
     case 'app.updated': {
       const workflow = state.apps.get(event.app)?.submission.workflow;
-      return workflow === undefined ? undefined : note('tally', tallies.updated(workflow));
+      const isOnlyRuntime =
+        event.maxRuntime !== undefined && (event.askedQueue ?? event.askedPriority) === undefined;
+      return workflow === undefined || isOnlyRuntime ? undefined : note('tally', tallies.updated(workflow));
     }
     case 'config.applied':
       noteChangedSettings(event, note);

@@ -7,6 +7,7 @@ import { GrantAudit } from './grants/grant-audit';
 import { PlacingAudit } from './placing/placing-audit';
 import { PreemptionAudit } from './preemptions/preemption-audit';
 import { ReservationAudit } from './reservations/reservation-audit';
+import { TaskAudit } from './tasks/task-audit';
 
 /** How many decisions of each kind were checked. */
 export interface DecisionCounts {
@@ -28,13 +29,14 @@ export function decisionAudits(): { audits: DecisionAudit[]; counts: () => Decis
   const grants = new GrantAudit();
   const reservations = new ReservationAudit(grants.ledger);
   const placing = new PlacingAudit(grants.ledger);
+  const tasks = new TaskAudit(grants.ledger);
   const access = new AccessAudit(grants.ledger, reservations.live);
   const dependencies = new DependencyAudit(grants.ledger);
   const ends = new EndAudit(grants.ledger, reservations, dependencies);
   const preemptions = new PreemptionAudit(grants.ledger, reservations, ends);
   return {
     // Each reads what later ones keep, as it was before the event. The last keeps the ledger.
-    audits: [new ClockAudit(), access, preemptions, ends, dependencies, reservations, placing, grants],
+    audits: [new ClockAudit(), access, preemptions, ends, dependencies, reservations, placing, tasks, grants],
     counts: () => ({
       grants: grants.grants,
       placings: placing.placings,

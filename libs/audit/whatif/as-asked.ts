@@ -22,7 +22,16 @@ import type { AppAction, Change } from './scenario';
 // Turns events back into the requests that led to them, without what a configuration made of those.
 
 function taskAsAsked(record: TaskRecord): HashedTask {
-  const { asked, resources, devices: _devices, partition, partitionByDefault, ...rest } = record;
+  const {
+    asked,
+    resources,
+    devices: _devices,
+    partition,
+    partitionByDefault,
+    stated,
+    runtimeByDefault,
+    ...rest
+  } = record;
   // A field that a request does not have was derived from it, and must be named above and undone below.
   const unchanged = rest satisfies Record<Exclude<keyof typeof rest, keyof HashedTask>, never>;
   return {
@@ -31,7 +40,8 @@ function taskAsAsked(record: TaskRecord): HashedTask {
     keepGoing: record.keepGoing ?? false,
     after: record.after ?? [],
     onePerNode: record.onePerNode ?? false,
-    resources: asked ?? resources,
+    resources: stated ?? asked ?? resources,
+    maxRuntime: runtimeByDefault ? undefined : record.maxRuntime,
     partition: partitionByDefault ? undefined : partition,
   };
 }
@@ -64,8 +74,9 @@ function bookingAsAsked({
     ...rest,
     arrival: arrivalMs,
     deadline: deadlineMs,
-    stages: stages.map(({ asked, resources, count, gang, duration }) => ({
+    stages: stages.map(({ asked, resources, count, gang, duration, fallbackResources }) => ({
       resources: asked ?? resources,
+      fallbackResources,
       count,
       gang,
       duration,
@@ -159,7 +170,12 @@ export function actOf(event: AppEvent): { app: string; own: boolean; apply: AppA
       return { app: event.app, own: true, apply: (draft, app) => allocate(draft, app, asked, app.user) };
     }
     case 'app.updated': {
-      const asked = { id: event.app, queue: event.askedQueue, priority: event.askedPriority };
+      const asked = {
+        id: event.app,
+        queue: event.askedQueue,
+        priority: event.askedPriority,
+        maxRuntime: event.maxRuntime,
+      };
       return { app: event.app, own: false, apply: (draft, app) => updateApp(draft, app, asked, event.by) };
     }
     case 'app.ended': {

@@ -1,7 +1,7 @@
 import type { Amounts, Configuration } from '#contracts';
 import { quote } from '#contracts/wire';
 import { type QueueSettings, mayUsePartition, settingsIfCreated } from '#core/queues/tree';
-import { amountOf } from '#core/resources/amounts/keys';
+import { amountOf, devicesIn } from '#core/resources/amounts/keys';
 import type { Place } from '../source';
 import type { Findings } from './findings';
 
@@ -64,6 +64,30 @@ const lifetimeWithinMax: Check = ({ written: { defaultLifetime = 0 }, maxLifetim
   );
 };
 
+const runtimeWithinMax: Check = ({ written: { defaultRuntime = 0 }, maxRuntime }, report) => {
+  if (maxRuntime === 0 || defaultRuntime <= maxRuntime) return;
+  report.problem(
+    'defaultRuntime',
+    `its defaultRuntime, ${defaultRuntime} s, is above its maxRuntime, ${maxRuntime} s; lower the one or raise the other.`,
+  );
+};
+
+const defaultSizesFit: Check = ({ written, maxAllocation }, report, { devices }) => {
+  for (const key of ['defaultResources', 'defaultPerGpu'] as const) {
+    for (const [kind, amount, limit] of excesses(written[key] ?? {}, maxAllocation)) {
+      report.problem(
+        key,
+        `its ${key} of ${kind}, ${amount}, is above its maximum allocation, ${limit}; lower the one or raise the other.`,
+      );
+    }
+  }
+  for (const device of devicesIn(written.defaultPerGpu ?? {}, devices))
+    report.problem(
+      'defaultPerGpu',
+      `its defaultPerGpu names the device ${device}; move that to defaultResources.`,
+    );
+};
+
 const partitionsAllowed: Check = (queue, report) => {
   const { parent, leaf, written } = queue;
   const { allowedPartitions = [], defaultPartition = '', partitions = {} } = written;
@@ -121,6 +145,8 @@ const checks = [
   guaranteeWithinMax,
   allocationWithinCluster,
   lifetimeWithinMax,
+  runtimeWithinMax,
+  defaultSizesFit,
   partitionsAllowed,
   leafSettingsOnLeaves,
   priorityCounts,

@@ -4,7 +4,7 @@ import { duration } from '../duration';
 import type { Outlook } from '../estimate';
 import { type Amounts, exitCode, name, paging, position, priority, text } from '../fields';
 import type { AppView, ContainerView, LiveUsage, Output, Reason, TaskView, Usage } from '../replies';
-import { appSpec, taskSpecs } from '../specs';
+import { appSpec, taskSpec, taskSpecs } from '../specs';
 import { type CallDeclarations, type Page, replyOf } from './declaration';
 
 const wait = duration(0, limits.waitSeconds).optional();
@@ -57,8 +57,13 @@ export const appCalls = {
   },
   'app.update': {
     service: 'scheduler',
-    summary: 'Moves an app to another queue, or changes its priority.',
-    body: z.strictObject({ id: name, priority: priority.optional(), queue: text.min(1).optional() }),
+    summary: 'Moves an app to another queue, or changes its priority or its maxRuntime.',
+    body: z.strictObject({
+      id: name,
+      priority: priority.optional(),
+      queue: text.min(1).optional(),
+      maxRuntime: taskSpec.shape.maxRuntime,
+    }),
     reply: replyOf<{ app: AppView }>(),
   },
   'app.finish': {

@@ -339,10 +339,14 @@ export interface Container extends Readonly<Attempt> {
   readonly task: Task;
   /**
    * The task's shape and `maxRuntime` at the time of the grant. The task may have changed since. What
-   * the shape implies follows the present size of its cards.
+   * the shape implies follows the present size of its cards, and only `app.updated` changes the `maxRuntime`.
    */
   shape: Shape;
-  readonly maxRuntime: number | undefined;
+  maxRuntime: number | undefined;
+  /** Its `maxRuntime` has changed since the grant, so its node must be told. */
+  retimed: true | undefined;
+  /** It was lent kept room, since its `maxRuntime` ended in time. */
+  backfilled: true | undefined;
   readonly binding: Binding | undefined;
   readonly nodeId: string;
   /** Of a gang's first member: the port at which the members meet. */

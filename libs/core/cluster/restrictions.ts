@@ -28,6 +28,9 @@ const restrictsNodes: Record<keyof TaskRecord, boolean> = {
   maxFailures: false,
   maxRunning: false,
   maxRuntime: false,
+  runtimeByDefault: false,
+  stated: false,
+  fallbackResources: false,
   after: false,
   keepGoing: false,
 };

@@ -61,7 +61,10 @@ export type AppFacts = Omit<
 
 type ContainerLinks = 'task' | 'shape' | 'node' | 'account';
 type ListedFacts = 'seq' | 'epoch' | 'nodeId' | 'index' | 'attempt' | 'failures' | 'startedAtMs';
-type RunningFacts = Pick<Container, 'binding' | 'maxRuntime' | 'warning' | 'setbacks' | 'port'>;
+type RunningFacts = Pick<
+  Container,
+  'binding' | 'maxRuntime' | 'retimed' | 'backfilled' | 'warning' | 'setbacks' | 'port'
+>;
 /** Saved only for a container that is stopping or has ended. */
 type EndingFacts = Omit<Container, 'retired' | ContainerLinks | ListedFacts | keyof RunningFacts>;
 
@@ -203,6 +206,8 @@ function containerFacts(container: Container): ContainerFacts {
     container;
   const rare: RareFacts = { binding, maxRuntime, warning: container.warning, setbacks: container.setbacks };
   if (container.port !== undefined) rare.port = container.port;
+  if (container.retimed) rare.retimed = true;
+  if (container.backfilled) rare.backfilled = true;
   if (shape.key !== task.shape.key) {
     rare.size = { resources: shape.amounts, devices: shape.devices.map(({ device }) => device).sort() };
   }

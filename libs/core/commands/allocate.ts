@@ -9,6 +9,7 @@ import { isSameJson } from '#core/collections/same-json';
 import { admitTasks } from './admit-tasks';
 import { endAppIfDone } from './end-app';
 import { stopContainer } from './end-container';
+import { loweredRuntime } from './runtime-limits';
 import { checkTaskDependencies } from './task-dependencies';
 import { type AskedTask, type HashedTask, nameOf, requireDistinctNames, taskRecord } from './task-record';
 import { requireTasksFit, withoutRepeats } from './task-size';
@@ -101,8 +102,9 @@ export function allocate(draft: Draft, app: App, { tasks, release }: Allocation,
   requireRoomForKinds(state, app.user, changed);
 
   const before = state.seq;
-  for (const { record } of changed) {
+  for (const { record, field } of changed) {
     const earlier = taskNamed(app, record.name)?.record;
+    if (record.runtimeByDefault) warnings.push(...loweredRuntime(record, earlier, field));
     draft.emit({
       type: earlier ? 'task.changed' : 'task.added',
       by: user,

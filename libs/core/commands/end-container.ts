@@ -68,7 +68,7 @@ function wasStillWarned(
 }
 
 /** A container that was warned or told to stop ends for that reason, unless its node saw it end before the signal. */
-function reasonOf(container: Container, seen: ContainerEnding, nowMs: number): EndReason {
+function signalledReasonOf(container: Container, seen: ContainerEnding, nowMs: number): EndReason {
   const ordered = container.reason;
   if (!seen.witnessed || seen.reason === 'node-lost')
     return answersWarning(container, seen, nowMs) ? 'preempted' : (ordered ?? seen.reason);
@@ -76,6 +76,27 @@ function reasonOf(container: Container, seen: ContainerEnding, nowMs: number): E
   if (seen.outlived && wasStillWarned(container, seen.outlived)) return 'preempted';
   // After a restore, the log may lack a warning that the node acted on.
   return seen.reason === 'preempted' && !container.warning ? 'node-lost' : seen.reason;
+}
+
+/** Whether its time was up before its end. A node's report may come long after an end that answered a warning. */
+function ranOutOfTime(
+  { reason: ordered, maxRuntime }: Container,
+  { reason, witnessed, usage }: ContainerEnding,
+): boolean {
+  if (ordered === 'killed' || ordered === 'released') return false;
+  if (reason === 'timeout') return true;
+  if (maxRuntime === undefined) return false;
+  const isTimed = witnessed && reason !== 'node-lost' && usage?.runSeconds !== undefined;
+  if (!isTimed) return ordered === 'timeout';
+  return ordered !== 'preempted' && usage.runSeconds! >= maxRuntime;
+}
+
+/** A container that has had all its time never runs again for free, whatever else was taking it. */
+function reasonOf(container: Container, seen: ContainerEnding, nowMs: number): EndReason {
+  const reason = signalledReasonOf(container, seen, nowMs);
+  return (reason === 'preempted' || reason === 'node-lost') && ranOutOfTime(container, seen)
+    ? 'timeout'
+    : reason;
 }
 
 /** Ends a container and frees its room. The caller must then call `endAppIfDone`. */

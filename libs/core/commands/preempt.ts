@@ -1,4 +1,4 @@
-import type { Proposal } from '#core/cluster/claims';
+import { type Proposal, endsAtMs } from '#core/cluster/claims';
 import type { Cluster } from '#core/cluster/cluster';
 import type { Draft } from '#core/cluster/draft';
 import type { Hold } from '#core/cluster/entities';
@@ -107,8 +107,12 @@ export class ClaimEnforcer {
       const [cause, app] = [container.warning!.seq, container.task.app.id];
       draft.emit({ type: 'container.spared', cause, container: containerId(container), app });
     }
-    for (const container of due)
-      stopContainer(draft, container, { reason: 'preempted' }, { cause: container.warning!.seq });
+    for (const container of due) {
+      // A full commit may have left its timer for the next one.
+      if (endsAtMs(container) <= draft.nowMs)
+        stopContainer(draft, container, { reason: 'timeout' }, { cause: container.seq });
+      else stopContainer(draft, container, { reason: 'preempted' }, { cause: container.warning!.seq });
+    }
     endAppsIfDone(draft, due);
 
     let size = state.warned.size;

@@ -54,6 +54,7 @@ function gangOf({ gang, count }: Asked['stages'][number]): number | undefined {
 function isRepeatOf(state: Cluster, spec: Asked, earlier: ReservationDefinition): boolean {
   const stages = spec.stages.map((stage, place) => ({
     ...stage,
+    fallbackResources: undefined,
     gang: gangOf(stage),
     resources: readAsk(stage.resources, state.config.devices, `stages[${place}].resources`),
   }));
@@ -91,15 +92,29 @@ function checkedStages(state: Cluster, leaf: Queue, spec: Asked): { stages: Stag
       record: taskRecord(
         state,
         leaf.settings,
-        { resources: stage.resources, count: stage.count, partition: '' },
+        {
+          resources: stage.resources,
+          fallbackResources: stage.fallbackResources,
+          count: stage.count,
+          partition: '',
+        },
         field,
         field,
       ),
     };
   });
-  const stages = tasks.map(({ record: { asked, resources, devices, count } }, place): Stage => {
-    const stage = spec.stages[place]!;
-    return { asked, resources, devices, count, gang: gangOf(stage), duration: stage.duration };
+  const stages = tasks.map(({ field, record }, place): Stage => {
+    const [stage, { resources, devices, count, fallbackResources }] = [spec.stages[place]!, record];
+    const asked = record.stated ? readAsk(stage.resources, state.config.devices, field) : record.asked;
+    return {
+      asked,
+      resources,
+      devices,
+      count,
+      gang: gangOf(stage),
+      duration: stage.duration,
+      fallbackResources,
+    };
   });
   return { stages, warnings: admitTasks(state, tasks) };
 }

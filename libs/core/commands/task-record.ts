@@ -9,6 +9,8 @@ import { readAsk } from '#core/resources/amounts/read-amounts';
 import { roundAsk } from '#core/resources/amounts/round-ask';
 import { requirePartition } from './app-limits';
 import { checkImplied } from './check-implied';
+import { readStated, withDefaults } from './default-size';
+import { limitRuntime } from './runtime-limits';
 import { checkIndexes } from './task-indexes';
 
 /** A task as asked, with its payload replaced by a hash. The core never sees a payload. */
@@ -20,7 +22,7 @@ export interface AskedTask {
   record: TaskRecord;
 }
 
-type Size = Pick<TaskRecord, 'asked' | 'resources' | 'devices'>;
+type Size = Pick<TaskRecord, 'asked' | 'resources' | 'devices' | 'stated' | 'fallbackResources'>;
 
 export function maximumSettingOf({ allocation }: Configuration, leaf: QueueSettings): string {
   return leaf.maxAllocation === allocation.maximum
@@ -67,6 +69,30 @@ function sizeOf({ config }: Cluster, leaf: QueueSettings, written: WrittenAmount
   return size;
 }
 
+function sizeWithDefaults(
+  state: Cluster,
+  leaf: QueueSettings,
+  spec: HashedTask,
+  field: string,
+  before: TaskRecord | undefined,
+): Size {
+  const written = spec.resources ?? before?.stated ?? before?.asked ?? before?.resources ?? {};
+  const fallback = spec.fallbackResources ?? before?.fallbackResources;
+  if (!fallback && !leaf.defaultResources && !leaf.defaultPerGpu)
+    return sizeOf(state, leaf, written, `${field}.resources`);
+  const { devices } = state.config;
+  const stated = readStated(written, devices, `${field}.resources`);
+  const fallbackResources = fallback && readAsk(fallback, devices, `${field}.fallbackResources`);
+  const size = sizeOf(
+    state,
+    leaf,
+    withDefaults(state, leaf, stated, fallbackResources),
+    `${field}.resources`,
+  );
+  const isAsStated = isSameJson(stated, size.asked ?? size.resources);
+  return { ...size, stated: isAsStated ? undefined : stated, fallbackResources };
+}
+
 function checkGang({ count, maxRunning, maxFailures, keepGoing }: TaskRecord, field: string): void {
   if (count > limits.gang)
     throw new Refusal('invalid', `${field}.count: a gang has at most ${limits.gang} members; ask for fewer.`);
@@ -94,7 +120,9 @@ export function taskRecord(
     throw new Refusal('conflict', message);
   }
   const size =
-    before && !spec.resources ? before : sizeOf(state, leaf, spec.resources ?? {}, `${field}.resources`);
+    before && !spec.resources && !spec.fallbackResources
+      ? before
+      : sizeWithDefaults(state, leaf, spec, field, before);
   if (size.devices && size !== before)
     checkImplied(state, size, leaf.maxAllocation, `${field}.resources`, maximumSettingOf(state.config, leaf));
   const byDefault = !before && spec.partition === undefined && leaf.defaultPartition !== '';
@@ -124,7 +152,12 @@ export function taskRecord(
     after: spec.after ? distinct(spec.after) : before?.after,
     indexes: spec.indexes ?? before?.indexes,
     onePerNode: (spec.onePerNode ?? before?.onePerNode) || undefined,
+    runtimeByDefault: spec.maxRuntime === undefined ? before?.runtimeByDefault : undefined,
+    stated: size.stated,
+    fallbackResources: size.fallbackResources,
   } satisfies Record<keyof HashedTask | keyof TaskRecord, unknown>;
+  if (leaf.maxRuntime > 0 || leaf.defaultRuntime > 0)
+    limitRuntime(record, leaf, spec.maxRuntime !== undefined, field, before);
   if (record.indexes) checkIndexes(record, before, field);
   if (record.gang) checkGang(record, field);
   if (record.partition !== before?.partition) requirePartition(leaf, record, field);

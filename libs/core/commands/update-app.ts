@@ -4,14 +4,17 @@ import type { Cluster } from '#core/cluster/cluster';
 import { countBlocked } from '#core/cluster/dependencies';
 import type { Draft } from '#core/cluster/draft';
 import type { App, Queue } from '#core/cluster/entities';
+import { isAdmin } from '#core/cluster/people';
 import { hasEnded } from '#core/cluster/tasks';
 import { queueAtParallelLimit } from '#core/placement/rules/parallel-limit';
 import type { QueueSettings } from '#core/queues/tree';
 import { checkMaximum } from '#core/resources/amounts/check-maximum';
 import { requirePartition, requireQueueAccepts } from './app-limits';
+import { changesRuntime, checkRuntimeChange } from './change-runtime';
 import { checkImplied } from './check-implied';
 import { choosePriority, requirePriority } from './priority';
 import { createMissingQueues, requireQueueTarget } from './queue-target';
+import { runtimeProblemIn } from './runtime-limits';
 import { maximumSettingOf } from './task-record';
 
 export function cannotUpdate(app: { id: string; state: string }): Refusal {
@@ -50,7 +53,18 @@ function requireFewContainers({ running }: App): void {
   throw new Refusal('conflict', message);
 }
 
-/** Moves an app with its containers, or changes its priority. Queue mappings do not apply. Returns warnings. */
+/** A move shortens nothing unasked, since running work could be lost by that. Returns warnings. */
+function checkRuntimesKept(state: Cluster, app: App, leaf: QueueSettings, user: string): string[] {
+  const problem = runtimeProblemIn(leaf, app);
+  if (!problem) return [];
+  if (isAdmin(state, user)) return [`queue: ${problem}.`];
+  throw new Refusal('invalid', `queue: ${problem}; give a maxRuntime (--max-runtime) with the move.`);
+}
+
+/**
+ * Moves an app with its containers, or changes its priority or its `maxRuntime`. Queue mappings do not apply. Returns
+ * warnings.
+ */
 export function updateApp(draft: Draft, app: App, asked: Body<'app.update'>, user: string): string[] {
   const { state } = draft;
   if (hasEnded(app)) throw cannotUpdate(app);
@@ -67,8 +81,12 @@ export function updateApp(draft: Draft, app: App, asked: Body<'app.update'>, use
     asked.priority === undefined ? undefined : choosePriority(state, leaf, { user, asked: asked.priority });
   const priority = chosen?.priority ?? app.priority;
   if (moves && !chosen) requirePriority(state, leaf, user, priority);
+  const { maxRuntime } = asked;
+  const retimes = maxRuntime !== undefined && (moves || changesRuntime(app, maxRuntime));
+  const warnings = retimes ? checkRuntimeChange(draft, app, leaf, maxRuntime, user) : [];
+  if (moves && !retimes) warnings.push(...checkRuntimesKept(state, app, leaf, user));
 
-  if (moves || priority !== app.priority) {
+  if (moves || retimes || priority !== app.priority) {
     createMissingQueues(draft, target, user);
     draft.emit({
       type: 'app.updated',
@@ -79,7 +97,10 @@ export function updateApp(draft: Draft, app: App, asked: Body<'app.update'>, use
       askedPriority: asked.priority,
       priority,
       configVersion: state.configVersion,
+      maxRuntime: retimes ? maxRuntime : undefined,
     });
   }
-  return chosen?.rule.capped ? [`priority: lowered to the configuration's maxPriority, ${priority}.`] : [];
+  if (chosen?.rule.capped)
+    warnings.push(`priority: lowered to the configuration's maxPriority, ${priority}.`);
+  return warnings;
 }

@@ -34,6 +34,7 @@ import { type PlacementIndexes, StepChooser } from './step-chooser';
 interface Entry {
   askIndexes: PendingAskIndex[];
   setAt: number;
+  maxRuntime: number | undefined;
   account: UserAccount;
   priority: number;
   copies: number;
@@ -180,6 +181,7 @@ export class Placer implements Watcher, PlacementIndexes {
     const entry = this.entries.get(task);
     const same =
       entry?.setAt === task.setAt &&
+      entry.maxRuntime === task.record.maxRuntime &&
       entry.account === task.account &&
       entry.priority === app.priority &&
       entry.copies === copiesOf(task) &&
@@ -271,6 +273,7 @@ export class Placer implements Watcher, PlacementIndexes {
     this.entries.set(task, {
       askIndexes,
       setAt,
+      maxRuntime: task.record.maxRuntime,
       account,
       priority: app.priority,
       copies: copiesOf(task),

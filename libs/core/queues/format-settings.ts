@@ -8,6 +8,7 @@ export type FormattedSettings = Record<string, unknown>;
 const asStored = new Set([
   ...['groups', 'primaryGroups', 'maxParallelAppsByUser', 'userWeights', 'workflowPriorities'],
   ...['allocation', 'min', 'maxAllocation', 'least'],
+  ...['defaultResources', 'defaultPerGpu'],
 ]);
 
 /**
@@ -28,6 +29,7 @@ const durations = new Set([
     'strictAfter',
   ],
   ...['maxLifetime', 'defaultLifetime', 'halfLife', 'expiry', 'window', 'enforcement'],
+  ...['maxRuntime', 'defaultRuntime'],
   ...[
     'grace',
     'interval',
@@ -41,7 +43,7 @@ const durations = new Set([
 
 const secondsPer = { d: 86_400, h: 3600, m: 60 };
 
-function durationText(seconds: number): string {
+export function durationText(seconds: number): string {
   const [unit, size] = Object.entries(secondsPer).find(
     ([, size]) => seconds >= size && seconds % size === 0,
   ) ?? ['s', 1];

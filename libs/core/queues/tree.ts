@@ -28,8 +28,12 @@ export interface QueueSettings {
   userWeights: ReadonlyMap<string, number>;
   masterLimit: Percent | undefined;
   maxAllocation: Amounts;
+  defaultResources: Amounts | undefined;
+  defaultPerGpu: Amounts | undefined;
   maxLifetime: number;
   defaultLifetime: number;
+  maxRuntime: number;
+  defaultRuntime: number;
   allowedPartitions: string[];
   defaultPartition: string;
   maxAppsByCapacity: number | undefined;
@@ -64,6 +68,13 @@ function inherited<Value>(own: Value | 'none' | undefined, above: Value | undefi
   return own === 'none' ? undefined : (own ?? above);
 }
 
+/** A zero takes an inherited default away. */
+function mergedDefaults(own: Amounts | undefined, above: Amounts | undefined): Amounts | undefined {
+  if (!own) return above;
+  const merged = Object.entries({ ...above, ...own }).filter(([, amount]) => amount > 0);
+  return merged.length > 0 ? Object.fromEntries(merged) : undefined;
+}
+
 function resolveSettings(
   config: Configuration,
   written: QueueConfiguration,
@@ -90,8 +101,12 @@ function resolveSettings(
       : weightsAbove,
     masterLimit: inherited(written.masterLimit, parent ? parent.masterLimit : { percent: 50 }),
     maxAllocation: written.maxAllocation ? { ...maximumAbove, ...written.maxAllocation } : maximumAbove,
+    defaultResources: mergedDefaults(written.defaultResources, parent?.defaultResources),
+    defaultPerGpu: mergedDefaults(written.defaultPerGpu, parent?.defaultPerGpu),
     maxLifetime: written.maxLifetime ?? parent?.maxLifetime ?? 0,
     defaultLifetime: written.defaultLifetime ?? parent?.defaultLifetime ?? 0,
+    maxRuntime: written.maxRuntime ?? parent?.maxRuntime ?? 0,
+    defaultRuntime: written.defaultRuntime ?? parent?.defaultRuntime ?? 0,
     allowedPartitions: written.allowedPartitions ?? parent?.allowedPartitions ?? ['*'],
     defaultPartition: written.defaultPartition ?? parent?.defaultPartition ?? '',
     maxAppsByCapacity: written.maxAppsByCapacity ?? parent?.maxAppsByCapacity,

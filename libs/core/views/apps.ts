@@ -58,6 +58,7 @@ export function taskView(task: Task): TaskView {
     count,
     listed: task.record.indexes?.length,
     resources,
+    maxRuntime: task.record.maxRuntime,
     pending,
     after: task.record.after,
     blocked: countBlocked(task) || undefined,

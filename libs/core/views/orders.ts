@@ -22,6 +22,8 @@ export interface Orders {
   warn: ReportAnswer['warn'];
   stop: string[];
   stray: string[];
+  timedOut: string[];
+  runtimes: NonNullable<ReportAnswer['runtimes']>;
 }
 
 /** More than fit into one answer, since no container's view is as short as 128 bytes. */
@@ -36,7 +38,7 @@ function peersOf(state: Cluster, { task, seq, index }: Container): string {
   return members.map(({ nodeId }) => state.nodes.get(nodeId)?.description.address ?? nodeId).join();
 }
 
-/** A task that stated no memory was given the minimum allocation, which it never agreed to be held to. */
+/** A task with no memory stated, by itself or by a default, was given the minimum allocation, which it never agreed to be held to. */
 function memoryLimitOf({ task: { record }, shape }: Container): number | undefined {
   return (record.asked ?? record.resources).memory ? shape.amounts.memory : undefined;
 }
@@ -71,7 +73,7 @@ export function ordersFor(state: Cluster, nodeId: string, report: Report): Order
     if (node && container?.node === node && !isStranded(container)) named.add(container);
     else unknown.add(id);
   }
-  const orders: Orders = { start: [], leases: [], warn: [], stop: [], stray: [] };
+  const orders: Orders = { start: [], leases: [], warn: [], stop: [], stray: [], timedOut: [], runtimes: [] };
   const peers = new Map<Task, string>();
   const reportedLeases: Order[] = [];
   for (const live of node?.containers ?? []) {
@@ -80,6 +82,9 @@ export function ordersFor(state: Cluster, nodeId: string, report: Report): Order
     const { command, payload, gang } = live.task.record;
     if (isWarned(live))
       orders.warn.push({ id: containerId(live), deadline: timeOf(live.warning!.deadlineMs) });
+    if (live.reason === 'timeout') orders.timedOut.push(containerId(live));
+    else if (live.retimed && reported && command)
+      orders.runtimes.push({ id: containerId(live), maxRuntime: live.maxRuntime! });
     if (live.state === 'stopping') orders.stop.push(containerId(live));
     else if (!command) {
       const leases = reported ? reportedLeases : orders.leases;
@@ -106,5 +111,7 @@ export function ordersFor(state: Cluster, nodeId: string, report: Report): Order
     warn: orders.warn,
     stop: orders.stop.concat([...unknown]),
     stray: [...unknown],
+    timedOut: orders.timedOut,
+    runtimes: orders.runtimes,
   };
 }

@@ -2,6 +2,7 @@ import type { QueueView } from '#contracts';
 import type { Cluster } from '#core/cluster/cluster';
 import type { Queue } from '#core/cluster/entities';
 import { maxAppsOf, maxAppsPerUserOf } from '#core/placement/rules/max-apps';
+import { defaultRuntimeIn } from '#core/queues/default-runtime';
 import { formatSettings } from '#core/queues/format-settings';
 
 /** The workflow priorities that apply in a queue: its own, and its ancestors' unless it overrides them. */
@@ -28,10 +29,14 @@ export function settingsOf(state: Cluster, queue: Queue): QueueView['settings'] 
     sizeBasedWeight: settings.sizeBasedWeight || undefined,
     userWeights: settings.userWeights.size > 0 ? Object.fromEntries(settings.userWeights) : undefined,
     maxAllocation,
+    defaultResources: settings.defaultResources,
+    defaultPerGpu: settings.defaultPerGpu,
     maxApps: ifLimited(maxAppsOf(state, queue)),
     maxAppsPerUser: ifLimited(maxAppsPerUserOf(state, queue)),
     maxLifetime: settings.maxLifetime || undefined,
     defaultLifetime: settings.defaultLifetime || undefined,
+    maxRuntime: settings.maxRuntime || undefined,
+    defaultRuntime: defaultRuntimeIn(settings),
     allowedPartitions,
     defaultPartition,
     defaultPriority,

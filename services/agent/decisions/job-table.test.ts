@@ -116,6 +116,39 @@ test('maxRuntime holds through a restart, with no word from the cluster', () => 
   expect(rig.end(61_001).reason).toBe('timeout');
 });
 
+test('an extension goes into the journal once, and holds through a restart', () => {
+  const rig = new Rig({ maxRuntime: 60 });
+  const entry = { retimed: { maxRuntime: 90 } };
+  rig.answer(1000, { runtimes: [{ id, maxRuntime: 90 }] });
+  expect([rig.table.actions(1000), rig.table.actions(60_000)]).toEqual([
+    [{ kind: 'record', key, entry }],
+    [],
+  ]);
+  rig.table.reconnected(key);
+  expect(rig.table.actions(60_000)).toEqual([{ kind: 'record', key, entry }]);
+  rig.record(entry);
+  rig.restart();
+  expect([rig.signals(89_999), rig.signals(90_000)]).toEqual([[], ['TERM']]);
+});
+
+test('a new agent first waits to hear whether an overdue job was extended', () => {
+  const rig = new Rig({ maxRuntime: 60 });
+  rig.table = new JobTable(killGraceMs, { forMs: 4000, untilMs: 100_000 });
+  rig.record();
+  expect([rig.signals(70_000), rig.table.nextAtMs]).toEqual([[], 100_000]);
+  rig.answer(70_000, { runtimes: [{ id, maxRuntime: 80 }] });
+  expect([rig.signals(70_000), rig.table.nextAtMs]).toEqual([[], 84_000]);
+});
+
+test("a job whose time runs out while it saves keeps the warning's grace, and has timed out even with 0", () => {
+  const rig = new Rig({ maxRuntime: 2 });
+  rig.warn(0, 9000);
+  expect(rig.signals(0)).toEqual(['TERM']);
+  rig.answer(1900, { stop: [id], timedOut: [id] });
+  expect([rig.signals(1900), rig.table.nextAtMs]).toEqual([[], 9000]);
+  expect(rig.end(5000)).toMatchObject({ reason: 'timeout', exitCode: 0 });
+});
+
 test('an end is reported until an answer comes, and an order to start it is not followed meanwhile', () => {
   const rig = new Rig();
   const stale = rig.table.report();

@@ -1,5 +1,12 @@
 import type { Report, ReportAnswer, StartOrder } from '#contracts';
-import { type Demands, type Situation, nextSignal, nextSignalAtMs } from './job';
+import {
+  type Demands,
+  type Hearing,
+  type Situation,
+  nextSignal,
+  nextSignalAtMs,
+  recordedRuntimeOf,
+} from './job';
 import { type JobFacts, type JournalEntry, type Signalled, factsOf } from './journal';
 import { type Findings, type Finished, outcomeOf } from './outcome';
 
@@ -7,6 +14,7 @@ import { type Findings, type Finished, outcomeOf } from './outcome';
 export type Action =
   | { kind: 'start'; order: StartOrder }
   | { kind: 'signal'; key: string; signalled: Signalled }
+  | { kind: 'record'; key: string; entry: JournalEntry }
   /** The scheduler has heard of its end, so its journal may go. */
   | { kind: 'forget'; key: string };
 
@@ -16,6 +24,8 @@ interface Job extends Demands {
   facts: JobFacts;
   /** How many signals its journal must show before it is sent another. */
   signalsSent: number;
+  /** The `maxRuntime` that its monitor was last asked to record. */
+  runtimeSent?: number;
   /** The scheduler counts its room as free. */
   stray?: boolean;
   finished?: Finished;
@@ -39,7 +49,11 @@ export class JobTable {
   private due: Action[] = [];
   private leavingByMs: number | undefined;
 
-  constructor(private readonly killGraceMs: number) {}
+  /** `hearing.untilMs` holds only until the scheduler's first whole answer. */
+  constructor(
+    private readonly killGraceMs: number,
+    private hearing: Hearing = { forMs: 0, untilMs: -Infinity },
+  ) {}
 
   get anyLive(): boolean {
     return [...this.jobs.values()].some(({ finished }) => !finished);
@@ -70,7 +84,7 @@ export class JobTable {
   /** The monitor was reached anew, so a request that it did not record is lost. */
   reconnected(key: string): void {
     const job = this.jobs.get(key);
-    if (job) job.signalsSent = 0;
+    if (job) [job.signalsSent, job.runtimeSent] = [0, undefined];
   }
 
   overLimit(key: string, memory: number): void {
@@ -120,6 +134,7 @@ export class JobTable {
       job.stop ||= stops.has(job.id);
       job.stray ||= strays.has(job.id);
     }
+    this.takeRuntimes(answer);
     for (const id of stops) {
       if (!this.ids.has(id)) this.add(`${id}.0`).finished = { id, reason: 'node-lost' };
     }
@@ -139,6 +154,10 @@ export class JobTable {
   actions(nowMs: number, key?: string): Action[] {
     const actions = this.due.splice(0);
     for (const job of key === undefined ? this.jobs.values() : [this.jobs.get(key)]) {
+      if (job && this.hasRuntimeToRecord(job)) {
+        const maxRuntime = (job.runtimeSent = job.maxRuntime!);
+        actions.push({ kind: 'record', key: job.key, entry: { retimed: { maxRuntime } } });
+      }
       const signalled = job && this.isReady(job) && nextSignal(this.situationOf(job), nowMs);
       if (!signalled) continue;
       job.signalsSent = job.facts.signals.length + 1;
@@ -147,12 +166,24 @@ export class JobTable {
     return actions;
   }
 
+  private takeRuntimes({ timedOut = [], runtimes = [], more }: ReportAnswer): void {
+    for (const id of timedOut) if (this.ids.has(id)) this.ids.get(id)!.timedOut = true;
+    for (const { id, maxRuntime } of runtimes)
+      if (this.ids.has(id)) this.ids.get(id)!.maxRuntime = maxRuntime;
+    if (!more) this.hearing = { ...this.hearing, untilMs: -Infinity };
+  }
+
+  private hasRuntimeToRecord({ maxRuntime, runtimeSent, facts, finished }: Job): boolean {
+    if (maxRuntime === undefined || finished || !facts.process) return false;
+    return maxRuntime !== runtimeSent && maxRuntime !== recordedRuntimeOf(facts);
+  }
+
   private isReady({ finished, signalsSent, facts }: Job): boolean {
     return !finished && facts.signals.length >= signalsSent;
   }
 
   private situationOf(job: Job): Situation {
-    return { ...job, killGraceMs: this.killGraceMs, leavingByMs: this.leavingByMs };
+    return { ...job, killGraceMs: this.killGraceMs, leavingByMs: this.leavingByMs, hearing: this.hearing };
   }
 
   private add(key: string): Job {

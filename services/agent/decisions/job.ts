@@ -8,6 +8,10 @@ export interface Demands {
   /** `deadline` is as the scheduler wrote it, and `deadlineMs` the same on this machine's clock. */
   warning?: { deadline: string; deadlineMs: number };
   stop?: boolean;
+  /** The stop is for its `maxRuntime`. */
+  timedOut?: boolean;
+  /** Seconds, if they have changed since its grant. */
+  maxRuntime?: number;
   /** The agent is ending its jobs, and gives them until then. */
   leavingByMs?: number;
   /** MiB that it was seen to use, which is over its limit. */
@@ -17,10 +21,24 @@ export interface Demands {
 export interface Situation extends Demands {
   facts: JobFacts;
   killGraceMs: number;
+  hearing: Hearing;
 }
 
-function timeoutAtMs({ job }: JobFacts): number {
-  return job?.maxRuntime === undefined ? Infinity : job.atMs + job.maxRuntime * 1000;
+/** How long the agent waits to hear of an extension before it ends a job by its own clock. */
+export interface Hearing {
+  /** After the job's time is up. */
+  forMs: number;
+  /** At least until then. */
+  untilMs: number;
+}
+
+export function recordedRuntimeOf({ retimed, job }: JobFacts): number | undefined {
+  return (retimed ?? job)?.maxRuntime;
+}
+
+function timeoutAtMs({ facts, hearing, maxRuntime = recordedRuntimeOf(facts) }: Situation): number {
+  if (!facts.job || maxRuntime === undefined) return Infinity;
+  return Math.max(facts.job.atMs + maxRuntime * 1000 + hearing.forMs, hearing.untilMs);
 }
 
 /** A warning alone never leads to a kill: it may have been withdrawn while the agent could not hear. */
@@ -29,10 +47,11 @@ function killAtMs({ facts, leavingByMs = Infinity }: Situation): number | undefi
   return ending && Math.min(ending.deadlineMs, leavingByMs);
 }
 
-function causeToEnd({ facts, stop, leavingByMs }: Situation, nowMs: number): SignalCause | undefined {
+function causeToEnd(situation: Situation, nowMs: number): SignalCause | undefined {
+  const { facts, stop, timedOut, leavingByMs } = situation;
   if (facts.exit || facts.shutdown) return 'leftovers';
-  if (stop) return 'stop';
-  if (nowMs >= timeoutAtMs(facts)) return 'timeout';
+  if (stop) return timedOut ? 'timeout' : 'stop';
+  if (nowMs >= timeoutAtMs(situation)) return 'timeout';
   return leavingByMs === undefined ? undefined : 'leaving';
 }
 
@@ -42,7 +61,9 @@ function beginEnd(situation: Situation, cause: SignalCause, nowMs: number): Sign
   const graceEndsAtMs = nowMs + killGraceMs;
   if (warned && (nowMs <= warned.deadlineMs || warned.warning === warning?.deadline)) {
     // It has had its SIGTERM. A wrapper such as `sh -c` dies of that at once, and what it started keeps the whole grace.
-    const deadlineMs = cause === 'leftovers' ? warned.deadlineMs : Math.min(warned.deadlineMs, graceEndsAtMs);
+    // So does a job whose time runs out while it saves.
+    const keepsGrace = cause === 'leftovers' || cause === 'timeout';
+    const deadlineMs = keepsGrace ? warned.deadlineMs : Math.min(warned.deadlineMs, graceEndsAtMs);
     return { cause, deadlineMs, warning: warned.warning };
   }
   return { cause, signal: facts.shutdown ? undefined : 'TERM', deadlineMs: graceEndsAtMs };
@@ -69,5 +90,5 @@ export function nextSignal(situation: Situation, nowMs: number): Signalled | und
 
 /** When `nextSignal` may next have something to do with no news. */
 export function nextSignalAtMs(situation: Situation): number {
-  return isSignallable(situation.facts) ? (killAtMs(situation) ?? timeoutAtMs(situation.facts)) : Infinity;
+  return isSignallable(situation.facts) ? (killAtMs(situation) ?? timeoutAtMs(situation)) : Infinity;
 }

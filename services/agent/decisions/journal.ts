@@ -58,6 +58,8 @@ export interface JournalEntry {
   process?: { pid: number; started?: number | null };
   failure?: LaunchFailure;
   signalled?: Signalled;
+  /** Replaces the header's `maxRuntime`, and any earlier such entry. */
+  retimed?: { maxRuntime: number };
   /** The monitor itself got SIGTERM, and passed it on. */
   shutdown?: object;
   /** Of the first process. */

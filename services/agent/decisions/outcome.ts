@@ -28,9 +28,9 @@ function reasonOf(
 ): Pick<Finished, 'reason' | 'outlived'> {
   const warned = beforeExit.findLast(({ cause }) => cause === 'warning');
   const ending = beforeExit.find(({ cause }) => cause !== 'warning');
+  if (ending?.cause === 'timeout') return { reason: 'timeout' };
   if (ending?.warning !== undefined || (warned && exitAtMs <= warned.deadlineMs))
     return { reason: 'preempted' };
-  if (ending?.cause === 'timeout') return { reason: 'timeout' };
   // After an order to stop, the scheduler puts the reason of its order in place of this one.
   if (ending || shutdown) return { reason: 'node-lost' };
   const outlived = warned && { deadline: warned.warning!, by: (exitAtMs - warned.deadlineMs) / 1000 };

@@ -1,4 +1,5 @@
 import type { AppView, ContainerView, DescribedTask, Reason } from '#contracts';
+import { durationText } from '#core/queues/format-settings';
 import { amounts } from '../terminal/amounts';
 import { table } from '../terminal/table';
 import { exitText, runTime } from './ending-text';
@@ -69,6 +70,7 @@ function taskLines(task: DescribedTask, reason: Reason | undefined, hasEnded: bo
       Command: task.withheld ? withheldText[task.withheld] : task.command?.map(quoted).join(' '),
       Folder: task.cwd,
       Resources: amounts(task.resources),
+      'Time limit': task.maxRuntime === undefined ? undefined : durationText(task.maxRuntime),
       After: task.after?.join(', '),
       Indexes: `${listed === undefined ? '' : `${listed} of `}${count}${counts.length > 0 ? `: ${counts.join(', ')}` : ''}`,
       Waiting: reason?.message,

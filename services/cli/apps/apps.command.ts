@@ -40,7 +40,7 @@ function addRun(program: Command): void {
     .option('--gang', 'start them all together, and again if one fails')
     .option('--one-per-node', 'never run two of them on one node')
     .option('--memory <size>', 'for each container, such as 512m or 4g; it is stopped if it uses more')
-    .option('--vcores <number>', 'for each container', '1')
+    .option('--vcores <number>', "for each container (default: the queue's, or else 1)")
     .option('--gpu <number>', 'whole GPUs, or a fraction of one')
     .option('--gpu-memory <size>', 'on each GPU')
     .option('--resource <name=amount>', 'any other resource; may be repeated', assignment)
@@ -73,7 +73,10 @@ function addRun(program: Command): void {
     .option('--retries <number>', 'how often a failed index runs again', wholeNumber(0))
     .option('--max-failures <number>', 'how many indexes may fail for good', wholeNumber(0))
     .option('--max-running <number>', 'how many containers run at once', wholeNumber(1))
-    .option('--max-runtime <duration>', 'stop a container after this long, such as 90s or 2h')
+    .option(
+      '--max-runtime <duration>',
+      "stop a container after this long, such as 90s or 2h (default: the queue's)",
+    )
     .option(
       '--after <app>',
       'start once this app has succeeded, and fail if it does not; may be repeated',
@@ -90,14 +93,16 @@ function addUpdate(program: Command): void {
   replying(
     program,
     'update <app>',
-    'move an app, or change its priority',
+    'move an app, or change its priority or its time limit',
     'allot update sweep-7 --queue batch --priority 2',
+    'allot update train-3 --max-runtime 36h',
   )
     .option('-q, --queue <queue>', 'a full path, or a unique last segment')
     .option('--priority <number>', 'higher goes first', wholeNumber(-Infinity))
+    .option('--max-runtime <duration>', 'for each container, running ones too, counted from its start')
     .action(async (id: string, options: UpdateOptions, command: Command) => {
-      if (options.queue === undefined && options.priority === undefined)
-        command.error('error: give --queue, --priority or both');
+      if ((options.queue ?? options.priority ?? options.maxRuntime) === undefined)
+        command.error('error: give --queue, --priority or --max-runtime');
       await (await import('./apps.js')).updateApp(id, options);
     });
 }

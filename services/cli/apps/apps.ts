@@ -6,10 +6,18 @@ import { onceForecast, outlookLines } from './outlook';
 
 export type UpdateOptions = Omit<Request<'app.update'>, 'id'> & OutputOptions;
 
+/** A bare number is easily taken for minutes. */
+const runtimeText = (typed: number | string): string => (Number(typed) ? `${typed} seconds` : String(typed));
+
 export function updateApp(id: string, { json, ...change }: UpdateOptions): Promise<void> {
   return withClient(async (client) => {
     const reply = await client.call('app.update', { id, ...change });
-    show(reply, { json }, () => [`${id} is in ${reply.app.queue}, with priority ${reply.app.priority}.`]);
+    show(reply, { json }, () => [
+      `${id} is in ${reply.app.queue}, with priority ${reply.app.priority}.`,
+      ...(change.maxRuntime === undefined
+        ? []
+        : [`Each container may run for ${runtimeText(change.maxRuntime)} from its start.`]),
+    ]);
   });
 }
 

@@ -27,6 +27,7 @@ export function addInspectCommands(program: Command): void {
     .option('--failed', 'only the indexes that did not succeed, under their old numbers')
     .option('-q, --queue <queue>', 'in this queue instead')
     .option('--priority <number>', 'with this priority instead', wholeNumber(-Infinity))
+    .option('--max-runtime <duration>', 'with this limit on each container instead')
     .option('--reservation <id>', 'in this reservation instead')
     .option('--no-reservation', 'in no reservation')
     .option('--after <app>', 'after this app instead; may be repeated', (id, earlier?: string[] | false) =>

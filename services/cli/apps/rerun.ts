@@ -8,6 +8,7 @@ export interface RerunOptions extends OutputOptions {
   id?: string;
   queue?: string;
   priority?: number;
+  maxRuntime?: string;
   reservation?: string | false;
   after?: string[] | false;
   follow?: boolean;
@@ -15,7 +16,7 @@ export interface RerunOptions extends OutputOptions {
 }
 
 export function rerunApp(id: string, options: RerunOptions): Promise<void> {
-  const { failed, follow, dryRun, json, reservation, after, ...overrides } = options;
+  const { failed, follow, dryRun, json, reservation, after, maxRuntime, ...overrides } = options;
   return withClient(async (client) => {
     const { spec, warnings } = await client.call('app.spec', {
       id,
@@ -30,6 +31,8 @@ export function rerunApp(id: string, options: RerunOptions): Promise<void> {
     const [first] = spec.tasks ?? [];
     const isInteractive = Boolean(first?.stdin || first?.terminal);
     if (first?.terminal) first.terminal = thisTerminal();
-    await launch({ ...spec, ...overrides }, { detach: !follow && !isInteractive, dryRun, json });
+    const limited = <Task>(task: Task): Task => (maxRuntime === undefined ? task : { ...task, maxRuntime });
+    const tasks = { master: spec.master && limited(spec.master), tasks: spec.tasks?.map(limited) };
+    await launch({ ...spec, ...tasks, ...overrides }, { detach: !follow && !isInteractive, dryRun, json });
   });
 }

@@ -59,6 +59,7 @@ export function runCommand(command: string[], options: RunOptions): Promise<void
   const keepGoing = ((task.count ?? 1) > 1 && !task.gang && !failFast) || undefined;
   const relaxLocality = strictLocality ? false : undefined;
   const resources = resourcesOf({ memory, vcores, gpu, gpuMemory, resource });
+  const fallbackResources = resources.vcores === undefined ? { vcores: 1 } : undefined;
   // Everybody may see an app's name, so it holds the program and none of its arguments.
   const program = command[0]!.split('/').at(-1);
   const spec = {
@@ -71,7 +72,18 @@ export function runCommand(command: string[], options: RunOptions): Promise<void
     lifetime,
     reservation,
     tasks: [
-      { ...task, ...environment, keepGoing, command, resources, nodes, racks, relaxLocality, attributes },
+      {
+        ...task,
+        ...environment,
+        keepGoing,
+        command,
+        resources,
+        fallbackResources,
+        nodes,
+        racks,
+        relaxLocality,
+        attributes,
+      },
     ],
   };
   return launch(spec, { detach, dryRun, json });

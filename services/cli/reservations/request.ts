@@ -91,7 +91,8 @@ function stagesOf(options: BookingOptions, earlier?: ReservationView): Booking['
   const whole = stage !== undefined && stage.gang === stage.count;
   return [
     {
-      resources: { ...(stage?.resources ?? { vcores: 1 }), ...resources },
+      resources: { ...stage?.resources, ...resources },
+      fallbackResources: stage ? undefined : { vcores: 1 },
       count: options.count ?? stage?.count,
       gang: options.gang ?? (whole || stage?.gang),
       duration: lengthMsOf('--for', options.for ?? stage!.duration) / 1000,

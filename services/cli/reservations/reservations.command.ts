@@ -16,7 +16,7 @@ function withBookingOptions(command: Command): Command {
     .option('-n, --count <number>', 'how many containers', wholeNumber(1))
     .option('--gang', 'all at the same time, even if the window allows turns')
     .option('--memory <size>', 'for each container, such as 512m or 4g')
-    .option('--vcores <number>', 'for each container (default: 1)')
+    .option('--vcores <number>', "for each container (default: the queue's, or else 1)")
     .option('--gpu <number>', 'whole GPUs, or a fraction of one')
     .option('--gpu-memory <size>', 'on each GPU')
     .option('--resource <name=amount>', 'any other resource; may be repeated', assignment);

@@ -120,10 +120,13 @@ export class ReportsController {
       if ((bytes += bytesOf(item)) <= limits.pageBytes) list.push(item);
       return bytes <= limits.pageBytes;
     };
+    if (orders.timedOut.length > 0) answer.timedOut = [];
+    if (orders.runtimes.length > 0) answer.runtimes = [];
     const cut: ReportAnswer = { ...answer, more: true };
 
     if (!orders.stop.every((id) => add(answer.stop, id))) return cut;
     if (!orders.stray.every((id) => add(answer.stray, id))) return cut;
+    if (!orders.timedOut.every((id) => add(answer.timedOut!, id))) return cut;
     if (!orders.warn.every((warning) => add(answer.warn, warning))) return cut;
     for await (const [{ container, env, member, maxRuntime, memoryLimit, uid }, payload] of this.withPayloads(
       orders.start,
@@ -153,7 +156,7 @@ export class ReportsController {
     for await (const [{ container }, { data }] of this.withPayloads(orders.leases, withheld)) {
       if (!add(answer.leases, { ...container, data })) return cut;
     }
-    return answer;
+    return orders.runtimes.every((runtime) => add(answer.runtimes!, runtime)) ? answer : cut;
   }
 
   private async *withPayloads<Item extends Order>(

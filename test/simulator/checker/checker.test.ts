@@ -33,6 +33,13 @@ const end = (outcome: string) => ({
   container: 'c-1-3',
   outcome,
 });
+const extended = (maxRuntime: number) => ({
+  type: 'app.updated',
+  by: 'alice',
+  app: 'job',
+  queue: 'root.default',
+  maxRuntime,
+});
 const secondNode = { ...node(), node: 'n2' };
 const lost = { type: 'node.lost', cause: 1, node: 'n1' };
 const killed = { type: 'app.ended', by: 'alice', app: 'job', state: 'killed' };
@@ -267,6 +274,24 @@ const cases: [rule: string, what: string, events: { type: string }[], row?: obje
     [node(), app(), grant(), { ...stop, type: 'container.stuck', cause: 1, node: 'n1' }],
   ],
   ['gang-whole', 'one member alone', [node(), app({ gang: true }), grant()]],
+  ['runtime-limited', 'a task past the maximum', [configured({ maxRuntime: 5 }), app({ maxRuntime: 6 })]],
+  ['runtime-limited', 'a task without the default', [configured({ defaultRuntime: 5 }), app()]],
+  [
+    'runtime-changed',
+    'an extension past the maximum',
+    [configured({ maxRuntime: 5 }), app({ maxRuntime: 5 }), extended(6)],
+  ],
+  [
+    'runtime-changed',
+    'an extension into a reservation',
+    [node(), booked('r', 2000, 70), room, app({ maxRuntime: 1 }), grant({ backfill: true }), extended(60)],
+  ],
+  [
+    'timeout',
+    'an early one',
+    [node(), app({ maxRuntime: 60 }), grant(), { ...stop, cause: 3, reason: 'timeout' }],
+  ],
+  ['default-size', 'a task without the default', [configured({ defaultResources: { vcores: 2 } }), app()]],
   ['backfill', 'work that ends after a hold is due', backfilled(6)],
   [
     'backfill',

@@ -12,6 +12,7 @@ import { deviceBinding, nodeRoom } from './rules/node-room';
 import { proposed, stuck, warnedFirst } from './rules/preemption';
 import { queueMax } from './rules/queue-max';
 import { outlivesAbsence, recursOnTime, reservationStarted, withinPlan } from './rules/reservations';
+import { defaultSize, runtimeChanged, runtimeLimited, timeout } from './rules/task-terms';
 import { gangWhole, indexOnce, retries, taskMayRun } from './rules/tasks';
 
 const eventRules: Record<string, EventRule> = {
@@ -34,6 +35,10 @@ const eventRules: Record<string, EventRule> = {
   dependencies,
   retries,
   backfill,
+  'runtime-limited': runtimeLimited,
+  'runtime-changed': runtimeChanged,
+  timeout,
+  'default-size': defaultSize,
   proposed,
   'warned-first': warnedFirst,
   stuck,

@@ -56,8 +56,10 @@ export interface ContainerEntry {
   taken: ResourceSums;
   /** What it asked of its node, if more is implied by that. */
   asked: ResourceSums | undefined;
+  startedAtMs: number;
   /** Going by its `maxRuntime`. */
   endsAtMs: number;
+  backfilled: boolean;
   stopping: boolean;
   /** Its node has since gone, or been rebooted. */
   stranded: boolean;
@@ -298,7 +300,16 @@ export class Ledger {
     if (event.type === 'app.paused' || event.type === 'app.resumed') app.paused = event.type === 'app.paused';
     if (event.type === 'app.admitted') app.gate = event.gate;
     if (event.type === 'app.updated') app.queue = event.queue;
+    if (event.type === 'app.updated' && event.maxRuntime) this.foldRuntime(event.app, event.maxRuntime);
     if (event.type === 'app.ended') app.ended = true;
+  }
+
+  private foldRuntime(id: string, maxRuntime: number): void {
+    const { tasks } = this.apps.get(id)!;
+    for (const [name, { runtimeByDefault: _byDefault, ...task }] of tasks)
+      tasks.set(name, { ...task, maxRuntime });
+    for (const one of this.live.values())
+      if (one.app === id && !one.stopping) one.endsAtMs = one.startedAtMs + maxRuntime * 1000;
   }
 
   private foldContainer(event: CheckedEvent): void {
@@ -316,7 +327,9 @@ export class Ledger {
         node,
         taken,
         asked,
+        startedAtMs: event.atMs,
         endsAtMs,
+        backfilled: event.backfill === true,
         stopping: false,
         stranded: false,
       });

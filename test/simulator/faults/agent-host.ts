@@ -93,6 +93,10 @@ export class AgentHost {
   private perform(action: Action): void {
     const { world, jobs } = this;
     if (action.kind === 'forget') return void jobs.delete(action.key);
+    if (action.kind === 'record') {
+      const job = jobs.get(action.key);
+      return void world.clock.after(0, () => job?.isAlive && job.record(action.entry));
+    }
     if (action.kind === 'signal') {
       const job = jobs.get(action.key);
       return void world.clock.after(0, () => job?.signal(action.signalled));

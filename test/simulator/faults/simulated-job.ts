@@ -74,7 +74,7 @@ export class SimulatedJob {
     this.record({ empty: { cpuSeconds: 0, peakKiB: 0 } });
   }
 
-  private record(entry: JournalEntry): void {
+  record(entry: JournalEntry): void {
     this.journal.push(entry);
     this.world.note(() => `${this.id} ${JSON.stringify(entry)}`);
     this.world.clock.after(1, () => this.changed(this));

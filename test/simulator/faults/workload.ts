@@ -47,6 +47,7 @@ export class RandomWorkload {
       times(10, () => this.end()),
       times(4, () => client.call('app.update', { id: this.anApp(), queue: random.draw(queues) })),
       times(4, () => client.call('app.update', { id: this.anApp(), priority: random.between(0, 3) })),
+      times(2, () => client.call('app.update', { id: this.anApp(), maxRuntime: random.between(2, 9) })),
       times(5, () => this.book()),
       times(2, () => client.call('reservation.update', { ...this.booking(), id: this.aBooking() })),
       times(1, () => client.call('reservation.delete', { id: this.aBooking() })),

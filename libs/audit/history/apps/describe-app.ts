@@ -22,12 +22,14 @@ async function tasksOf(history: History, id: string): Promise<Tasks> {
   }
   const app = await readApp(history, id);
   const outcomes = await readOutcomes(history, app);
-  const tasks = [...app.tasks.values()].map(({ name, count, indexes, resources, after, payload }) => {
-    const { done, failed } = outcomes.get(name)!;
-    const master = name === app.submission.master?.name;
-    const counts = { count, listed: indexes?.length, pending: 0, running: 0, done: done.size, failed };
-    return { view: { name, master, resources, after, ...counts }, payload };
-  });
+  const tasks = [...app.tasks.values()].map(
+    ({ name, count, indexes, resources, maxRuntime, after, payload }) => {
+      const { done, failed } = outcomes.get(name)!;
+      const master = name === app.submission.master?.name;
+      const counts = { count, listed: indexes?.length, pending: 0, running: 0, done: done.size, failed };
+      return { view: { name, master, resources, maxRuntime, after, ...counts }, payload };
+    },
+  );
   return { owner: app.submission.by, tasks };
 }
 

@@ -1,4 +1,4 @@
-import { type AppState, type AppSubmitted, type TaskRecord, taskAfter } from '#contracts';
+import { type AppState, type AppSubmitted, type TaskRecord, taskAfter, withMaxRuntime } from '#contracts';
 import { grantPosition, noSuchApp } from '#core/cluster/lookup';
 import type { History } from '../history';
 
@@ -12,6 +12,13 @@ export interface LoggedApp {
   /** The names of the tasks that were added or changed after the submission. */
   changed: Set<string>;
   hasEnded: boolean;
+}
+
+function setMaxRuntime(app: LoggedApp, seconds: number): void {
+  const limited = (record: TaskRecord): TaskRecord => withMaxRuntime(record, seconds);
+  const { master, tasks } = app.submission;
+  app.submission = { ...app.submission, master: master && limited(master), tasks: tasks.map(limited) };
+  for (const [name, record] of app.tasks) app.tasks.set(name, limited(record));
 }
 
 export async function readApp(history: History, id: string): Promise<LoggedApp> {
@@ -34,6 +41,7 @@ export async function readApp(history: History, id: string): Promise<LoggedApp> 
         askedPriority: event.askedPriority ?? askedPriority,
         reservation: event.queue === queue ? reservation : undefined,
       };
+      if (event.maxRuntime !== undefined) setMaxRuntime(app, event.maxRuntime);
     } else if (event.type === 'task.added' || event.type === 'task.changed') {
       app.tasks.set(event.task.name, taskAfter(event, app.tasks.get(event.task.name)));
       app.changed.add(event.task.name);

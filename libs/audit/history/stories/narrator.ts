@@ -159,6 +159,9 @@ export class AppNarrator {
     const changes = [
       event.queue === queue ? [] : `moved the app from ${queue} to ${event.queue}`,
       event.priority === priority ? [] : `changed the app's priority from ${priority} to ${event.priority}`,
+      event.maxRuntime === undefined
+        ? []
+        : `set the maxRuntime of its containers to ${durationText(event.maxRuntime * 1000)}`,
     ];
     return `User ${event.by} ${listed(changes.flat())}.`;
   }

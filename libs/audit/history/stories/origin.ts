@@ -14,8 +14,29 @@ function afterWhich(noun: string, names: string[] | undefined): string {
   return ` after ${noun}${names.length > 1 ? 's' : ''} ${listed([...names.slice(0, maxNamed), ...more])}`;
 }
 
-export function askOf({ count, indexes, resources, gang, after }: TaskRecord): string {
-  return `${gang ? 'a gang of ' : ''}${counted(countIndexes({ count, indexes }), 'container')} of ${formatAmounts(resources)}${afterWhich('task', after)}`;
+/** What a task got without asking. Its own fallback is no news. */
+function byDefaultOf({
+  asked,
+  resources,
+  stated,
+  fallbackResources,
+  runtimeByDefault,
+  maxRuntime,
+}: TaskRecord): string {
+  const own = { ...fallbackResources, ...stated };
+  const sized = Object.entries(stated ? (asked ?? resources) : {}).filter(
+    ([key, amount]) => own[key] !== amount,
+  );
+  const given = [
+    ...sized.map(([key]) => key),
+    ...(runtimeByDefault ? [`a maxRuntime of ${durationText(maxRuntime! * 1000)}`] : []),
+  ];
+  return given.length > 0 ? ` (${listed(given)} from its queue)` : '';
+}
+
+export function askOf(record: TaskRecord): string {
+  const { count, indexes, resources, gang, after } = record;
+  return `${gang ? 'a gang of ' : ''}${counted(countIndexes({ count, indexes }), 'container')} of ${formatAmounts(resources)}${byDefaultOf(record)}${afterWhich('task', after)}`;
 }
 
 function describeMapping({ user, group, appName, queue }: QueueMapping): string {

@@ -1,4 +1,4 @@
-import type { Configuration, LoggedEvent, PreemptionReason, QueueTemplate } from '#contracts';
+import type { Configuration, LoggedEvent, PreemptionReason, QueueTemplate, TaskRecord } from '#contracts';
 import { parentPathOf } from '#core/queues/tree';
 import { sharesUnder, wholeQueue } from '../setting-names';
 import type { Logged } from './sources';
@@ -77,6 +77,15 @@ class QueueSettingNames {
 
 const named = (key: string): Setting => [key, [key]];
 
+function ofTasks(queue: QueueSettingNames, tasks: TaskRecord[]): Setting[] {
+  const isTimed = tasks.some(({ runtimeByDefault }) => runtimeByDefault);
+  const isSized = tasks.some(({ stated }) => stated);
+  return [
+    ...(isTimed ? [queue.inherited('defaultRuntime'), queue.inherited('maxRuntime')] : []),
+    ...(isSized ? [queue.alongPath('defaultResources'), queue.alongPath('defaultPerGpu')] : []),
+  ];
+}
+
 function ofSubmission(config: Configuration, event: Logged<'app.submitted'>): Setting[] {
   const { mapping, priorityRule: rule, workflow, lifetime, askedLifetime } = event;
   const queue = new QueueSettingNames(config, event.queue);
@@ -90,6 +99,7 @@ function ofSubmission(config: Configuration, event: Logged<'app.submitted'>): Se
   if (lifetime !== askedLifetime) settings.push(queue.inherited('maxLifetime'));
   if (lifetime !== undefined && askedLifetime === undefined)
     settings.push(queue.inherited('defaultLifetime'));
+  settings.push(...ofTasks(queue, event.master ? [event.master, ...event.tasks] : event.tasks));
   return [...settings, ...ofWait(queue, event.gate)];
 }
 
@@ -118,6 +128,9 @@ export function settingsBehind(config: Configuration, event: LoggedEvent, path =
   const queueAt = (at: string): QueueSettingNames => new QueueSettingNames(config, at);
   const queue = queueAt('queue' in event ? event.queue : path);
   if (event.type === 'app.submitted') return ofSubmission(config, event);
+  if (event.type === 'task.added' || event.type === 'task.changed') return ofTasks(queue, [event.task]);
+  if (event.type === 'app.updated' && event.maxRuntime !== undefined && event.askedPriority === undefined)
+    return [queue.inherited('maxRuntime'), ...queue.autoCreate()];
   if (event.type === 'app.updated')
     return (event.askedPriority ?? -Infinity) > event.priority
       ? [named('maxPriority')]

@@ -63,7 +63,7 @@ export interface AuditedApp {
 export interface AuditedContainer {
   /** The position of its grant. */
   seq: number;
-  /** As it was at the grant. */
+  /** As it was at the grant, but for a later `maxRuntime`. */
   task: TaskRecord;
   startedAtMs: number;
   /** The reason for which it was told to stop. */

@@ -7,6 +7,7 @@ import {
   ignoreEvent,
   taskAfter,
   upcastConfiguration,
+  withMaxRuntime,
 } from '#contracts';
 import { afterSetting } from '../arithmetic/clock';
 import { impliedFromRules } from '../arithmetic/implied';
@@ -19,6 +20,12 @@ import { QueueLimits } from './queue-limits';
 
 function pathsDownTo(leaf: string): string[] {
   return leaf.split('.').map((_, depth, names) => names.slice(0, depth + 1).join('.'));
+}
+
+function setMaxRuntime({ tasks, containers }: AuditedApp, seconds: number): void {
+  for (const task of tasks.values()) task.record = withMaxRuntime(task.record, seconds);
+  for (const container of containers)
+    if (!container.stoppedAs) container.task = withMaxRuntime(container.task, seconds);
 }
 
 /** Events that change nothing in the ledger. */
@@ -188,6 +195,7 @@ export class Ledger {
       for (const container of app.containers) this.sums.countContainer(container, 1);
     }
     if (event.type === 'app.updated') app.priority = event.priority;
+    if (event.type === 'app.updated' && event.maxRuntime !== undefined) setMaxRuntime(app, event.maxRuntime);
     if (event.type === 'app.ended') app.ended = true;
     this.forgetIfOver(app);
   }

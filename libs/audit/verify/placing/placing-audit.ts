@@ -99,6 +99,9 @@ export class PlacingAudit implements DecisionAudit {
   private update(event: AppUpdated): string | undefined {
     const before = this.ledger.apps.get(event.app);
     if (!before || before.ended) return 'there was no such live app';
+    // The priority may be one that the owner could not have asked for.
+    const staysAsIs = event.queue === before.queues.at(-1) && event.priority === before.priority;
+    if (staysAsIs && event.maxRuntime !== undefined && this.announced.length === 0) return undefined;
     return (
       this.queueBreach(event, this.named(event.askedQueue ?? before.queues.at(-1)!)) ??
       updatedPriorityBreach(this.now, this.enter(event.queue), event, before.priority)

@@ -18,6 +18,7 @@ import { dropLimitHolds } from './limit-holds';
 import { addBytes, countClosed, ownerNamed } from './owners';
 import { countRunnable, joinQueue, leaveQueue, updateAsking } from './queue-users';
 import { knownReservation } from './reservations';
+import { setMaxRuntime } from './runtime';
 import { accountFor, addTask, recountPending, setPending } from './tasks';
 
 function notifyAppChanged(state: Cluster, app: App, from: Queue): void {
@@ -179,10 +180,11 @@ function move(state: Cluster, app: App, leaf: Queue): void {
   for (const partition of partitions) releasePartition(state, partition);
 }
 
-export function appUpdated(state: Cluster, { app: id, queue: path, priority }: AppUpdated): void {
+export function appUpdated(state: Cluster, { app: id, queue: path, priority, maxRuntime }: AppUpdated): void {
   change(state, id, (app) => {
     if (path !== app.queuePath) move(state, app, knownLeaf(state, path));
     app.priority = priority;
+    if (maxRuntime !== undefined) setMaxRuntime(state, app, maxRuntime);
   });
 }
 

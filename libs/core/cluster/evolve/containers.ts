@@ -44,6 +44,8 @@ export function newContainer(
     task: task.task,
     shape: task.shape,
     maxRuntime: task.maxRuntime,
+    retimed: undefined,
+    backfilled: undefined,
     index,
     attempt,
     failures,
@@ -85,6 +87,7 @@ export function containerGranted(state: Cluster, event: ContainerGranted): void 
   const granted = { task, shape: task.shape, maxRuntime: task.record.maxRuntime };
   const container = newContainer(state, granted, repeat, node.id, event.devices);
   container.port = event.port;
+  container.backfilled = event.backfill;
   state.containersByAge.append(state.seq, container);
   listLive(container);
   chargeContainer(state, container, node);

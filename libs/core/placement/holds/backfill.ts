@@ -34,7 +34,7 @@ function freeByMs(state: Cluster, { node, task, seq, shape, binding }: Hold): nu
  * When the held room on each node will be needed. Zero, which forbids backfill, if that is unknown or may be at any
  * moment.
  */
-class DueTimes {
+export class DueTimes {
   private readonly byOwner = new Map<object, number>();
 
   constructor(private readonly state: Cluster) {}

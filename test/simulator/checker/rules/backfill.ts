@@ -14,21 +14,25 @@ function freeAtMs(ledger: Ledger, [seq, { node, taken }]: [number, HoldEntry]): 
   return Math.min(Math.max(...ends), ...ends.filter(fitsAt));
 }
 
-/** Work that uses kept room ends before that room is due. A gang's is due when the last of its nodes is free. */
-export const backfill = onGrant((ledger, { event, task }) => {
-  if (!event.backfill) return undefined;
-  const endsAtMs = event.atMs + (task.maxRuntime ?? Infinity) * 1000;
+/** Whether work on a node ends after room that is kept there is due. A gang's is due when the last of its nodes is free. */
+export function delayBy(ledger: Ledger, node: string, endsAtMs: number): string | undefined {
   for (const [seq, hold] of ledger.holds) {
-    if (hold.node !== event.node) continue;
+    if (hold.node !== node) continue;
     const together = [...ledger.holds].filter(([other, { app, task: name }]) =>
       ledger.task(hold)?.gang ? app === hold.app && name === hold.task : other === seq,
     );
     const dueMs = Math.max(...together.map((one) => freeAtMs(ledger, one)));
     if (hold.claim !== undefined || dueMs === Infinity || endsAtMs > dueMs) return `it may delay ${hold.app}`;
   }
-  const delayed = ledger.bookings.roomsOn(event.node).find(({ reservation }) => {
+  const delayed = ledger.bookings.roomsOn(node).find(({ reservation }) => {
     const { started, slots, offsetMs } = ledger.bookings.byId.get(reservation)!;
     return started || slots.every(({ startMs }) => endsAtMs > startMs + offsetMs);
   });
   return delayed && `it may delay ${delayed.reservation}`;
-});
+}
+
+/** Work that uses kept room ends before that room is due. */
+export const backfill = onGrant(
+  (ledger, { event, task }) =>
+    event.backfill && delayBy(ledger, event.node, event.atMs + (task.maxRuntime ?? Infinity) * 1000),
+);
