@@ -1,5 +1,6 @@
-import { rmSync } from 'node:fs';
+import { readFileSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { AgentRig, alive } from '../../test/support/agent-rig';
 import { type AllotProcess, until } from '../../test/support/allot-process';
 
@@ -54,6 +55,27 @@ test('a job that was killed while the agent was away is ended by the next one', 
   await rig.services.call('app.kill', { id: container.app });
   agent = await rig.agent();
   expect([(await rig.ended(container)).reason, alive(pids.slice(0, 1))]).toEqual(['killed', []]);
+});
+
+test('a job that was extended while the agent was away runs on, and saves its work when its time is up', async () => {
+  const script = 'trap "sleep 0.2; echo saved; exit 0" TERM; echo $$ $PPID; sleep 600 & wait';
+  const container = await rig.submit(['sh', '-c', script], { maxRuntime: 5 });
+  const limitTo = (maxRuntime: number) => rig.services.call('app.update', { id: container.app, maxRuntime });
+  const [pid] = await rig.pidsOf(container);
+  await agent.end('SIGKILL');
+  await limitTo(600);
+  await sleep(9500);
+  agent = await rig.agent();
+  const journals = join(rig.scratch, 'n1', 'running');
+  const journal = readdirSync(journals).find((key) => key.startsWith(`${container.id}.`))!;
+  await until(() => readFileSync(join(journals, journal), 'utf8').includes('{"retimed":{"maxRuntime":600}}'));
+  expect(alive([pid!])).toEqual([pid]);
+  await limitTo((Date.now() - Date.parse(container.startedAt)) / 1000 + 3);
+  expect(await rig.result(container)).toMatchObject({
+    reason: 'timeout',
+    exitCode: 0,
+    stdout: expect.stringContaining('saved'),
+  });
 });
 
 test('SIGINT ends the jobs, and even one that then exits with 0 runs again', async () => {

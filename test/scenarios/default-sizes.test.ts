@@ -47,6 +47,21 @@ test('a rerun asks for what was stated, and a change of the count keeps the size
   expect(scenario.cluster.events('task.changed')).toMatchObject([{ task: { resources: { memory: 8000 } } }]);
 });
 
+test('a repeat changes nothing, even in a queue with other defaults', async () => {
+  const tasks = [{ resources: { gpu: 1 } }];
+  await scenario.submit('moved', { tasks });
+  await scenario.cluster.call('app.update', { id: 'moved', queue: 'bare' });
+  expect(await scenario.written(() => scenario.cluster.call('app.allocate', { id: 'moved', tasks }))).toBe(0);
+});
+
+test('why and the story say what came from the queue', async () => {
+  await scenario.submit('huge', { queue: 'gpus', tasks: [{ resources: { vcores: 5000, gpu: 1 } }] });
+  expect(await scenario.why('huge')).toContain("Its memory came from its queue's defaults");
+  const story = JSON.stringify(await scenario.cluster.call('audit.explain', { app: 'huge' }));
+  expect(story).toContain('(memory from its queue)');
+  expect(story).toContain('the defaultPerGpu of root.gpus');
+});
+
 test('a reservation books the size that its jobs will have, and can be repeated', async () => {
   const stages = [{ resources: { gpu: 1 }, fallbackResources: { vcores: 1 }, duration: 60 }];
   const booking = {

@@ -1,4 +1,7 @@
 import { verify } from '#audit/verify/verify';
+import { record } from '#audit/whatif/recording';
+import { Replay } from '#audit/whatif/replay';
+import { translate } from '#config/translate';
 import { Scenario, refusal, task } from './scenario';
 
 const limited = `queues:
@@ -59,6 +62,7 @@ describe("a queue's limits", () => {
     ]);
     expect(await scenario.written(() => allocate({ count: 2, maxRuntime: '1h' }))).toBe(0);
     await expect(allocate({ count: 9, maxRuntime: '1h' })).rejects.toMatchObject(refusal('invalid', '1m'));
+    await expect(allocate({ retries: 9, maxRuntime: '1h' })).rejects.toMatchObject(refusal('invalid', '1m'));
     expect((await allocate({ count: 9 })).warnings).toEqual([expect.stringContaining('new containers 1m')]);
     await scenario.cluster.advance(61_000);
     expect([await limitsOf(), ends()]).toEqual([[60], []]);
@@ -88,6 +92,21 @@ describe("a queue's limits", () => {
   });
 });
 
+test('what-if applies the limits and defaults that it tries', async () => {
+  await start(limited, 100);
+  await scenario.submit('job', { tasks: [{}] });
+  await scenario.submit('long', { tasks: [{ maxRuntime: 50 }] });
+  await scenario.cluster.advance(60_000);
+  const text = 'root: {defaultRuntime: 20, maxRuntime: 30, defaultResources: {memory: 7}}';
+  const replay = new Replay(await record(scenario.cluster.database.commits), {
+    configuration: translate([{ name: 'tried', text }]),
+  });
+  replay.run(() => {});
+  const { tasks, startedAtMs, endedAtMs } = replay.state.apps.get('job')!;
+  expect([tasks[0]!.record.resources.memory, endedAtMs! - startedAtMs!]).toEqual([7, 20_000]);
+  expect(replay.state.apps.has('long')).toBe(false);
+});
+
 describe('more time', () => {
   test('counts from the start and not the submission, holds through a restart, and is given once', async () => {
     await start(limited);
@@ -104,6 +123,17 @@ describe('more time', () => {
     expect(ends()).toEqual([]);
     await scenario.cluster.advance(1000);
     expect(ends()).toEqual(['timeout failed']);
+  });
+
+  test('is in the story, with the default that it replaced', async () => {
+    await start(limited, 1);
+    await scenario.submit('job', { tasks: [task(1)] });
+    await update({ maxRuntime: 30 });
+    const story = JSON.stringify(await scenario.cluster.call('audit.explain', { app: 'job' }));
+    expect(story).toMatch(
+      /a maxRuntime of 10.* from its queue.*User ann set the maxRuntime of its containers to 30/,
+    );
+    expect(story).toContain('the defaultRuntime of root.default');
   });
 
   test('needs no right to the priority that an admin gave', async () => {

@@ -120,14 +120,29 @@ const cases: Record<EventType, Case[]> = {
     log.submit(count, { gate: 'app-limit' });
     log.emit({ type: 'app.admitted', cause, app });
   }),
-  'app.updated': appCases({
-    type: 'app.updated',
-    by,
-    app,
-    queue: 'root.other',
-    priority: 1,
-    configVersion: 0,
-  }),
+  'app.updated': [
+    ...appCases({
+      type: 'app.updated',
+      by,
+      app,
+      queue: 'root.other',
+      priority: 1,
+      configVersion: 0,
+    }),
+    (log) => {
+      log.submit(1);
+      log.grant();
+      log.emit({
+        type: 'app.updated',
+        by,
+        app,
+        queue: 'root.other',
+        priority: 1,
+        configVersion: 0,
+        maxRuntime: 60,
+      });
+    },
+  ],
   'app.ended': appCases({ type: 'app.ended', by, app, state: 'killed' }),
   'task.ready': [0, 1].map((count) => (log) => {
     log.submit(count, { tasks: [{ name: task, count, resources, after: ['first'] }] });

@@ -15,8 +15,8 @@ export function maxRuntimeText({ path, maxRuntime }: QueueSettings): string {
   return `the maxRuntime of ${path}, ${durationText(maxRuntime)}`;
 }
 
-function asksForMore({ count, resources }: TaskRecord, before: TaskRecord): boolean {
-  return count > before.count || !isSameJson(resources, before.resources);
+function asksForMore({ count, retries = 0, resources }: TaskRecord, before: TaskRecord): boolean {
+  return count > before.count || retries > (before.retries ?? 0) || !isSameJson(resources, before.resources);
 }
 
 /**

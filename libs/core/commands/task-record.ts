@@ -76,13 +76,16 @@ function sizeWithDefaults(
   field: string,
   before: TaskRecord | undefined,
 ): Size {
-  const written = spec.resources ?? before?.stated ?? before?.asked ?? before?.resources ?? {};
+  const earlier = before && (before.stated ?? before.asked ?? before.resources);
+  const written = spec.resources ?? earlier ?? {};
   const fallback = spec.fallbackResources ?? before?.fallbackResources;
-  if (!fallback && !leaf.defaultResources && !leaf.defaultPerGpu)
+  if (!fallback && !before?.stated && !leaf.defaultResources && !leaf.defaultPerGpu)
     return sizeOf(state, leaf, written, `${field}.resources`);
   const { devices } = state.config;
   const stated = readStated(written, devices, `${field}.resources`);
   const fallbackResources = fallback && readAsk(fallback, devices, `${field}.fallbackResources`);
+  // A repeat changes nothing, even if the defaults have changed.
+  if (before && isSameJson([stated, fallbackResources], [earlier, before.fallbackResources])) return before;
   const size = sizeOf(
     state,
     leaf,

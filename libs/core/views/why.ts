@@ -11,6 +11,7 @@ import { formatAmounts } from '#core/resources/amounts/format-amounts';
 import { leftOf } from '#core/resources/vector';
 import { timeOf } from './page';
 import { aheadOf } from './why-behind';
+import { defaultsNote } from './why-defaults';
 import { dependencyReasonsOf } from './why-dependencies';
 import { guaranteeNotWon } from './why-guarantee';
 import { appLimit, formatAskedKinds, limitMessage } from './why-limits';
@@ -102,7 +103,13 @@ export function reasonsOf(state: Cluster, app: App, nowMs: number): Reason[] {
     return {
       code: codeOf(obstacle),
       task: task.record.name,
-      message: [waits, messageOf(state, task, obstacle), onePerNodeNote(task, obstacle), ahead?.text]
+      message: [
+        waits,
+        messageOf(state, task, obstacle),
+        onePerNodeNote(task, obstacle),
+        defaultsNote(task, obstacle),
+        ahead?.text,
+      ]
         .filter(Boolean)
         .join(' '),
       behind: ahead?.app,

@@ -1,4 +1,5 @@
 import { type QueueMapping, type TaskRecord, countIndexes } from '#contracts';
+import { keysByDefault } from '#core/resources/amounts/by-default';
 import { formatAmounts } from '#core/resources/amounts/format-amounts';
 import type { ChapterBuilder } from './chapter';
 import type { Logged, Sources } from './sources';
@@ -14,23 +15,9 @@ function afterWhich(noun: string, names: string[] | undefined): string {
   return ` after ${noun}${names.length > 1 ? 's' : ''} ${listed([...names.slice(0, maxNamed), ...more])}`;
 }
 
-/** What a task got without asking. Its own fallback is no news. */
-function byDefaultOf({
-  asked,
-  resources,
-  stated,
-  fallbackResources,
-  runtimeByDefault,
-  maxRuntime,
-}: TaskRecord): string {
-  const own = { ...fallbackResources, ...stated };
-  const sized = Object.entries(stated ? (asked ?? resources) : {}).filter(
-    ([key, amount]) => own[key] !== amount,
-  );
-  const given = [
-    ...sized.map(([key]) => key),
-    ...(runtimeByDefault ? [`a maxRuntime of ${durationText(maxRuntime! * 1000)}`] : []),
-  ];
+function byDefaultOf(record: TaskRecord): string {
+  const given = keysByDefault(record);
+  if (record.runtimeByDefault) given.push(`a maxRuntime of ${durationText(record.maxRuntime! * 1000)}`);
   return given.length > 0 ? ` (${listed(given)} from its queue)` : '';
 }
 
