@@ -70,6 +70,8 @@ export interface TaskView {
   /** How many `indexes` it lists, if it runs only those. */
   listed?: number;
   resources: Amounts;
+  /** Seconds. */
+  maxRuntime?: number;
   pending: number;
   /** The tasks that must succeed first, and the containers that wait for those or for the app's dependencies. */
   after?: string[];
@@ -277,6 +279,10 @@ export interface ReportAnswer {
   stray: string[];
   /** A container here is warned that its GPUs are idle: read them as often as can be, so that no short use is missed. */
   watchGpus?: true;
+  /** Those of `stop` that have run out of time. */
+  timedOut?: string[];
+  /** The present `maxRuntime` of the reported containers for which it has changed since their grant. */
+  runtimes?: { id: string; maxRuntime: number }[];
   /** For a report with `asksBoot`: the `boot` of the node's last heartbeat. */
   boot?: string;
   /** Set when not everything fitted into the message: report again. */

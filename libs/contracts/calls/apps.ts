@@ -13,7 +13,7 @@ import type {
   TaskView,
   Usage,
 } from '../replies';
-import { appSpec, taskSpecs } from '../specs';
+import { appSpec, taskSpec, taskSpecs } from '../specs';
 import { type CallDeclarations, type Page, replyOf } from './declaration';
 
 const wait = duration(0, limits.waitSeconds).optional();
@@ -66,8 +66,13 @@ export const appCalls = {
   },
   'app.update': {
     service: 'scheduler',
-    summary: 'Moves an app to another queue, or changes its priority.',
-    body: z.strictObject({ id: name, priority: priority.optional(), queue: text.min(1).optional() }),
+    summary: 'Moves an app to another queue, or changes its priority or its maxRuntime.',
+    body: z.strictObject({
+      id: name,
+      priority: priority.optional(),
+      queue: text.min(1).optional(),
+      maxRuntime: taskSpec.shape.maxRuntime,
+    }),
     reply: replyOf<{ app: AppView }>(),
   },
   'app.finish': {

@@ -1,4 +1,5 @@
 import { type QueueMapping, type TaskRecord, countIndexes } from '#contracts';
+import { keysByDefault } from '#core/resources/amounts/by-default';
 import { formatAmounts } from '#core/resources/amounts/format-amounts';
 import type { ChapterBuilder } from './chapter';
 import type { Logged, Sources } from './sources';
@@ -14,8 +15,15 @@ function afterWhich(noun: string, names: string[] | undefined): string {
   return ` after ${noun}${names.length > 1 ? 's' : ''} ${listed([...names.slice(0, maxNamed), ...more])}`;
 }
 
-export function askOf({ count, indexes, resources, gang, after }: TaskRecord): string {
-  return `${gang ? 'a gang of ' : ''}${counted(countIndexes({ count, indexes }), 'container')} of ${formatAmounts(resources)}${afterWhich('task', after)}`;
+function byDefaultOf(record: TaskRecord): string {
+  const given = keysByDefault(record);
+  if (record.runtimeByDefault) given.push(`a maxRuntime of ${durationText(record.maxRuntime! * 1000)}`);
+  return given.length > 0 ? ` (${listed(given)} from its queue)` : '';
+}
+
+export function askOf(record: TaskRecord): string {
+  const { count, indexes, resources, gang, after } = record;
+  return `${gang ? 'a gang of ' : ''}${counted(countIndexes({ count, indexes }), 'container')} of ${formatAmounts(resources)}${byDefaultOf(record)}${afterWhich('task', after)}`;
 }
 
 function describeMapping({ user, group, appName, queue }: QueueMapping): string {
