@@ -137,6 +137,17 @@ await cluster.call('app.kill', { id: 'doomed' }, 'ann');
 await cluster.call('node.remove', { id: 'wide' });
 cluster.silence('wide');
 
+// Maintenance of a node that comes and goes, and two GPUs that are drained, of which one is revived.
+const timeIn = (seconds) => new Date(cluster.database.wallMs() + seconds * 1000).toISOString();
+await cluster.heartbeat('serviced', { resources: { memory: 1, gpu: 2 }, partition: 'workshop' });
+const drain = (more) => cluster.call('node.update', { id: 'serviced', drain: true, ...more });
+await drain({ at: timeIn(1), until: timeIn(2), timeout: 60, reason: 'A new driver.' });
+await drain({ devices: { gpu: [0, 1] }, reason: 'ECC errors.' });
+await cluster.advance(3000);
+await drain({ drain: false, devices: { gpu: [0] } });
+await drain({ at: timeIn(86_400) });
+await drain({ at: timeIn(86_400), reason: 'A new fan.' });
+
 // The log ends with a node that has paused, one that is silent, and a retry that waits out its pause.
 await cluster.heartbeat('gpu-2', { ...agent, accepting: false, problem: 'Its disk is full.' });
 await cluster.heartbeat('gpu-2', agent);

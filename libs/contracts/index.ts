@@ -191,3 +191,10 @@ export { type AppSpec, type TaskSpec, appSpec, taskSpec } from './specs';
 export type { AppDependencies, AppResultState, TaskReady } from './dependency-events';
 export { countIndexes } from './count-indexes';
 export { taskAfter } from './task-after';
+export type {
+  MaintenanceEnded,
+  MaintenanceEvent,
+  MaintenancePlanned,
+  MaintenanceStarted,
+} from './maintenance-events';
+export type { MaintenanceView } from './replies';

@@ -1,4 +1,5 @@
 import type { Amounts, DeviceInstances } from './fields';
+import type { MaintenanceEvent } from './maintenance-events';
 
 // Part of the stored format.
 
@@ -69,6 +70,8 @@ export interface NodeDraining {
   timeout?: number;
   /** The node had too many containers to be removed at once. They are ended, and then it is removed. */
   remove?: true;
+  /** The maintenance window that has started. `by` is then who planned it. */
+  window?: number;
 }
 
 export interface NodeDrained {
@@ -82,6 +85,8 @@ export interface NodeRevived {
   type: 'node.revived';
   by: string;
   node: string;
+  /** The maintenance window that has ended. `by` is then who planned or cancelled it. */
+  window?: number;
 }
 
 /** An agent has stopped sending heartbeats. Its node gets nothing new, and keeps its work until it is lost. */
@@ -116,4 +121,5 @@ export type NodeEvent =
   | NodeRevived
   | NodeSilent
   | NodeLost
-  | NodeRemoved;
+  | NodeRemoved
+  | MaintenanceEvent;

@@ -21,6 +21,7 @@ export type WhyCode =
   | 'master-not-running'
   | 'max-running'
   | 'one-per-node'
+  | 'maintenance'
   | 'retry-delay'
   | 'no-matching-node'
   | 'no-node-large-enough'
@@ -156,6 +157,16 @@ export interface QueueView extends QueueUsage {
   partitions: Record<string, QueueUsage>;
 }
 
+export interface MaintenanceView {
+  state: 'planned' | 'started';
+  at: string;
+  until?: string;
+  reason?: string;
+  /** Absent: the whole node. */
+  devices?: DeviceInstances;
+  by: string;
+}
+
 export interface NodeView {
   id: string;
   state: NodeState;
@@ -167,6 +178,8 @@ export interface NodeView {
   holds: { app?: string; task?: string; reservation?: string; resources: Amounts; since: string }[];
   /** When a drain ends what still runs. */
   drainUntil?: string;
+  /** The earliest first. */
+  maintenance?: MaintenanceView[];
   containers: number;
   /** Containers that were told to stop, and have not. They keep their room. */
   stuck?: { container: string; app: string; resources: Amounts; since: string }[];

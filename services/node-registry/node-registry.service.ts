@@ -89,8 +89,8 @@ export class NodeRegistryService implements OnModuleInit {
 
   update(body: Body<'node.update'>, user: string): AsyncReply<'node.update'> {
     return this.replica.write('node-registry', (transaction) => {
-      const node = updateNode(transaction, body, user);
-      return (state) => success(state, { node: nodeView(state, node) });
+      const { node, warnings } = updateNode(transaction, body, user);
+      return (state) => success(state, { node: nodeView(state, node) }, warnings);
     });
   }
 

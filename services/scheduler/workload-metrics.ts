@@ -9,6 +9,7 @@ import { ProcessStatus } from '#runtime/nest/process-status';
 import { LeaderElection } from '#runtime/replica/leader-election';
 import { Replica } from '#runtime/replica/replica';
 import { AgentMetrics } from './agent-metrics';
+import { maintenanceMetrics } from './maintenance-metrics';
 
 const countedEndings: Partial<Record<EndReason, keyof LeafCounts>> = {
   preempted: 'preempted',
@@ -51,7 +52,8 @@ export class WorkloadMetrics implements OnModuleInit {
       this.agents.measure(state);
       return { leaves: this.leavesOf(state), ...nodesOf(state) };
     });
-    return { ...now, metrics: [await this.waits.get(), ...(await this.agents.read())] };
+    const maintenance = await (await this.replica.read(maintenanceMetrics)).getMetricsAsJSON();
+    return { ...now, metrics: [await this.waits.get(), ...(await this.agents.read()), ...maintenance] };
   }
 
   private count(events: readonly Event[], atMs: number): void {

@@ -47,6 +47,7 @@ test('the live state, a full replay, and a snapshot with its tail agree', async 
     node.draining node.drained node.revived queue.created queue.removed app.admitted app.updated hold.placed hold.ended
     preemption.proposed preemption.accepted container.warned room.reserved room.released
     reservation.created reservation.updated reservation.started reservation.recurred reservation.ended
+    maintenance.planned maintenance.started maintenance.ended
     task.ready done retry again failed dropped`.split(/\s+/);
   const missed = () => wanted.filter((name) => !seen.has(name));
   for (let seed = 2; seed < 200 && missed().length > 0; seed++)

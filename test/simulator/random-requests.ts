@@ -146,3 +146,22 @@ export const booking = fc.record({
   every: seldom(4, fc.constantFrom(6, 6, 6, 86_400)),
   timeZone: seldom(2, fc.constantFrom('Europe/Berlin', 'America/New_York')),
 });
+
+/** A window of a few seconds, from now or soon. It always ends, so that nothing waits for ever. */
+export const maintenance = fc.record({
+  id: nodes,
+  after: fc.constantFrom(undefined, 1, 2, 4),
+  lasts: fc.integer({ min: 1, max: 3 }),
+  gpus: seldom(2, fc.subarray([0, 1], { minLength: 1 })),
+  timeout: seldom(3, fc.nat(1)),
+});
+
+export function maintenanceAt(
+  { id, after, lasts, gpus, timeout }: typeof maintenance extends fc.Arbitrary<infer Drawn> ? Drawn : never,
+  nowMs: number,
+): Request<'node.update'> {
+  const timeIn = (seconds: number): string => new Date(nowMs + seconds * 1000).toISOString();
+  const terms = gpus ? { devices: { gpu: gpus } } : { timeout };
+  const at = after === undefined ? undefined : timeIn(after);
+  return { id, drain: true, at, until: timeIn((after ?? 0) + lasts), reason: 'repairs', ...terms };
+}

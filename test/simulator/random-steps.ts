@@ -7,6 +7,8 @@ import {
   apps,
   booking,
   heartbeat,
+  maintenance,
+  maintenanceAt,
   nodes,
   queues,
   seldom,
@@ -102,6 +104,9 @@ const stepsWith = (tasks: typeof task): Steps => [
   ),
   call(1, 'node.update', fc.record({ id: nodes, drain: fc.constant(true), timeout: seldom(2, fc.nat(3)) })),
   call(1, 'node.update', fc.record({ id: nodes, drain: fc.constant(false) })),
+  step(2, 'maintain', maintenance, (cluster, drawn) =>
+    cluster.call('node.update', maintenanceAt(drawn, originMs + cluster.clock.now())),
+  ),
   call(1, 'app.finish', fc.record({ id: apps })),
   call(1, 'node.update', fc.record({ id: nodes, partition: fc.constantFrom('fast', '', null) })),
   step(1, 'remove', nodes, (cluster, id) => {

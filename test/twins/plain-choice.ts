@@ -67,7 +67,9 @@ function bindingsOn({ config }: Cluster, { room }: Node, shape: Shape): (Binding
     return [room.bind(shape, config.placement === 'pack' ? 'fullest' : 'emptiest')];
   const [ask] = shape.devices;
   const single = shape.devices.length === 1 && ask!.unpinned === 1 && ask!.pinned.length === 0;
-  return single ? eachInstance(room, ask!) : [room.bind(shape)];
+  return single
+    ? eachInstance(room, ask!).filter((binding) => !room.closesAny(shape, binding))
+    : [room.bind(shape)];
 }
 
 function hasUnaskedDevice({ kinds }: Cluster, { room }: Node, shape: Shape): boolean {

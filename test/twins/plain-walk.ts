@@ -5,6 +5,7 @@ import { type Entitlement, entitlementOf } from '#core/cluster/entitlement';
 import type { Spot } from '#core/placement/spots';
 import { mayUsePartition } from '#core/queues/tree';
 import { onCardsWhere } from '#core/resources/cards';
+import type { Shape } from '#core/resources/shape';
 import {
   type ReadonlyVector,
   type Vector,
@@ -45,6 +46,7 @@ class Walk {
   constructor(
     private readonly state: Cluster,
     private readonly partition: string,
+    private readonly nowMs: number,
   ) {
     const nodes = [...state.nodes.values()].filter((node) => node.partition.name === partition);
     this.running = sortedBy(
@@ -73,7 +75,7 @@ class Walk {
         continue;
       for (const nodes of this.nearestFirst(task)) {
         const withRoom = nodes.filter((node) => this.takes(node, task));
-        const spot = plainChoice(this.state, withRoom, task.shape);
+        const spot = plainChoice(this.state, withRoom, this.shapeOf(task));
         const allowed = spot && this.onAllowedCard(queue, task, this.forRetry(task, spot));
         if (allowed) return { task, ...allowed };
       }
@@ -92,7 +94,7 @@ class Walk {
       .flat()
       .filter((node) => shape && this.takes(node, { ...task, shape }));
     const [node] = sortedBy(withRoom, ({ id }) => [failedOn.indexOf(id)]);
-    return node && { node, binding: node.room.bind(shape!) };
+    return node && { node, binding: node.room.bind(this.shapeOf(task, shape)) };
   }
 
   /** A retry that would go where it has failed takes the best other node, or else that of its oldest failure. */
@@ -105,7 +107,7 @@ class Walk {
     return plainChoice(
       this.state,
       [...untried, ...tried].find(({ length }) => length > 0)!,
-      task.shape,
+      this.shapeOf(task),
     )!;
   }
 
@@ -184,8 +186,22 @@ class Walk {
     return fits && (!queue.parent || this.allows(queue.parent, task));
   }
 
-  private takes({ id, description, room, containers }: Node, task: Task): boolean {
-    const { record, shape } = task;
+  private goneAtMs({ record: { maxRuntime = Infinity, command } }: Task): number {
+    return this.nowMs + (maxRuntime + (command ? 60 : 0)) * 1000;
+  }
+
+  /** For only the instances whose maintenance does not start before the task is gone. */
+  private shapeOf(task: Task, shape = task.shape): Shape {
+    return {
+      ...shape,
+      devices: shape.devices.map((ask) => ({ ...ask, outlastsMs: this.goneAtMs(task) - 0.001 })),
+    };
+  }
+
+  private takes({ id, description, room, containers, maintenance = [] }: Node, task: Task): boolean {
+    const [{ record }, shape] = [task, this.shapeOf(task)];
+    if (maintenance.some(({ devices, startMs = 0 }) => !devices && startMs < this.goneAtMs(task)))
+      return false;
     if (record.onePerNode && [...containers].some((container) => container.task === task)) return false;
     const counted = this.state.config.counted === 'all' ? shape.vector : shape.vector.with(vcoresKind, 0);
     return (
@@ -199,9 +215,9 @@ class Walk {
   }
 }
 
-export function plainWalk(state: Cluster): Found | undefined {
+export function plainWalk(state: Cluster, nowMs = state.atMs): Found | undefined {
   for (const partition of [...state.partitions.keys()].sort()) {
-    const found = new Walk(state, partition).firstIn(state.root);
+    const found = new Walk(state, partition, nowMs).firstIn(state.root);
     if (found) return found;
   }
   return undefined;

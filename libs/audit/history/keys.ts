@@ -121,7 +121,8 @@ function noteNodeTallies(event: Event, node: string, note: Note): void {
   if (event.type === 'container.granted') note('tally', tallies.granted(node));
   else if (event.type === 'container.ended' || event.type === 'container.stopping') {
     if (event.reason === 'node-lost') note('tally', tallies.lost(node));
-  } else if (event.type.startsWith('node.')) note('tally', tallies.life(node));
+  } else if (event.type.startsWith('node.') || event.type.startsWith('maintenance.'))
+    note('tally', tallies.life(node));
 }
 
 /** Calls `note` for each subject of an event, given the state just before it. A subject may come more than once. */
@@ -149,6 +150,7 @@ export function noteSubjects(state: Cluster, event: Event, note: Note): void {
 type NamesAllItsSubjects =
   | 'credential.issued' | 'credential.revoked' | 'queue.created' | 'queue.removed'
   | 'node.registered' | 'node.changed' | 'node.assigned' | 'node.draining' | 'node.drained' | 'node.revived'
+  | 'maintenance.planned' | 'maintenance.started' | 'maintenance.ended'
   | 'node.lost' | 'node.removed'
   | 'app.admitted' | 'app.ended' | 'app.erased'
   | 'container.entered'

@@ -4,6 +4,7 @@ import type { DecisionAudit } from './decision-audit';
 import { DependencyAudit } from './ends/dependency-audit';
 import { EndAudit } from './ends/end-audit';
 import { GrantAudit } from './grants/grant-audit';
+import { MaintenanceAudit } from './maintenance/maintenance-audit';
 import { PlacingAudit } from './placing/placing-audit';
 import { PreemptionAudit } from './preemptions/preemption-audit';
 import { ReservationAudit } from './reservations/reservation-audit';
@@ -32,9 +33,20 @@ export function decisionAudits(): { audits: DecisionAudit[]; counts: () => Decis
   const dependencies = new DependencyAudit(grants.ledger);
   const ends = new EndAudit(grants.ledger, reservations, dependencies);
   const preemptions = new PreemptionAudit(grants.ledger, reservations, ends);
+  const maintenance = new MaintenanceAudit(grants.ledger);
   return {
     // Each reads what later ones keep, as it was before the event. The last keeps the ledger.
-    audits: [new ClockAudit(), access, preemptions, ends, dependencies, reservations, placing, grants],
+    audits: [
+      new ClockAudit(),
+      access,
+      preemptions,
+      ends,
+      dependencies,
+      reservations,
+      placing,
+      maintenance,
+      grants,
+    ],
     counts: () => ({
       grants: grants.grants,
       placings: placing.placings,

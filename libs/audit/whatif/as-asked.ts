@@ -12,6 +12,7 @@ import { allocate } from '#core/commands/allocate';
 import { endApp, endAppsIfDone } from '#core/commands/end-app';
 import { endContainer } from '#core/commands/end-container';
 import { takeHeartbeat } from '#core/commands/heartbeat';
+import { cancelWindows } from '#core/commands/maintenance';
 import { loseNode, removeNode, silenceNode, updateNode } from '#core/commands/manage-node';
 import { createReservation, deleteReservation, updateReservation } from '#core/commands/reserve';
 import type { HashedApp } from '#core/commands/submit';
@@ -82,6 +83,8 @@ type ClusterEvent = EventOf<
   | 'node.assigned'
   | 'node.draining'
   | 'node.revived'
+  | 'maintenance.planned'
+  | 'maintenance.ended'
   | 'reservation.created'
   | 'reservation.updated'
   | 'reservation.ended'
@@ -107,10 +110,25 @@ export function changeOf(event: ClusterEvent): Change['apply'] | undefined {
       return (draft) => updateNode(draft, { id: event.node, partition: event.partition }, 'admin');
     case 'node.draining':
       // The `node.removed` that follows is replayed, and the node may well have fewer containers in the replay.
-      if (event.remove) return undefined;
+      if (event.remove || event.window) return undefined;
       return (draft) => updateNode(draft, { id: event.node, drain: true, timeout: event.timeout }, 'admin');
     case 'node.revived':
+      if (event.window) return undefined;
       return (draft) => updateNode(draft, { id: event.node, drain: false }, 'admin');
+    case 'maintenance.planned': {
+      const { node: id, startMs: at, untilMs: until, reason = '', devices, timeout } = event;
+      return (draft) => updateNode(draft, { id, drain: true, at, until, reason, devices, timeout }, 'admin');
+    }
+    case 'maintenance.ended':
+      if (event.reason !== 'cancelled') return undefined;
+      return (draft) =>
+        cancelWindows(
+          draft,
+          requireNode(draft.state, event.node),
+          event.devices,
+          'admin',
+          ({ startMs }) => startMs === event.startMs,
+        );
     case 'reservation.created': {
       const spec = { ...bookingAsAsked(event.definition), id: event.reservation, queue: event.askedQueue };
       return (draft) => createReservation(draft, spec, event.by);

@@ -32,6 +32,7 @@ const isoOf = (atMs: number): string => new Date(atMs).toISOString();
 // prettier-ignore
 type NotReplayed =
   | 'credential.issued' | 'credential.revoked' | 'queue.created' | 'queue.removed' | 'node.drained'
+  | 'maintenance.started'
   | 'app.admitted' | 'app.erased' | 'task.waiting' | 'app.paused' | 'app.resumed' | 'retry.due' | 'hold.placed' | 'hold.ended'
   | 'container.entered'
   | 'task.ready'
@@ -174,6 +175,8 @@ class Recorder implements Watcher {
       case 'node.assigned':
       case 'node.draining':
       case 'node.revived':
+      case 'maintenance.planned':
+      case 'maintenance.ended':
       case 'reservation.created':
       case 'reservation.updated':
       case 'reservation.ended': {

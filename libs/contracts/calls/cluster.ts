@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { limits } from '#contracts/wire';
 import { duration } from '../duration';
-import { type Amounts, name, paging, partition } from '../fields';
+import { type Amounts, deviceInstances, name, paging, partition } from '../fields';
 import type { NodeView, QueueView } from '../replies';
+import { time } from '../time';
 import { type CallDeclarations, type Page, replyOf } from './declaration';
 
 export const clusterCalls = {
@@ -20,7 +21,8 @@ export const clusterCalls = {
   },
   'node.update': {
     service: 'node-registry',
-    summary: 'Drains or revives a node, or moves it to another partition.',
+    summary:
+      'Drains or revives a node or some of its devices, now or at a time, or moves it to another partition.',
     body: z.strictObject({
       id: name,
       /** Null hands the choice back to the node's heartbeat. */
@@ -28,6 +30,12 @@ export const clusterCalls = {
       drain: z.boolean().optional(),
       /** Counted from the start of the drain. */
       timeout: duration(0, limits.durationSeconds).optional(),
+      /** When the drain starts. With `drain: false`, only the window that starts then is cancelled. */
+      at: time.optional(),
+      until: time.optional(),
+      reason: z.string().max(limits.maintenanceReason).optional(),
+      /** Only these instances, such as `{gpu: [3]}`. */
+      devices: deviceInstances.optional(),
     }),
     reply: replyOf<{ node: NodeView }>(),
     urgent: true,

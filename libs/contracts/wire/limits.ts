@@ -104,6 +104,9 @@ export const limits = {
   modestDemandUnits: 2 ** 38,
   resourceKeys: 1024,
   deviceInstances: 256,
+  /** The maintenance windows of one node, and the characters in the reason for one. */
+  maintenanceWindows: 64,
+  maintenanceReason: 500,
   /** Resource names that are in use at once. Asks stop earlier, so that typos never shut out a node. */
   kinds: 128,
   kindsFromAsks: 64,

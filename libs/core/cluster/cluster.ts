@@ -27,6 +27,7 @@ import type {
 } from './entities';
 import { configure } from './evolve/configuration';
 import { Footprint } from './footprint';
+import { MaintenanceCalendar } from './maintenance';
 import type { Reservation, ReservedRoom } from './reservations';
 import type { ResourceCalculator } from './resource-calculator';
 import { Uids } from './uids';
@@ -68,6 +69,7 @@ export class Cluster {
   readonly partitions = new Map<string, Partition>();
   /** Oldest first. */
   readonly nodes = new Map<string, Node>();
+  readonly maintenance = new MaintenanceCalendar();
   /** A cache for the function `largestNode`. */
   largestNode: Vector | undefined;
   /** The cards of the nodes that are not lost. */

@@ -22,6 +22,7 @@ import type { Cluster } from './cluster';
 import type { Awaited } from './dependencies';
 import type { Entitlement } from './entitlement';
 import type { AskedSizes } from './footprint';
+import type { MaintenanceWindow } from './maintenance';
 import type { PastUsage } from './past-usage';
 import type { Repeats } from './repeats';
 import type { Reservation, ReservedRoom } from './reservations';
@@ -127,6 +128,8 @@ export interface Drain {
   done: boolean;
   /** The admin at whose request the node is removed once it is empty. */
   removedBy?: string;
+  /** Only maintenance windows are behind it, so it ends with the last of them. */
+  planned?: true;
 }
 
 /** The containers that a node had when it went down, at the position `cause`, while any of them is still to be ended. */
@@ -150,6 +153,8 @@ export interface Node {
   assignedPartition: string | undefined;
   /** A drain stays in force through heartbeats and through the node's loss. */
   drain: Drain | undefined;
+  /** Oldest first, and undefined while there is none. They too outlast the node's loss. */
+  maintenance: readonly MaintenanceWindow[] | undefined;
   stranded: Stranded | undefined;
   partition: Partition;
   /** Its capacity, and what containers, holds and reserved rooms take of it. */

@@ -1,8 +1,10 @@
 import type { Amounts } from '#contracts';
+import { listInstances } from '#core/resources/instances';
 import { Room } from '#core/resources/room';
 import type { ReadonlyVector } from '#core/resources/vector';
 import type { Cluster } from './cluster';
 import type { Node } from './entities';
+import { hasStarted, startMsOf } from './maintenance';
 
 /** A node's `formerCapacity` once it offers `capacity`. */
 export function formerCapacityAfter(node: Node, capacity: Amounts): Amounts | undefined {
@@ -12,10 +14,22 @@ export function formerCapacityAfter(node: Node, capacity: Amounts): Amounts | un
   return missing.length > 0 ? { ...capacity, ...Object.fromEntries(missing) } : undefined;
 }
 
+/** Sets a node's room to what it offers, less what maintenance takes of its devices. */
+export function sizeRoom({ kinds }: Cluster, { room, description, maintenance }: Node): void {
+  room.resize(description.capacity, kinds);
+  if (!maintenance?.some(({ devices }) => devices)) return;
+  room.restrict(
+    maintenance.filter(hasStarted).flatMap(({ devices }) => listInstances(devices)),
+    maintenance
+      .filter((window) => !hasStarted(window))
+      .flatMap((window) => listInstances(window.devices).map((one) => ({ ...one, atMs: startMsOf(window) }))),
+  );
+}
+
 /** What a node would offer with all that it ever had. */
 export function fullSizeOf({ kinds }: Cluster, node: Node): ReadonlyVector {
-  if (!node.formerCapacity) return node.room.total;
+  if (!node.formerCapacity && !node.maintenance) return node.room.total;
   const room = new Room();
-  room.resize(node.formerCapacity, kinds);
+  room.resize(node.formerCapacity ?? node.description.capacity, kinds);
   return room.total;
 }

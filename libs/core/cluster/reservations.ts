@@ -115,3 +115,13 @@ export function roomWantedBy(state: Cluster, reservation: Reservation, nowMs: nu
 export function roomsOf({ rooms }: Reservation, { key }: Shape): ReservedRoom[] {
   return rooms.filter(({ shape }) => shape.key === key);
 }
+
+/** When the first of the slots for which a reservation wants room now will end. */
+export function nextSlotEndMsOf(state: Cluster, { slots, offsetMs }: Reservation, nowMs: number): number {
+  const dueMs = nowMs + leadMsOf(state);
+  return slots.reduce(
+    (first, { startMs, endMs }) =>
+      startMs + offsetMs <= dueMs && endMs + offsetMs > nowMs ? Math.min(first, endMs + offsetMs) : first,
+    Infinity,
+  );
+}

@@ -137,9 +137,22 @@ function nodeFacts({
   formerCapacity,
   assignedPartition,
   drain,
+  maintenance,
   stranded,
 }: Node): NodeFacts {
-  return { id, seq, changed, state, silent, description, formerCapacity, assignedPartition, drain, stranded };
+  return {
+    id,
+    seq,
+    changed,
+    state,
+    silent,
+    description,
+    formerCapacity,
+    assignedPartition,
+    drain,
+    maintenance,
+    stranded,
+  };
 }
 
 function taskFacts(task: Task): TaskFacts {

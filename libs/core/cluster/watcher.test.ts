@@ -94,6 +94,11 @@ const onKeptRoom =
     log.emit(event);
   };
 const nodeCases = (event: Event) => [alone(event), onKeptRoom(event)];
+const windowCases = (event: Event) =>
+  nodeCases(event).map((run): Case => (log) => {
+    log.state.nodes.get(node)!.maintenance = [{ seq: cause, by, startMs: 1 }];
+    return run(log);
+  });
 const appCases = (event: Event) => [onEmptyApp(event), onKeptRoom(event)];
 const reservationCases = (event: Event): Case[] => [
   (log) => (log.book(), log.emit(event)),
@@ -114,6 +119,15 @@ const cases: Record<EventType, Case[]> = {
   'node.lost': nodeCases({ type: 'node.lost', cause, node, expiry: 1 }),
   'node.removed': nodeCases({ type: 'node.removed', by, node }),
   'node.revived': nodeCases({ type: 'node.revived', by, node }),
+  'maintenance.planned': nodeCases({ type: 'maintenance.planned', by, node, startMs: 1 }),
+  'maintenance.started': windowCases({ type: 'maintenance.started', cause, node }),
+  'maintenance.ended': windowCases({
+    type: 'maintenance.ended',
+    by,
+    node,
+    window: cause,
+    reason: 'cancelled',
+  }),
   'node.drained': [(log) => (log.drain(), log.emit({ type: 'node.drained', cause, node }))],
   'app.submitted': [(log) => log.submit(undefined), (log) => log.submit(1)],
   'app.admitted': [undefined, 1].map((count) => (log) => {

@@ -6,24 +6,31 @@ import { DeadlineQueue } from '#core/collections/deadline-queue';
 import { endAppsIfDone } from './end-app';
 import { stopContainer } from './end-container';
 import { containersPerStep } from './leftovers';
+import { MaintenanceDeadlines } from './maintenance-steps';
 import { endContainersOn, endStranded } from './manage-node';
 import { firstOf } from './steps';
 
-/** Ends each drain once its node is empty, and stops what still runs when its time is up. Add it to the state's watchers. */
+/**
+ * Starts and ends maintenance, ends each drain once its node is empty, and stops what still runs when its time is up.
+ * Add it to the state's watchers.
+ */
 export class Drains implements Watcher {
   private readonly due = new DeadlineQueue<Node>();
   /** Of drains whose time is up: the containers that are yet to be told to stop, newest first. */
   private readonly toStop = new WeakMap<Drain, Container[]>();
+  private readonly maintenance: MaintenanceDeadlines;
 
   constructor(private readonly state: Cluster) {
+    this.maintenance = new MaintenanceDeadlines(state);
     for (const node of state.nodes.values()) this.nodeChanged(node);
   }
 
   get nextAtMs(): number {
-    return this.due.nextAtMs;
+    return Math.min(this.due.nextAtMs, this.maintenance.nextAtMs);
   }
 
   nodeChanged(node: Node): void {
+    this.maintenance.nodeChanged(node);
     const atMs = this.dueAtMs(node);
     if (atMs === undefined) this.due.remove(node);
     else this.due.set(node, atMs, [node.seq, 0]);
@@ -31,6 +38,7 @@ export class Drains implements Watcher {
 
   /** False if nothing is due. */
   takeStep(draft: Draft): boolean {
+    if (this.maintenance.takeStep(draft)) return true;
     const node = this.due.takeDue(draft.nowMs);
     if (!node) return false;
     const drain = node.drain!;

@@ -7,6 +7,8 @@ import { requireNode } from '#core/cluster/lookup';
 import { requireAdmin } from './access';
 import { endAppsIfDone } from './end-app';
 import { endContainer } from './end-container';
+import { planMaintenance, revive } from './maintenance';
+import { readWindowRequest } from './maintenance-request';
 import { endsAllowed, firstOf } from './steps';
 
 /** Ends up to `max` of a node's containers as `node-lost`, oldest first, because of the event at `cause`. */
@@ -80,26 +82,33 @@ export function removeNode(draft: Draft, id: string, user: string): string[] {
 
 function drainNode(draft: Draft, node: Node, asked: number | undefined, user: string): void {
   const { drain } = node;
-  const timeout = asked ?? (draft.state.config.drainTimeout || undefined);
+  // A drain that maintenance began keeps its timeout, and from now on lasts until an admin ends it.
+  const kept = drain?.untilMs === undefined ? undefined : (drain.untilMs - drain.sinceMs) / 1000;
+  const timeout = asked ?? (drain ? kept : draft.state.config.drainTimeout || undefined);
   const unchanged =
-    drain && (drain.done || asked === undefined || drain.untilMs === drain.sinceMs + asked * 1000);
+    drain &&
+    !drain.planned &&
+    (drain.done || asked === undefined || drain.untilMs === drain.sinceMs + asked * 1000);
   if (!unchanged) draft.emit({ type: 'node.draining', by: user, node: node.id, timeout });
 }
 
 export function updateNode(
   draft: Draft,
-  { id, partition, drain, timeout }: Body<'node.update'>,
+  body: Body<'node.update'>,
   user: string,
-): Node {
+): { node: Node; warnings: string[] } {
+  const { id, partition, drain, timeout } = body;
   requireAdmin(draft.state, user, 'change nodes');
   const node = requireNode(draft.state, id);
   if (timeout !== undefined && !drain)
     throw new Refusal('invalid', 'timeout: only a drain has one; add drain: true.');
+  const request = readWindowRequest(draft, node, body);
   if (partition !== undefined && (partition ?? undefined) !== node.assignedPartition) {
     checkPartition(draft.state, partition ?? node.description.partition ?? '');
     draft.emit({ type: 'node.assigned', by: user, node: id, partition });
   }
+  if (drain === false) return { node, warnings: revive(draft, node, request ?? {}, user) };
+  if (request) return { node, warnings: planMaintenance(draft, node, request, user) };
   if (drain) drainNode(draft, node, timeout, user);
-  else if (drain === false && node.drain) draft.emit({ type: 'node.revived', by: user, node: id });
-  return node;
+  return { node, warnings: [] };
 }

@@ -68,7 +68,7 @@ export class ShortfallEnforcer {
     const shortfalls = shortfallsOf(state, nowMs);
     this.waits = new Map([...shortfalls].map(([one, { fromMs }]) => [one, this.waitOf(one, fromMs, nowMs)]));
     if (shortfalls.size === 0) return Infinity;
-    const [absent, guaranteeOf] = [formatAbsentNodes(state), fullGuarantees(state)];
+    const [absent, guaranteeOf] = [formatAbsentNodes(state, 'now or planned'), fullGuarantees(state)];
     const unplaced = new Set([...shortfalls].flatMap(([one, { cause }]) => (cause === 'shrunk' ? one : [])));
     const { seq } = state;
     let nextAtMs = Infinity;

@@ -124,6 +124,7 @@ function noRoom(
   const notes =
     (missing.length > 0 ? ` That guarantee has no ${missing.join(' or ')}.` : '') +
     (absent && ` Nodes that are away or offer less (${absent}) count only with what they offer now.`) +
+    (plan.hasGaps ? ' What goes into planned maintenance does not count for that time.' : '') +
     (every !== undefined ? ' Every occurrence must fit, also after clocks change.' : '');
   const way = later
     ? `The earliest window that would fit is from ${isoOf(later[0]!.startMs)} to ${isoOf(Math.max(...later.map(({ endMs }) => endMs)))}.`

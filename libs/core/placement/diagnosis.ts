@@ -8,6 +8,7 @@ import { mayUsePartition } from '#core/queues/tree';
 import type { ReadonlyVector } from '#core/resources/vector';
 import { copiesOf } from './gangs';
 import { holdsOver } from './holds/reserved-grant';
+import { type MaintenanceObstacle, maintenanceInTheWay } from './maintenance-in-the-way';
 import { AskOrder } from './order';
 import {
   hasRoom,
@@ -20,6 +21,7 @@ import {
 import { takenAt } from './rules/card-limit';
 import { limitHoldAgainst } from './rules/limit-hold';
 import { type LocalityRange, nodeFiltersOf, rangeOf } from './rules/locality';
+import { maintenanceKeyOf } from './rules/maintenance';
 import { type OverMasterLimit, masterLimitOnAdmission, masterLimitOnPlacement } from './rules/master-limit';
 import { closesNodes, isClosedTo } from './rules/one-per-node';
 import { queueAtParallelLimit } from './rules/parallel-limit';
@@ -40,6 +42,7 @@ export type Obstacle =
         'master-not-running' | 'max-running' | 'retry-delay' | 'no-matching-node' | 'no-node-large-enough';
     }
   | { code: 'one-per-node' }
+  | MaintenanceObstacle
   /** `queue` is the one at its `maxParallelApps`. If it is undefined, the user's limit applies. */
   | { code: 'app-limit'; queue: Queue | undefined }
   | { code: 'reservation-not-started'; reservation: Reservation }
@@ -125,8 +128,8 @@ const availabilities = [
 ] as const;
 type Availability = (typeof availabilities)[number];
 
-function availabilityOf(state: Cluster, task: Task, range: LocalityRange): Availability {
-  const requirements = requirementsOf(state, task);
+function availabilityOf(state: Cluster, task: Task, range: LocalityRange, nowMs: number): Availability {
+  const requirements = requirementsOf(state, task, nowMs);
   const { nodes } = task.account!.leaf.partition;
   const now = nodeFiltersOf(task, range, state.nodes.values());
   const ever = nodeFiltersOf(task, rangeOf(state.config, task, Number.MAX_VALUE).range, state.nodes.values());
@@ -146,6 +149,7 @@ function availabilityOf(state: Cluster, task: Task, range: LocalityRange): Avail
  */
 export class Diagnosis {
   private readonly availabilities = new Map<string, Availability>();
+  private readonly windows = new Map<string, MaintenanceObstacle | undefined>();
   private readonly orders = new Map<Partition, AskOrder>();
 
   constructor(
@@ -167,17 +171,29 @@ export class Diagnosis {
     if (claims.length > 0) return { code: 'preempting', claims };
 
     const { range, untilMs } = rangeOf(state.config, task, this.nowMs);
-    const key = `${task.record.partition ?? ''} ${range} ${requirementsKey(task)}`;
-    if (!this.availabilities.has(key)) this.availabilities.set(key, toldAvailabilityOf(state, task, range));
+    const key = `${task.record.partition ?? ''} ${range} ${requirementsKey(task)}${maintenanceKeyOf(state, task, this.nowMs)}`;
+    const maintenance = this.maintenanceOf(task, key);
+    if (maintenance?.isOnlyPlace) return maintenance;
+    if (!this.availabilities.has(key))
+      this.availabilities.set(key, toldAvailabilityOf(state, task, range, this.nowMs));
     const availability = this.availabilities.get(key)!;
     if (availability === 'no-matching-node' || availability === 'no-node-large-enough')
       return { code: runsOnSuitableNode(state, task) ? 'one-per-node' : availability };
     const limit = this.bindingLimit(task, availability);
     if (limit) return limit;
+    if (maintenance) return maintenance;
     if (task.record.gang && availability !== 'room-out-of-range') return this.gangObstacle(task, range);
     if (availability === 'room-out-of-range') return { code: 'locality', range, untilMs };
     const earlier = availability === 'room' ? this.earlierTask(task) : undefined;
     return earlier ? { code: 'task-order', earlier } : { code: 'no-room', kept: availability === 'room' };
+  }
+
+  private maintenanceOf(task: Task, likeTasks: string): MaintenanceObstacle | undefined {
+    const { state, windows, nowMs } = this;
+    if (state.maintenance.nodes.size === 0) return undefined;
+    const key = `${copiesOf(task)} ${likeTasks}`;
+    if (!windows.has(key)) windows.set(key, maintenanceInTheWay(state, task, nowMs));
+    return windows.get(key);
   }
 
   private gangObstacle(task: Task, range: LocalityRange): Obstacle {
@@ -186,7 +202,7 @@ export class Diagnosis {
     const nodes = [...task.account!.leaf.partition.nodes].filter((node) =>
       filters.some((isInRange) => isInRange(node)),
     );
-    const requirements = requirementsOf(state, task);
+    const requirements = requirementsOf(state, task, this.nowMs);
     const ever = countOn(requirements, nodes, task.pending, ({ room }) => room.emptied());
     if (ever < task.pending) return { code: 'gang', fitting: ever, ever: false };
     const rooms = task.app.reservation?.rooms ?? [];
@@ -238,9 +254,9 @@ function runsOnSuitableNode(state: Cluster, task: Task): boolean {
 
 /** Size is not what keeps a task waiting while a node that is large enough takes no work. */
 function toldAvailabilityOf(
-  ...[state, task, range]: Parameters<typeof availabilityOf>
+  ...[state, task, range, nowMs]: Parameters<typeof availabilityOf>
 ): ReturnType<typeof availabilityOf> {
-  const availability = availabilityOf(state, task, range);
+  const availability = availabilityOf(state, task, range, nowMs);
   if (availability !== 'no-node-large-enough') return availability;
   const withheld = withheldLargeEnough(requirementsOf(state, task), task.account!.leaf.partition.nodes);
   return withheld.length > 0 ? 'no-matching-node' : availability;

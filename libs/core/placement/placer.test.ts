@@ -7,8 +7,8 @@ import { VirtualCluster } from '../../../test/simulator/virtual-cluster';
 import { runs } from '../../../test/support/thoroughness';
 import { plainWalk } from '../../../test/twins/plain-walk';
 
-function nextIn(state: Cluster) {
-  const found = plainWalk(state);
+function nextIn(state: Cluster, nowMs: number) {
+  const found = plainWalk(state, nowMs);
   return found && { app: found.task.app.id, task: found.task.record.name, node: found.node.id };
 }
 
@@ -26,12 +26,12 @@ test('every grant is the one that the plain walk makes, and none that it would m
         for (const event of JSON.parse(events) as Event[]) {
           if (event.type === 'container.granted') {
             grants++;
-            expect({ app: event.app, task: event.task, node: event.node }).toEqual(nextIn(state));
+            expect({ app: event.app, task: event.task, node: event.node }).toEqual(nextIn(state, atMs));
           }
           evolve(state, event, atMs);
         }
       }
-      expect(nextIn(state)).toBeUndefined();
+      expect(nextIn(state, cluster.database.wallMs())).toBeUndefined();
     }
   });
   await fc.assert(property, { seed: 3, numRuns: runs(60) });

@@ -25,6 +25,7 @@ import { PendingAskIndex } from './pending/pending-ask-index';
 import { QueueWalk } from './pending/queue-walk';
 import { holdsFromMs, mayHoldMore, mayHoldUnderLimits, strictFromMs } from './rules/holding';
 import { rangeOf } from './rules/locality';
+import { outlastsMoreAtMs } from './rules/maintenance';
 import { closesNodes } from './rules/one-per-node';
 import { isRankedByDemand } from './rules/queue-order';
 import type { SchedulingStep } from './step';
@@ -54,7 +55,7 @@ export class Placer implements Watcher, PlacementIndexes {
   readonly own = new Map<Partition, PendingAskIndex>();
   private readonly lending = new Map<Partition, PendingAskIndex>();
   private readonly entries = new Map<Task, Entry>();
-  /** When each task's locality range widens, or it may begin to hold. */
+  /** When each task's locality range widens, it may begin to hold, or it could outlast one more maintenance window. */
   private phaseChanges = new DeadlineQueue<Task>();
   holdTracker: HoldTracker;
   private readonly roomTracker: ReservedRoomTracker;
@@ -67,6 +68,8 @@ export class Placer implements Watcher, PlacementIndexes {
   private readonly reranked = new Set<App>();
   private stale = true;
   private nodesChanged = false;
+  /** The starts of maintenance windows by which the tasks were indexed. */
+  private windowsMs: readonly number[] = [];
   /** Set when a search found nothing. That stays true until the next event, or until `untilMs`. */
   private settled: { seq: number; untilMs: number } | undefined;
 
@@ -223,7 +226,7 @@ export class Placer implements Watcher, PlacementIndexes {
 
   private catchUp(): void {
     const { state, phaseChanges } = this;
-    if (this.stale) this.rebuild();
+    if (this.stale || (this.nodesChanged && this.windowsMs !== state.maintenance.startsMs)) this.rebuild();
     if (this.holders.size > 0) {
       for (const { tasks } of this.holders) for (const task of tasks) this.reindex(task);
       this.holders.clear();
@@ -262,6 +265,7 @@ export class Placer implements Watcher, PlacementIndexes {
       const { partition, borrowing } = askIndex;
       askIndex.add(task, {
         range,
+        atMs: nowMs,
         isStrict,
         mayHold: hasWaited && mayHoldMore(state, task, partition),
         mayHoldLimit: hasWaited && isStrict && !borrowing && mayHoldUnderLimits(state, task, partition),
@@ -281,6 +285,7 @@ export class Placer implements Watcher, PlacementIndexes {
       untilMs,
       hasWaited ? Infinity : mayHoldAtMs,
       isStrict ? Infinity : strictAtMs,
+      outlastsMoreAtMs(state, task, nowMs),
     );
     if (changesAtMs < Infinity) this.phaseChanges.set(task, changesAtMs, [app.seq, task.ordinal]);
   }
@@ -300,6 +305,7 @@ export class Placer implements Watcher, PlacementIndexes {
     const { state } = this;
     this.stale = this.nodesChanged = false;
     for (const index of [this.own, this.lending, this.entries, this.holders, this.reranked]) index.clear();
+    this.windowsMs = state.maintenance.startsMs;
     this.walks = [];
     this.phaseChanges = new DeadlineQueue();
     this.holdTracker = new HoldTracker(state, this.isEligible, this.orderIn);

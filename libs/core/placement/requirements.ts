@@ -8,6 +8,7 @@ import type { Room } from '#core/resources/room';
 import type { Shape } from '#core/resources/shape';
 import type { ReadonlyVector } from '#core/resources/vector';
 import { setOf } from './name-sets';
+import { closesAtMs, onInstancesOpenAfter, outlastedBy } from './rules/maintenance';
 import { withinMaxAllocation } from './rules/max-allocation';
 import { closesNodes, isClosedTo, ownKeyOf } from './rules/one-per-node';
 
@@ -25,6 +26,8 @@ export interface Requirements {
   onePerNode: boolean;
   /** The task, if the nodes on which it runs are closed to it. Which nodes match then changes with its containers. */
   apart: Task | undefined;
+  /** It may not have a node or an instance whose maintenance starts at or before this time. `maintenanceKeyOf` is its key. */
+  outlastsMs: number | undefined;
 }
 
 export function requirementsKey(task: Task): string {
@@ -36,7 +39,13 @@ export function requirementsKey(task: Task): string {
   return size + JSON.stringify([record.command && app.user]) + restrictions + own;
 }
 
-export function requirementsOf(state: Cluster, task: Task): Requirements {
+/** For a container that is granted at `startMs`. Whatever places one must say when, since the state's time may be long past. */
+export function requirementsOf(state: Cluster, task: Task, startMs = state.atMs): Requirements {
+  return outlasting(requirementsAtAnyTime(state, task), outlastedBy(state, task, startMs));
+}
+
+/** Without regard to planned maintenance. */
+export function requirementsAtAnyTime(state: Cluster, task: Task): Requirements {
   const { app, shape, record } = task;
   const allowed =
     shape.most && app.queue ? withinMaxAllocation(shape, app.queue.settings.maxAllocation) : shape;
@@ -44,6 +53,16 @@ export function requirementsOf(state: Cluster, task: Task): Requirements {
   if (record.command && !isAdmin(state, app.user)) requirements.user = app.user;
   if (closesNodes(task)) requirements.apart = task;
   return requirements;
+}
+
+/** The same requirements, for work that could outlast the maintenance windows that start by a time. */
+export function outlasting(requirements: Requirements, outlastsMs: number | undefined): Requirements {
+  if (outlastsMs === undefined) return requirements;
+  return { ...requirements, shape: onInstancesOpenAfter(requirements.shape, outlastsMs), outlastsMs };
+}
+
+export function closesTooSoon({ outlastsMs }: Requirements, node: Node): boolean {
+  return outlastsMs !== undefined && node.maintenance !== undefined && closesAtMs(node) <= outlastsMs;
 }
 
 export function requirementsFor(
@@ -61,6 +80,7 @@ export function requirementsFor(
     avoid: record.avoid && setOf(record.avoid),
     onePerNode: record.onePerNode === true,
     apart: undefined,
+    outlastsMs: undefined,
   };
 }
 
@@ -82,6 +102,7 @@ export function matches(requirements: Requirements, node: Node): boolean {
   const { description } = node;
   if (!takesWork(node) || (agent && !runsCommand(requirements, description)) || avoid?.has(node.id))
     return false;
+  if (closesTooSoon(requirements, node)) return false;
   for (const [key, allowed] of attributes) {
     const value = description.attributes?.[key];
     if (value === undefined || !(allowed.length > 8 ? setOf(allowed).has(value) : allowed.includes(value)))

@@ -1,14 +1,16 @@
 import { accountOf } from '#core/cluster/accounts';
 import type { Node, QueueAccount, Task } from '#core/cluster/entities';
-import type { Reservation } from '#core/cluster/reservations';
+import { type Reservation, nextSlotEndMsOf } from '#core/cluster/reservations';
 import {
   type Requirements,
+  outlasting,
   requirementsFor,
   requirementsKey,
   requirementsOf,
 } from '#core/placement/requirements';
 import { onAllowedCards } from '#core/placement/rules/card-limit';
 import { nodeFiltersOf, rangeOf } from '#core/placement/rules/locality';
+import { lastWindowBefore, maintenanceKeyOf } from '#core/placement/rules/maintenance';
 import { ownKeyOf } from '#core/placement/rules/one-per-node';
 import { withImplied } from '#core/resources/cards';
 import type { Shape } from '#core/resources/shape';
@@ -45,30 +47,57 @@ function withinMaxima(projection: Projection, ask: StarvedAsk): StarvedAsk {
   return { ...ask, key: ask.key + cards, requirements: allowed };
 }
 
-export function askOfTask(projection: Projection, task: Task, nowMs: number): StarvedAsk {
+/** For victims to be gone once their grace is over. */
+const takingMs = 5000;
+
+/** The latest time at which an ask starts, if its victims are warned now. */
+function latestStartMs({ state: { config } }: Projection, nowMs: number): number {
+  return nowMs + Math.max(config.preemption.grace, config.preemption.balanceGrace) * 1000 + takingMs;
+}
+
+/** Nobody is preempted for an ask that, from `startMs`, would not end before maintenance. */
+export function askOfTask(
+  projection: Projection,
+  task: Task,
+  nowMs: number,
+  startMs = latestStartMs(projection, nowMs),
+): StarvedAsk {
   const { state } = projection;
   const { range } = rangeOf(state.config, task, nowMs);
   const filters = nodeFiltersOf(task, range, state.nodes.values());
   const { leaf } = task.account!;
   return withinMaxima(projection, {
-    key: requirementsKey(task) + range + (projection.hasGivenNodesTo(task) ? ownKeyOf(task) : ''),
+    key:
+      requirementsKey(task) +
+      maintenanceKeyOf(state, task, startMs) +
+      range +
+      (projection.hasGivenNodesTo(task) ? ownKeyOf(task) : ''),
     task,
     leaf,
-    requirements: requirementsOf(state, task),
+    requirements: requirementsOf(state, task, startMs),
     copies: task.record.gang ? task.pending : 1,
     isInRange: (node) => node.partition === leaf.partition && filters.some((isInRange) => isInRange(node)),
   });
 }
 
-export function askOfReservation(projection: Projection, reservation: Reservation, shape: Shape): StarvedAsk {
+export function askOfReservation(
+  projection: Projection,
+  reservation: Reservation,
+  shape: Shape,
+  nowMs: number,
+): StarvedAsk {
   const { state } = projection;
+  const outlastsMs = lastWindowBefore(state, nextSlotEndMsOf(state, reservation, nowMs));
   const leaf = accountOf(state.partitions.get('')!, state.queues.get(reservation.queuePath)!);
   const isInRange = (node: Node): boolean => node.partition === leaf.partition;
   return withinMaxima(projection, {
-    key: shape.key,
+    key: outlastsMs === undefined ? shape.key : `${shape.key}<${outlastsMs}>`,
     reservation,
     leaf,
-    requirements: requirementsFor(state, withImplied(shape, state.cardSizes, state.kinds)),
+    requirements: outlasting(
+      requirementsFor(state, withImplied(shape, state.cardSizes, state.kinds)),
+      outlastsMs,
+    ),
     copies: 1,
     isInRange,
   });

@@ -50,7 +50,7 @@ function askOf(projection: Projection, { event }: Proposal, nowMs: number): Star
     const wanted = reservation ? [...roomWantedBy(state, reservation, nowMs).counts.values()] : [];
     const one = wanted.find(({ shape }) => JSON.stringify(shape.amounts) === JSON.stringify(event.resources));
     return one && roomsOf(reservation!, one.shape).length < one.count
-      ? askOfReservation(projection, reservation!, one.shape)
+      ? askOfReservation(projection, reservation!, one.shape, nowMs)
       : undefined;
   }
   const task = askingTaskOf(state, event);
@@ -163,8 +163,11 @@ function stillNeeded(context: PreemptionContext, claim: PreemptionClaim): Victim
   const task = holds[0]?.task;
   if (task && (!isAsking(task) || (task.record.gang && holds.length < task.pending))) return 'gone';
   const ask = task
-    ? { ...askOfTask(projection, task, nowMs), pastUserLimit: allVictimsTaken(claim) }
-    : askOfReservation(projection, reserved!.reservation, reserved!.shape);
+    ? {
+        ...askOfTask(projection, task, nowMs, Math.max(nowMs, deadlineMs)),
+        pastUserLimit: allVictimsTaken(claim),
+      }
+    : askOfReservation(projection, reserved!.reservation, reserved!.shape, nowMs);
   const spots = reserved ? [reserved] : holds;
   const nodes = [...new Set(spots.map(({ node }) => node))];
   for (const node of nodes) projection.removeEndingBy(node, deadlineMs);

@@ -138,7 +138,7 @@ export class PreemptionRound {
     for (const reservation of state.reservations.values()) {
       for (const { shape, count } of roomWantedBy(state, reservation, this.nowMs).counts.values()) {
         for (let missing = count - roomsOf(reservation, shape).length; missing > 0; missing--) {
-          const ask = askOfReservation(this.context.projection, reservation, shape);
+          const ask = askOfReservation(this.context.projection, reservation, shape, this.context.nowMs);
           const proposal = this.propose(ask, 'reservation');
           if (!proposal || proposal === 'placeable') break;
           yield proposal;

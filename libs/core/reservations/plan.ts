@@ -9,6 +9,7 @@ import { isScarce } from '#core/placement/rules/guarantee';
 import type { Shape } from '#core/resources/shape';
 import { type ReadonlyVector, vcoresKind } from '#core/resources/vector';
 import { type Booking, Occurrences, TooMuchWork, horizonOf } from './bookings';
+import { maintenanceGapsOf } from './maintenance-gaps';
 import { outlineOf, weightOf } from './outline';
 import { Recurrence } from './recurrence';
 import { Skyline } from './skyline';
@@ -37,10 +38,11 @@ export class ReservationPlan {
   readonly capacity: ReadonlyVector;
   private readonly sizeOf: SizeOf;
   private readonly rules: BookingRules;
-  private bookings: Booking[] = [];
+  private readonly gaps: Booking[];
+  private bookings: Booking[];
   private readonly sizes = new Map<string, ReadonlyVector>();
 
-  /** The capacity is by default the leaf's present guarantee. */
+  /** The capacity is by default the leaf's present guarantee, less what planned maintenance takes of it. */
   constructor(
     private readonly state: Cluster,
     leaf: Queue,
@@ -49,6 +51,12 @@ export class ReservationPlan {
     this.sizeOf = sizeOf ?? (({ resources, devices }): Shape => state.shapeOf(resources, devices));
     this.capacity = capacity ?? entitlementOf(accountOf(state.partitions.get('')!, leaf)).guaranteed;
     this.rules = leaf.settings.written.reservations ?? {};
+    this.gaps = capacity ? [] : maintenanceGapsOf(state, leaf);
+    this.bookings = [...this.gaps];
+  }
+
+  get hasGaps(): boolean {
+    return this.gaps.length > 0;
   }
 
   add({ user, slots, offsetMs, definition }: Reservation): void {
@@ -62,7 +70,7 @@ export class ReservationPlan {
     );
     const untilMs = Math.min(toMs, Math.max(...reservations.map(endOf)));
     try {
-      const blocks = new Occurrences().blocksIn(bookings, fromMs, untilMs);
+      const blocks = new Occurrences().blocksIn([...this.gaps, ...bookings], fromMs, untilMs);
       return Skyline.of(fromMs, untilMs, this.capacity, blocks, -1).values.every((free) =>
         free.every((units) => units >= 0),
       );

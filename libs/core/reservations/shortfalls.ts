@@ -2,10 +2,12 @@ import { accountOf } from '#core/cluster/accounts';
 import type { Cluster } from '#core/cluster/cluster';
 import type { Node, Partition, Queue } from '#core/cluster/entities';
 import { entitlementOf } from '#core/cluster/entitlement';
+import { hasStarted } from '#core/cluster/maintenance';
 import { fullSizeOf } from '#core/cluster/node-size';
-import type { Reservation } from '#core/cluster/reservations';
+import { type Reservation, endOf, startOf } from '#core/cluster/reservations';
 import { type ReadonlyVector, sumOf, unitsAt } from '#core/resources/vector';
 import { ReservationPlan } from './plan';
+import { Recurrence } from './recurrence';
 
 const hourSeconds = 3600;
 
@@ -26,9 +28,11 @@ export function enforcementMsOf(state: Cluster, { queuePath }: Reservation): num
 }
 
 /** The default partition's nodes that are unhealthy, lost or drained, or offer less than they did. */
-function absentNodes(state: Cluster): Node[] {
+function absentNodes(state: Cluster, when: 'now' | 'now or planned'): Node[] {
+  const isMaintained = ({ maintenance }: Node): boolean =>
+    maintenance !== undefined && (when !== 'now' || maintenance.some(hasStarted));
   return [...state.partitions.get('')!.nodes]
-    .filter((node) => node.state !== 'running' || node.formerCapacity)
+    .filter((node) => node.state !== 'running' || node.formerCapacity || isMaintained(node))
     .sort((a, b) => a.seq - b.seq);
 }
 
@@ -50,6 +54,7 @@ function displacedAmong(
   reservations: Iterable<Reservation>,
   nowMs: number,
   guaranteeOf?: (leaf: Queue) => ReadonlyVector,
+  untilMs?: number,
 ): Map<Reservation, number> {
   const byQueue = new Map<string, Reservation[]>();
   for (const one of reservations) {
@@ -60,7 +65,7 @@ function displacedAmong(
   for (const [path, all] of byQueue) {
     const leaf = state.queues.get(path)!;
     const plan = new ReservationPlan(state, leaf, { capacity: guaranteeOf?.(leaf) });
-    const toMs = nowMs + enforcementMsOf(state, all[0]!) + 1;
+    const toMs = untilMs ?? nowMs + enforcementMsOf(state, all[0]!) + 1;
     if (plan.surelyHolds(all, nowMs, toMs)) continue;
     for (const reservation of all) {
       const fromMs = plan.firstShortMs(reservation, nowMs, toMs);
@@ -84,9 +89,20 @@ export function shortfallsOf(state: Cluster, nowMs: number): Map<Reservation, Sh
   return shortfalls;
 }
 
+/** The reservations that lack room between two times, and from when. Of one that recurs, the first occurrence there counts. */
+export function shortBetween(state: Cluster, fromMs: number, toMs: number): Map<Reservation, number> {
+  const then = [...state.reservations.values()].flatMap((one) => {
+    if (endOf(one) > fromMs) return one;
+    const [firstStartMs, firstEndMs] = [startOf(one) - one.offsetMs, endOf(one) - one.offsetMs];
+    const offsetMs = Recurrence.of(one.definition)?.offsetFrom(firstStartMs, fromMs - firstEndMs + 1);
+    return offsetMs === undefined ? [] : { ...one, offsetMs };
+  });
+  return displacedAmong(state, then, fromMs, undefined, toMs);
+}
+
 /** Such as `n1, n2, n3 and 4 more`. Empty if no node is absent. */
-export function formatAbsentNodes(state: Cluster): string {
-  const ids = absentNodes(state).map(({ id }) => id);
+export function formatAbsentNodes(state: Cluster, when: 'now' | 'now or planned' = 'now'): string {
+  const ids = absentNodes(state, when).map(({ id }) => id);
   return ids.slice(0, 3).join(', ') + (ids.length > 3 ? ` and ${ids.length - 3} more` : '');
 }
 

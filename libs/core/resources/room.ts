@@ -1,12 +1,20 @@
 import type { Amounts } from '#contracts';
 import { parseKey } from './amounts/keys';
 import { type Card, type CardKinds, cardKindsOf, needsOn, takenOn } from './cards';
+import type { Instance } from './instances';
 import { type Kinds, kindOf, unitsOf } from './kinds';
 import { type Binding, type DeviceAsk, type ResourceNeed, type Shape, eachBoundNeed } from './shape';
 import { type ReadonlyVector, type Vector, addTo, shortKind, unitsAt, zeroVector } from './vector';
 
 /** Units by kind index, then by instance. */
 type PerInstance = (number[] | undefined)[];
+
+/** A device instance whose maintenance starts at a time. */
+export interface ClosingInstance extends Instance {
+  atMs: number;
+}
+
+const noneClosing: readonly ClosingInstance[] = [];
 
 function addAt(table: PerInstance, kind: number, instance: number, units: number): void {
   const row = (table[kind] ??= []);
@@ -19,6 +27,9 @@ export class Room {
   total: Vector = zeroVector();
   readonly used: Vector = zeroVector();
   private instanceTotal: PerInstance = [];
+  /** `instanceTotal` with the instances that are drained. What runs on those still implies as much as before. */
+  private cardTotal = this.instanceTotal;
+  private closing = noneClosing;
   private readonly instanceUsed: PerInstance = [];
   private kinds!: Kinds;
   /** `instanceTotal` as text. */
@@ -27,7 +38,8 @@ export class Room {
   /** Sets the capacity, given in bound form, and interns its kinds. */
   resize(capacity: Amounts, kinds: Kinds): void {
     this.total = zeroVector();
-    this.instanceTotal = [];
+    this.cardTotal = this.instanceTotal = [];
+    this.closing = noneClosing;
     for (const [key, amount] of Object.entries(capacity)) {
       const kind = kindOf(key, []);
       const [index, units] = [kinds.intern(kind), unitsOf(kind, amount)];
@@ -38,6 +50,18 @@ export class Room {
     }
     this.kinds = kinds;
     this.sizes = this.instanceTotal.join(';');
+  }
+
+  /** Call after `resize`. Drained instances leave the total, and closing ones are only for asks that end in time. */
+  restrict(drained: Instance[], closing: ClosingInstance[]): void {
+    this.instanceTotal = this.cardTotal.map((row, kind) => {
+      const { device } = this.kinds.list[kind]!;
+      const out = new Set(drained.flatMap((one) => (one.device === device ? one.instance : [])));
+      for (const instance of out) this.total[kind] = this.total[kind]! - (row?.[instance] ?? 0);
+      return row?.map((units, instance) => (out.has(instance) ? 0 : units));
+    });
+    this.closing = closing;
+    this.sizes += JSON.stringify([drained, closing]);
   }
 
   cardsOf(device: string): Card[] {
@@ -71,6 +95,8 @@ export class Room {
     const room = new Room();
     room.total = this.total;
     room.instanceTotal = this.instanceTotal;
+    room.cardTotal = this.cardTotal;
+    room.closing = this.closing;
     room.kinds = this.kinds;
     room.sizes = this.sizes;
     return room;
@@ -101,6 +127,7 @@ export class Room {
 
   /** Whether a shape fits on exactly these instances. */
   fitsAt(shape: Shape, counted: ReadonlyVector, binding: Binding | undefined): boolean {
+    if (this.closing.length > 0 && this.closesAny(shape, binding)) return false;
     if (shape.most) {
       const taken = this.taken(shape, binding);
       const inAll = taken.vector.map((units, kind) =>
@@ -117,6 +144,11 @@ export class Room {
       ({ kind, units }, instance) => (fits &&= this.freeOn(kind, instance) >= units),
     );
     return fits;
+  }
+
+  /** Whether maintenance of one of these instances starts before the shape would end. */
+  closesAny({ devices }: Shape, binding: Binding | undefined): boolean {
+    return devices.some((ask) => binding?.[ask.device]?.some((instance) => this.closes(ask, instance)));
   }
 
   /** Picks instances for a shape that fits: by default the fullest, which keeps whole devices whole. */
@@ -213,12 +245,20 @@ export class Room {
   }
 
   private cardAt({ share, memory }: CardKinds, instance: number): Card {
-    const { instanceTotal } = this;
-    return { share: instanceTotal[share]?.[instance] ?? 0, memory: instanceTotal[memory]?.[instance] ?? 0 };
+    const { cardTotal } = this;
+    return { share: cardTotal[share]?.[instance] ?? 0, memory: cardTotal[memory]?.[instance] ?? 0 };
+  }
+
+  private closes({ device, outlastsMs = -Infinity }: DeviceAsk, instance: number): boolean {
+    return this.closing.some(
+      (one) => one.instance === instance && one.device === device && one.atMs <= outlastsMs,
+    );
   }
 
   /** Whether an instance can be the one at a `place` of an ask's binding. */
-  private suits({ pinned, needs, byCard }: DeviceAsk, instance: number, place: number): boolean {
+  private suits(ask: DeviceAsk, instance: number, place: number): boolean {
+    const { pinned, needs, byCard } = ask;
+    if (this.closing.length > 0 && this.closes(ask, instance)) return false;
     if (!this.instanceFits(instance, pinned[place]?.needs ?? needs)) return false;
     if (!byCard) return true;
     const { asked, kinds, cards } = byCard;

@@ -25,6 +25,8 @@ export interface DeviceAsk {
   byCard?: { asked: DeviceAsk; kinds: CardKinds; cards: readonly Card[] };
   /** Once it is bound: what it takes of each of its instances. */
   taken?: ResourceNeed[][];
+  /** It may not have an instance whose maintenance starts at or before this time. */
+  outlastsMs?: number;
 }
 
 /** The instances that a container got, by device: the pinned ones first. */

@@ -4,6 +4,7 @@ import type { Node } from '#core/cluster/entities';
 import { containerId } from '#core/cluster/lookup';
 import { shownStateOf, takesWork } from '#core/cluster/nodes';
 import { leftOf, sumOf } from '#core/resources/vector';
+import { maintenanceViews } from './maintenance';
 import { type Paging, page, timeIfAny, timeOf } from './page';
 
 /** Keeps one node's entry within the size of a message. */
@@ -47,6 +48,7 @@ export function nodeView({ kinds }: Cluster, node: Node): NodeView {
       since: timeOf(hold.sinceMs),
     })),
     drainUntil: node.state === 'draining' ? timeIfAny(node.drain?.untilMs) : undefined,
+    maintenance: maintenanceViews(node),
     containers: node.containers.size,
     stuck: stuck.length > 0 ? stuck : undefined,
     agent,

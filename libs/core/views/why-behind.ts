@@ -16,7 +16,7 @@ export interface Ahead {
 
 function heldAgainst(order: AskOrder, task: Task): Ahead | undefined {
   const { state, partition } = order;
-  const requirements = requirementsOf(state, task);
+  const requirements = requirementsOf(state, task, order.nowMs);
   const booked = new Set(task.record.gang ? nodesOf(task.app.reservation?.rooms ?? []) : []);
   const freed = new Map<Node, boolean>();
   const hasRoomUnheld = (node: Node): boolean => {

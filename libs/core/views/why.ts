@@ -9,6 +9,7 @@ import { Diagnosis, type Obstacle, codeOf } from '#core/placement/diagnosis';
 import { stuckUnder } from '#core/placement/rules/limit-hold';
 import { formatAmounts } from '#core/resources/amounts/format-amounts';
 import { leftOf } from '#core/resources/vector';
+import { drainedDevicesFor, maintenanceMessage } from './maintenance';
 import { timeOf } from './page';
 import { aheadOf } from './why-behind';
 import { dependencyReasonsOf } from './why-dependencies';
@@ -33,6 +34,8 @@ function messageOf(state: Cluster, task: Task, obstacle: Obstacle): string {
       return `${task.running} are running, and the task's maxRunning is ${task.record.maxRunning}.`;
     case 'one-per-node':
       return `It has onePerNode, and runs on every node that could take it (${task.running}). The next starts when one of those ends, or a node is added.${nodesLeftOut(state, task)}`;
+    case 'maintenance':
+      return maintenanceMessage(task, obstacle);
     case 'retry-delay':
       return `So many of the app's containers have failed that it gets no new ones until ${timeOf(task.app.pause!.untilMs)}.`;
     case 'no-matching-node':
@@ -80,7 +83,7 @@ function messageOf(state: Cluster, task: Task, obstacle: Obstacle): string {
       const [used, total] = [leftOf(root.used, root.countedHolds), partition.total].map((vector) =>
         formatAskedKinds(state, task, vector),
       );
-      return `No node has ${ask} free. ${nearestFit(state, task, 'free')}; in use are ${used} of ${total}.${devicesOutFor(state, task)}${nodesLeftOut(state, task)}${stuckInTheWay(state, task)}${guaranteeNotWon(state, task)}${held}`;
+      return `No node has ${ask} free. ${nearestFit(state, task, 'free')}; in use are ${used} of ${total}.${devicesOutFor(state, task)}${drainedDevicesFor(task)}${nodesLeftOut(state, task)}${stuckInTheWay(state, task)}${guaranteeNotWon(state, task)}${held}`;
     }
   }
 }

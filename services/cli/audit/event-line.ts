@@ -23,6 +23,7 @@ const slots = (booked: Slot[]): string =>
 type ShownAsLogged =
   | 'credential.issued' | 'credential.revoked' | 'queue.created' | 'queue.removed'
   | 'node.assigned' | 'node.draining' | 'node.drained' | 'node.revived' | 'node.lost' | 'node.removed'
+  | 'maintenance.planned' | 'maintenance.started' | 'maintenance.ended'
   | 'node.silent' | 'app.paused' | 'app.resumed' | 'retry.due'
   | 'task.ready'
   | 'app.admitted' | 'app.updated' | 'app.ended' | 'app.erased' | 'task.waiting'

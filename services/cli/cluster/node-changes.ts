@@ -2,6 +2,7 @@ import { Refusal, type Request } from '#client';
 import { withClient } from '../connection/with-client';
 import { credentialsOf, removeCredential, withAdvice } from '../credentials/credentials';
 import { type OutputOptions, show } from '../terminal/output';
+import { maintenanceOf } from './node-details';
 
 export function updateNode(change: Request<'node.update'>, options: OutputOptions): Promise<void> {
   return withClient(async (client) => {
@@ -9,7 +10,10 @@ export function updateNode(change: Request<'node.update'>, options: OutputOption
     const { id, state, partition, containers, drainUntil } = reply.node;
     const where = partition ? `partition ${partition}` : 'the default partition';
     const until = drainUntil ? ` They are stopped at ${drainUntil}.` : '';
-    show(reply, options, () => [`${id} is ${state} in ${where}, with ${containers} container(s).${until}`]);
+    show(reply, options, () => [
+      `${id} is ${state} in ${where}, with ${containers} container(s).${until}`,
+      ...maintenanceOf(reply.node).map((line) => `${id}: ${line}`),
+    ]);
   });
 }
 

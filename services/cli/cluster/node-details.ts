@@ -15,6 +15,14 @@ function problemOf({ state, accepting = true, problem }: NodeView): string | und
   return why ? `has a problem${why}` : undefined;
 }
 
+export function maintenanceOf({ maintenance = [] }: NodeView): string[] {
+  return maintenance.map(({ state, at, until, reason, devices = {} }) => {
+    const instances = Object.entries(devices).map(([device, all]) => `${device}[${all.join(',')}] `);
+    const when = `${state === 'started' ? 'drained since' : 'to be drained at'} ${at}${until ? `, until ${until}` : ''}`;
+    return `${instances.join('')}${when}${reason === undefined ? '' : `: ${JSON.stringify(reason)}`}`;
+  });
+}
+
 function stuckOf({ stuck }: NodeView): string | undefined {
   return (
     stuck &&
@@ -41,12 +49,12 @@ function limitsOf({ enforces = {} }: NodeView): string | undefined {
 /** What does not fit in the table of nodes. Nodes of which the same is true share a line. */
 export function detailLines(nodes: NodeView[]): string[] {
   const idsByDetail = new Map<string, string[]>();
-  for (const detailOf of [problemOf, stuckOf, trustOf, limitsOf]) {
+  for (const detailOf of [problemOf, maintenanceOf, stuckOf, trustOf, limitsOf]) {
     for (const node of nodes) {
-      const detail = detailOf(node);
-      if (detail === undefined) continue;
-      if (!idsByDetail.has(detail)) idsByDetail.set(detail, []);
-      idsByDetail.get(detail)!.push(node.id);
+      for (const detail of [detailOf(node) ?? []].flat()) {
+        if (!idsByDetail.has(detail)) idsByDetail.set(detail, []);
+        idsByDetail.get(detail)!.push(node.id);
+      }
     }
   }
   return [...idsByDetail].map(([detail, ids]) => `${some(ids)}: ${detail}`);

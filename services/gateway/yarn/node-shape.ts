@@ -22,6 +22,14 @@ export const nodeStates: Record<NodeState, (typeof yarnNodeStates)[number]> = {
   lost: 'LOST',
 };
 
+function healthReportOf({ problem, maintenance = [] }: NodeView): string {
+  const windows = maintenance.map(({ at, until, reason, devices = {} }) => {
+    const instances = Object.entries(devices).map(([device, all]) => ` of ${device}[${all.join(',')}]`);
+    return `Maintenance${instances.join(' and')} from ${at}${until ? ` until ${until}` : ''}${reason ? `: ${reason}` : ''}`;
+  });
+  return [...(problem ? [problem] : []), ...windows].join('; ');
+}
+
 export function nodeShape(node: NodeView): object {
   const [used, free] = [resourceShape(node.used), resourceShape(node.free, Math.floor)];
   return {
@@ -30,7 +38,7 @@ export function nodeShape(node: NodeView): object {
     state: nodeStates[node.state],
     nodeHostName: (node.address ?? node.id).replace(/^([^:]+):\d+$/, '$1'),
     nodeHTTPAddress: '',
-    healthReport: node.problem ?? '',
+    healthReport: healthReportOf(node),
     numContainers: node.containers,
     usedMemoryMB: used.memory,
     availMemoryMB: free.memory,

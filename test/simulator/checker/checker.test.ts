@@ -58,6 +58,13 @@ const hold = (more = {}) => ({
 const other = (more = {}) => app({}, { app: 'other', ...more });
 const large = app({ resources: { memory: 70 } });
 const draining = { type: 'node.draining', by: 'admin', node: 'n1' };
+const planned = (more = {}) => ({
+  type: 'maintenance.planned',
+  by: 'admin',
+  node: 'n1',
+  startMs: 5000,
+  ...more,
+});
 const drained = { type: 'node.drained', cause: 1, node: 'n1' };
 const admitted = { type: 'app.admitted', cause: 1, app: 'other' };
 const fast = node({ partition: 'fast' });
@@ -156,6 +163,19 @@ const cases: [rule: string, what: string, events: { type: string }[], row?: obje
     'node-room',
     'a grant before a shrunken node fits its containers',
     [...lostInstance, grant({ app: 'other', devices: { gpu: [0] } })],
+  ],
+  ['ends-before-maintenance', 'work with no limit', [node(), app(), planned(), grant()]],
+  ['ends-before-maintenance', 'a hold for long work', [node(), app({ maxRuntime: 10 }), planned(), hold()]],
+  ['ends-before-maintenance', 'an instance', [node(), gpus(1), planned({ devices: { gpu: [1] } }), on(0, 1)]],
+  [
+    'maintenance-on-time',
+    'an early start',
+    [node(), planned(), { type: 'maintenance.started', cause: 2, node: 'n1' }],
+  ],
+  [
+    'maintenance-on-time',
+    'an early end',
+    [node(), planned(), { type: 'maintenance.ended', cause: 2, window: 2, node: 'n1' }],
   ],
   ['held-room', 'a grant into it', [node(), large, other(), hold(), grant({ app: 'other' })]],
   [

@@ -7,6 +7,7 @@ import { backfill } from './rules/backfill';
 import { dependencies } from './rules/dependencies';
 import { heldRoom, holdNeeded, progress } from './rules/holds';
 import { leftovers } from './rules/leftovers';
+import { endsBeforeMaintenance, maintenanceOnTime } from './rules/maintenance';
 import { nodeMatch, partition } from './rules/node-match';
 import { deviceBinding, nodeRoom } from './rules/node-room';
 import { proposed, stuck, warnedFirst } from './rules/preemption';
@@ -20,6 +21,8 @@ const eventRules: Record<string, EventRule> = {
   writer,
   'known-names': knownNames,
   'node-match': nodeMatch,
+  'ends-before-maintenance': endsBeforeMaintenance,
+  'maintenance-on-time': maintenanceOnTime,
   partition,
   'held-room': heldRoom,
   'hold-needed': holdNeeded,

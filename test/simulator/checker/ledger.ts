@@ -15,6 +15,7 @@ import { limits } from '#contracts/wire';
 import { Bookings } from './bookings';
 import { type CheckedEvent, changedNodeOf } from './logged-event';
 import { Warnings } from './warnings';
+import { type Outage, outagesAfter, withoutDrained } from './windows';
 
 export interface NodeEntry {
   description: NodeDescription;
@@ -22,6 +23,9 @@ export interface NodeEntry {
   silent?: boolean;
   assigned?: string;
   drain?: 'draining' | 'drained';
+  outages?: Outage[];
+  /** `description` as the node gave it, with any drained instances. */
+  own?: NodeDescription;
 }
 
 export interface AppEntry {
@@ -139,7 +143,7 @@ export class Ledger {
 
   /** What an ask takes of a node now, with all that it implies. */
   readonly takenOn = (node: string, asked: ResourceSums): ResourceSums => {
-    const capacity = this.rules >= impliedFromRules && this.nodes.get(node)?.description.capacity;
+    const capacity = this.rules >= impliedFromRules && this.nodes.get(node)?.own?.capacity;
     return capacity ? withImplied(asked, sumsOf(capacity)) : asked;
   };
 
@@ -172,6 +176,9 @@ export class Ledger {
       case 'node.silent':
       case 'node.lost':
       case 'node.removed':
+      case 'maintenance.planned':
+      case 'maintenance.started':
+      case 'maintenance.ended':
         return this.foldNode(event);
       case 'app.submitted':
       case 'task.added':
@@ -254,7 +261,15 @@ export class Ledger {
       this.nodes.set(event.node, { description: event.description, lost: false });
     const node = this.nodes.get(event.node);
     if (!node) return;
-    if (event.type === 'node.changed') [node.description, node.lost] = [event.description, false];
+    if (event.type === 'node.registered' || event.type === 'node.changed')
+      [node.own, node.lost] = [event.description, false];
+    if (
+      event.type === 'maintenance.planned' ||
+      event.type === 'maintenance.started' ||
+      event.type === 'maintenance.ended'
+    )
+      node.outages = outagesAfter(node.outages ?? [], event);
+    node.description = withoutDrained(node.own!, node.outages ?? []);
     if (event.type === 'node.changed' || event.type === 'node.silent')
       node.silent = event.type === 'node.silent';
     for (const one of event.type === 'node.changed' ? this.live.values() : [])

@@ -28,6 +28,9 @@ export function changedNodeOf(event: CheckedEvent): string | undefined {
     case 'node.silent':
     case 'node.lost':
     case 'node.removed':
+    case 'maintenance.planned':
+    case 'maintenance.started':
+    case 'maintenance.ended':
       return event.node;
     default:
       return ignoreEvent<Exclude<EventType, `node.${string}`> | 'node.registered'>(event.type);

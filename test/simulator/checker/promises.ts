@@ -12,6 +12,7 @@ export interface Asked {
     id?: string;
     boot?: string | number | boolean;
     drain?: boolean;
+    reason?: string;
     tasks?: { name?: string; count?: number }[];
     release?: { id: string }[];
     finished?: { id: string }[];
@@ -60,6 +61,7 @@ function factsOf(event: CheckedEvent): string[] {
     case 'node.changed':
       return [`${event.node} booted as ${event.description.boot}`];
     case 'node.draining':
+    case 'maintenance.planned':
     case 'node.removed':
       return [`${event.type} ${event.node}`];
     default: // Nothing is missed silently: a promise for which no event gives the fact fails its check.
@@ -74,13 +76,13 @@ function creationOf({ call, caller, body }: Asked): string | undefined {
 }
 
 function promisedBy(asked: Asked): string[] {
-  const { id, boot, drain, tasks = [], release = [], finished = [] } = asked.body;
+  const { id, boot, drain, reason, tasks = [], release = [], finished = [] } = asked.body;
   const creation = creationOf(asked);
   return [
     ...(creation ? [creation] : []),
     ...(['app.kill', 'app.finish', 'reservation.delete'].includes(asked.call) ? [`${id} ended`] : []),
     ...(asked.call === 'node.remove' ? [`node.removed ${id}`] : []),
-    ...(drain ? [`node.draining ${id}`] : []),
+    ...(drain ? [`${reason ? 'maintenance.planned' : 'node.draining'} ${id}`] : []),
     ...(boot ? [`${asked.caller} booted as ${boot}`] : []),
     ...tasks.map(({ name, count }) => `${id} wants ${count} of ${name}`),
     ...release.map((container) => `${container.id} was stopped`),

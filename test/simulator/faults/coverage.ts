@@ -66,6 +66,7 @@ const mustOccur: Record<EventType, boolean> = {
   'config.applied': true, 'queue.created': true, 'queue.removed': true, 'history.retired': true,
   'node.registered': true, 'node.changed': true, 'node.assigned': true, 'node.draining': true, 'node.drained': true,
   'node.revived': true, 'node.silent': true, 'node.lost': true, 'node.removed': true,
+  'maintenance.planned': true, 'maintenance.started': true, 'maintenance.ended': true,
   'app.submitted': true, 'app.admitted': true, 'app.updated': true, 'app.ended': true,
   'task.added': true, 'task.changed': true, 'task.waiting': true, 'retry.due': true, 'hold.placed': true, 'hold.ended': true,
   'limit.held': true, 'limit.released': true,

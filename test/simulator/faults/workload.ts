@@ -4,6 +4,8 @@ import { anyConfiguration } from '../random-configuration';
 import {
   booking,
   heartbeat,
+  maintenance,
+  maintenanceAt,
   nodes,
   queues,
   submissionOf,
@@ -59,6 +61,9 @@ export class RandomWorkload {
         }),
       ),
       times(4, () => client.call('node.update', { id: random.draw(nodes), drain: false })),
+      times(1, () =>
+        client.call('node.update', maintenanceAt(random.draw(maintenance), world.database.wallMs())),
+      ),
       times(2, () =>
         client.call('node.update', { id: random.draw(nodes), partition: random.pick(['fast', '', null]) }),
       ),

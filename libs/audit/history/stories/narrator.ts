@@ -34,6 +34,7 @@ const limitNames = {
 type NoSentenceOfItsOwn =
   | 'config.applied' | 'credential.issued' | 'credential.revoked' | 'queue.created' | 'queue.removed'
   | 'node.registered' | 'node.changed' | 'node.assigned' | 'node.draining' | 'node.drained' | 'node.revived'
+  | 'maintenance.planned' | 'maintenance.started' | 'maintenance.ended'
   | 'node.silent' | 'node.lost' | 'node.removed' | 'app.submitted' | 'app.admitted' | 'app.erased' | 'task.waiting'
   | 'container.granted' | 'container.stopping' | 'container.ended' | 'container.warned' | 'container.spared'
   | 'container.stuck'

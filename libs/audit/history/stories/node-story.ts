@@ -1,15 +1,16 @@
-import type { Chapter, LoggedEvent, NodeChange, NodeDescription } from '#contracts';
+import type { Chapter, LoggedEvent, MaintenancePlanned, NodeChange, NodeDescription } from '#contracts';
 import { limits } from '#contracts/wire';
 import { formatAmounts } from '#core/resources/amounts/format-amounts';
 import { tallies } from '../keys';
 import { ChapterBuilder } from './chapter';
 import { Grounds } from './grounds';
 import { positionsOf } from './index-positions';
+import { maintenanceWords } from './maintenance-words';
 import { Losses, tellWork } from './node-work';
 import type { Sources } from './sources';
 import { counted, durationText, listed, saying } from './wording';
 
-type NodeEvent = Extract<LoggedEvent, { type: `node.${string}` }>;
+type NodeEvent = Extract<LoggedEvent, { type: `${'node' | 'maintenance'}.${string}` }>;
 
 const describedFields = [
   'rack',
@@ -65,8 +66,19 @@ function describeChanges(
   return `It ${changes.map((change) => words[change]).join(', and ')}.`;
 }
 
-function wordsFor(event: NodeEvent, before: NodeDescription | undefined): string {
+function wordsFor(
+  event: NodeEvent,
+  before: NodeDescription | undefined,
+  plans: Map<number, MaintenancePlanned>,
+): string {
   switch (event.type) {
+    case 'maintenance.planned':
+    case 'maintenance.started':
+    case 'maintenance.ended':
+      return maintenanceWords(
+        event,
+        event.type === 'maintenance.started' ? plans.get(event.cause) : undefined,
+      );
     case 'node.registered':
       return `It joined${before ? ' again' : ''}, ${describeNode(event.description)}.`;
     case 'node.changed':
@@ -76,12 +88,13 @@ function wordsFor(event: NodeEvent, before: NodeDescription | undefined): string
         ? `User ${event.by} left its partition to the node's own word.`
         : `User ${event.by} put it in ${event.partition ? `partition ${event.partition}` : 'the default partition'}.`;
     case 'node.draining':
+      if (event.window) return 'It drained for that maintenance.';
       if (event.remove) return `User ${event.by} ordered its removal, once its containers had been ended.`;
       return `User ${event.by} ordered a drain, ${event.timeout === undefined ? 'with no timeout' : `with a timeout of ${durationText(event.timeout * 1000)}`}.`;
     case 'node.drained':
       return 'The drain ended.';
     case 'node.revived':
-      return `User ${event.by} called off the drain.`;
+      return event.window ? 'With that, it was no longer drained.' : `User ${event.by} called off the drain.`;
     case 'node.silent':
       return `It fell silent, not having been heard for ${durationText(event.expiry * 1000)}. The work on it was left to run.`;
     case 'node.lost':
@@ -99,9 +112,11 @@ export async function nodeStory(sources: Sources, id: string): Promise<Chapter[]
   const skipped = Math.max(0, seqs.length - 2 * limits.storyLatest);
   const events = await sources.fetch(seqs.toSpliced(limits.storyLatest, skipped));
   const losses = await Losses.of(sources, id);
+  const plans = new Map<number, MaintenancePlanned>();
   let description: NodeDescription | undefined;
   for (const event of events as NodeEvent[]) {
-    const words = wordsFor(event, description);
+    if (event.type === 'maintenance.planned') plans.set(event.seq, event);
+    const words = wordsFor(event, description, plans);
     chapter.add(event, async () => `${words}${await losses.costOf(event)}`);
     grounds.note(event);
     if ('description' in event) description = event.description;

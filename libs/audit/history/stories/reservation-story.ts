@@ -12,6 +12,7 @@ import { counted, durationText, listed, saying } from './wording';
 type NotTold =
   | 'config.applied' | 'credential.issued' | 'credential.revoked' | 'queue.created' | 'queue.removed'
   | 'node.registered' | 'node.changed' | 'node.assigned' | 'node.draining' | 'node.drained' | 'node.revived'
+  | 'maintenance.planned' | 'maintenance.started' | 'maintenance.ended'
   | 'node.lost' | 'node.removed' | 'app.admitted' | 'app.updated' | 'app.ended' | 'app.erased'
   | 'container.entered'
   | 'node.silent' | 'app.paused' | 'app.resumed' | 'retry.due'

@@ -15,6 +15,7 @@ const obstacles: Record<WhyCode, string> = {
   'reservation-not-started': 'for its reservation to start',
   'task-order': 'behind an earlier task of the app',
   'master-not-running': "for the app's master to run",
+  maintenance: 'because a node or device that it needed was drained, or would be before it could end',
   'one-per-node': 'because it ran on every node that suited it, and had onePerNode',
   'max-running': 'because it ran as many containers as its maxRunning allows',
   'retry-delay': 'for the pause before a retry',

@@ -27,6 +27,7 @@ interface UsageTotals {
 type NotMetered =
   | 'config.applied' | 'credential.issued' | 'credential.revoked' | 'queue.created' | 'queue.removed'
   | 'node.registered' | 'node.assigned' | 'node.draining' | 'node.drained' | 'node.revived'
+  | 'maintenance.planned' | 'maintenance.started' | 'maintenance.ended'
   | 'node.lost' | 'node.removed' | 'app.submitted' | 'app.admitted' | 'app.ended' | 'app.erased'
   | 'container.entered'
   | 'node.silent' | 'app.paused' | 'app.resumed' | 'retry.due'

@@ -12,6 +12,7 @@ const alwaysAsked = new Set<EventType>([
   'config.applied', 'credential.issued', 'credential.revoked', 'queue.created', 'reservation.created',
   'app.submitted', 'app.updated', 'app.erased', 'task.added', 'task.changed', 'container.entered',
   'node.registered', 'node.changed', 'node.assigned', 'node.draining', 'node.revived', 'node.removed',
+  'maintenance.planned',
 ]);
 
 /** Events that nobody can ask for. */
@@ -92,6 +93,9 @@ export class AccessAudit implements DecisionAudit {
       case 'node.silent':
       case 'node.lost':
       case 'node.removed':
+      case 'maintenance.planned':
+      case 'maintenance.started':
+      case 'maintenance.ended':
         return nodes.take(event);
       case 'config.applied': {
         // Judged by the version that it replaces, so that nobody makes themselves an admin.

@@ -1,5 +1,6 @@
-import type { EndReason, NodeDescription, TaskRecord } from '#contracts';
+import type { DeviceInstances, EndReason, NodeDescription, TaskRecord } from '#contracts';
 import type { ResourceSums } from '../arithmetic/resource-sums';
+import type { Windows } from '../arithmetic/windows';
 
 export interface AuditedNode {
   id: string;
@@ -11,6 +12,9 @@ export interface AuditedNode {
   removed: boolean;
   assigned?: string;
   drain?: 'draining' | 'drained';
+  windows?: Windows;
+  /** The instances that are drained, or that it has taken out itself. */
+  out: DeviceInstances | undefined;
   used: ResourceSums;
   containers: AuditedContainer[];
 }

@@ -11,6 +11,7 @@ import {
 import { afterSetting } from '../arithmetic/clock';
 import { impliedFromRules } from '../arithmetic/implied';
 import { sumsOf } from '../arithmetic/resource-sums';
+import { type Windows, foldWindow, instancesOut } from '../arithmetic/windows';
 import { type AuditedApp, type AuditedContainer, type AuditedNode, add, unlist } from './entries';
 import type { Grant } from './grant-rules';
 import { resizeContainers, sizeOf, sizeOn } from './grant-sizes';
@@ -96,7 +97,10 @@ export class Ledger {
       case 'node.silent':
       case 'node.lost':
       case 'node.removed':
-        this.changeNode(event.node, event);
+      case 'maintenance.planned':
+      case 'maintenance.started':
+      case 'maintenance.ended':
+        this.changeNode(event.node, event, seq);
         break;
       case 'task.added':
       case 'task.changed':
@@ -201,6 +205,7 @@ export class Ledger {
       lost: false,
       silent: false,
       removed: false,
+      out: description.devicesOut,
       used: new Map(),
       containers: [],
     };
@@ -210,7 +215,7 @@ export class Ledger {
     this.sums.countNode(node, 1);
   }
 
-  private changeNode(id: string, event: Event): void {
+  private changeNode(id: string, event: Event, seq: number): void {
     const node = this.nodes.get(id);
     if (!node) return;
     this.sums.countNode(node, -1);
@@ -232,6 +237,13 @@ export class Ledger {
     if (event.type === 'node.revived') node.drain = undefined;
     if (event.type === 'node.silent') node.silent = true;
     if (event.type === 'node.lost') node.lost = true;
+    if (
+      event.type === 'maintenance.planned' ||
+      event.type === 'maintenance.started' ||
+      event.type === 'maintenance.ended'
+    )
+      foldWindow((node.windows ??= new Map() as Windows), event, seq);
+    node.out = instancesOut(node.windows, node.description.devicesOut);
     if (event.type === 'node.removed') node.removed = this.nodes.delete(id);
     else this.sums.countNode(node, 1);
   }

@@ -23,6 +23,8 @@ export class PartitionSums {
 
   countNode(node: AuditedNode, sign: 1 | -1): void {
     if (isRunning(node)) add(this.of(node).total, acrossInstances([node.capacity]), sign);
+    if (isRunning(node) && node.out)
+      add(this.of(node).total, acrossInstances([onInstances(node.capacity, node.out)]), sign > 0 ? -1 : 1);
     for (const container of node.containers) this.countContainer(container, sign);
   }
 
@@ -32,8 +34,8 @@ export class PartitionSums {
     // A draining node is as large as what runs on it.
     if (node.drain) add(total, size.across, sign);
     // So is a device instance that is out.
-    else if (node.description.devicesOut && isRunning(node))
-      add(total, acrossInstances([onInstances(size.taken, node.description.devicesOut)]), sign);
+    else if (node.out && isRunning(node))
+      add(total, acrossInstances([onInstances(size.taken, node.out)]), sign);
     for (const path of app.queues) {
       let queueUse = used.get(path);
       if (!queueUse) used.set(path, (queueUse = new Map<string, number>()));

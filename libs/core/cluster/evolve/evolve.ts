@@ -10,6 +10,7 @@ import { containerEnded, containerGranted, containerStopping, containerStuck } f
 import { holdEnded, holdPlaced } from './holds';
 import { rulesChanged } from './implied';
 import { limitHeld, limitReleased } from './limit-holds';
+import { maintenanceEnded, maintenancePlanned, maintenanceStarted } from './maintenance';
 import {
   nodeAssigned,
   nodeChanged,
@@ -130,6 +131,12 @@ export function evolve(state: Cluster, event: Event, atMs: number): void {
       return nodeDraining(state, event);
     case 'node.drained':
       return nodeDrained(state, event);
+    case 'maintenance.planned':
+      return maintenancePlanned(state, event);
+    case 'maintenance.started':
+      return maintenanceStarted(state, event);
+    case 'maintenance.ended':
+      return maintenanceEnded(state, event);
     case 'node.revived':
       return nodeRevived(state, event);
     case 'queue.created':

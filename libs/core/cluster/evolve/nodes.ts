@@ -17,7 +17,7 @@ import { partitionNamed, releasePartition } from '../accounts';
 import type { Cluster } from '../cluster';
 import type { Node } from '../entities';
 import { invalidateEntitlements } from '../entitlement';
-import { formerCapacityAfter } from '../node-size';
+import { formerCapacityAfter, sizeRoom } from '../node-size';
 import { chargeContainer, unchargeContainer } from './charges';
 import { takenOnDevicesOut } from './devices-out';
 import { countOffered, makeRoomForKinds } from './free-kinds';
@@ -27,7 +27,9 @@ import { impossible } from './impossible';
 import { releaseRooms } from './reservations';
 
 export type NodeFacts = Omit<Node, 'partition' | 'room' | 'holds' | 'reserved' | 'containers' | 'stuck'>;
-type Changes = Partial<Pick<Node, 'state' | 'silent' | 'description' | 'assignedPartition' | 'drain'>>;
+type Changes = Partial<
+  Pick<Node, 'state' | 'silent' | 'description' | 'assignedPartition' | 'drain' | 'maintenance'>
+>;
 
 function partitionNameOf(node: NodeFacts): string {
   return node.assignedPartition ?? node.description.partition ?? '';
@@ -38,6 +40,7 @@ function count(state: Cluster, node: Node, sign: 1 | -1): void {
   if (node.state === 'running') addTo(node.partition.total, node.room.total, sign);
   if (node.state === 'draining') addTo(node.partition.total, node.room.used, sign);
   if (node.state !== 'lost') state.cardCount.add(node.room, state.kinds, sign);
+  state.maintenance.count(node, sign);
   invalidateEntitlements(node.partition);
   state.largestNode = undefined;
 }
@@ -71,6 +74,7 @@ export function addNode(state: Cluster, facts: NodeFacts): void {
     formerCapacity: facts.formerCapacity,
     assignedPartition,
     drain,
+    maintenance: facts.maintenance,
     stranded: facts.stranded,
     partition,
     room,
@@ -79,7 +83,7 @@ export function addNode(state: Cluster, facts: NodeFacts): void {
     containers,
     stuck: [],
   };
-  room.resize(description.capacity, state.kinds);
+  sizeRoom(state, node);
   countOffered(state, description.capacity, 1);
   state.nodes.set(id, node);
   join(node);
@@ -88,12 +92,12 @@ export function addNode(state: Cluster, facts: NodeFacts): void {
   notifyNodeChanged(state, node);
 }
 
-function knownNode(state: Cluster, id: string): Node {
+export function knownNode(state: Cluster, id: string): Node {
   return state.nodes.get(id) ?? impossible(state, `there is no node ${id}`);
 }
 
 function resize(state: Cluster, node: Node): void {
-  node.room.resize(node.description.capacity, state.kinds);
+  sizeRoom(state, node);
   for (const container of node.containers) {
     const onDevicesOut = takenOnDevicesOut(state, container, node);
     if (onDevicesOut) node.room.addToTotal(onDevicesOut, 1);
@@ -104,7 +108,7 @@ function resize(state: Cluster, node: Node): void {
  * Any change ends the node's holds and reserved rooms. If it changes partition, its containers' usage moves with
  * it, and if its cards change, so does what they imply.
  */
-function change(state: Cluster, node: Node, changes: Changes): void {
+export function change(state: Cluster, node: Node, changes: Changes): void {
   const partitionName = partitionNameOf({ ...node, ...changes });
   const moves = partitionName !== node.partition.name;
   const resizes = changes.description && !isSameJson(changes.description.capacity, node.description.capacity);
@@ -116,7 +120,7 @@ function change(state: Cluster, node: Node, changes: Changes): void {
   count(state, node, -1);
   Object.assign(node, changes);
   node.changed = state.seq;
-  if (changes.description) resize(state, node);
+  if (changes.description || 'maintenance' in changes) resize(state, node);
   if (moves) {
     leave(state, node);
     node.partition = partitionNamed(state, partitionName);
@@ -147,6 +151,7 @@ export function nodeRegistered(state: Cluster, { node: id, description }: NodeRe
     formerCapacity: undefined,
     assignedPartition: undefined,
     drain: undefined,
+    maintenance: undefined,
     stranded: undefined,
   });
 }
@@ -178,11 +183,12 @@ function setDrain(state: Cluster, node: Node, drain: Node['drain']): void {
 }
 
 /** A repeated drain changes the timeout, which still counts from the start of the first. */
-export function nodeDraining(state: Cluster, { node: id, by, timeout, remove }: NodeDraining): void {
+export function nodeDraining(state: Cluster, { node: id, by, timeout, remove, window }: NodeDraining): void {
   const node = knownNode(state, id);
   const sinceMs = node.drain?.sinceMs ?? state.atMs;
   const untilMs = timeout === undefined ? undefined : sinceMs + timeout * 1000;
-  setDrain(state, node, { seq: state.seq, sinceMs, untilMs, done: false, removedBy: remove && by });
+  const planned = window === undefined ? undefined : node.drain ? node.drain.planned : true;
+  setDrain(state, node, { seq: state.seq, sinceMs, untilMs, done: false, removedBy: remove && by, planned });
 }
 
 export function nodeDrained(state: Cluster, { node: id }: NodeDrained): void {

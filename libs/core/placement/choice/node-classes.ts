@@ -1,6 +1,7 @@
 import type { Node } from '#core/cluster/entities';
 import { takesWork } from '#core/cluster/nodes';
 import type { ReadonlyVector } from '#core/resources/vector';
+import { closesAtMs } from '../rules/maintenance';
 
 const maxMovesKept = 8192;
 
@@ -21,8 +22,10 @@ export interface NodeClass {
   cachedScore: { by: object; value: number } | undefined;
 }
 
-function keyOf({ room, description: { agent, attributes, features, runsFor } }: Node): string {
-  return `${room.signature()}${JSON.stringify([agent, attributes, features, runsFor])}`;
+function keyOf(node: Node): string {
+  const { agent, attributes, features, runsFor } = node.description;
+  const key = `${node.room.signature()}${JSON.stringify([agent, attributes, features, runsFor])}`;
+  return node.maintenance ? key + closesAtMs(node) : key;
 }
 
 /** Where a slot is, or belongs, in a list with the highest first. */

@@ -8,7 +8,7 @@ import { type ReadonlyVector, leftOf } from '#core/resources/vector';
 import { blockingLimitOf, isAsking } from '../diagnosis';
 import { grantsOn, holdSetOf } from '../gangs';
 import type { AskOrder } from '../order';
-import { type Requirements, requirementsOf, roomOnceEmpty, trusts } from '../requirements';
+import { type Requirements, closesTooSoon, requirementsOf, roomOnceEmpty, trusts } from '../requirements';
 import { allowanceOf, allowedSpots, takenAt } from '../rules/card-limit';
 import { lapseMsOf } from '../rules/holding';
 import { limitHoldAgainst } from '../rules/limit-hold';
@@ -161,7 +161,7 @@ export class HoldTracker {
   private spotsFor(holds: Hold[], isAhead: (hold: Hold) => boolean = () => false): Spot[] | undefined {
     const { state } = this;
     const { task, claim, account } = holds[0]!;
-    const requirements = requirementsOf(state, task);
+    const requirements = this.requirementsOf(holds[0]!);
     const spots = this.roomFor(holds, requirements, isAhead);
     if (
       claim ||
@@ -222,7 +222,7 @@ export class HoldTracker {
     const { task, counted, claim, shape } = hold;
     const { leaf } = hold.account;
     if (!isAsking(task) || (task.record.gang && task.holds.length < task.pending)) return true;
-    if (isClosedTo(task, hold.node)) return true;
+    if (isClosedTo(task, hold.node) || this.meetsMaintenance(hold)) return true;
     // Any change of a node ends its holds, but a user may cease to be an admin without one.
     const user = task.record.command && requirementsOf(state, task).user;
     if (user && !nodesOf(holdSetOf(hold)).every((node) => trusts(node.description, user))) return true;
@@ -239,6 +239,25 @@ export class HoldTracker {
     )
       return true;
     return this.isOverMasterLimit(hold) || (!borrowed && overMax(state, leaf, shape.vector, 0) !== undefined);
+  }
+
+  private requirementsOf({ task, node }: Hold): Requirements {
+    const { state } = this;
+    return requirementsOf(
+      state,
+      task,
+      state.maintenance.nodes.size > 0 ? this.orderIn(node.partition).nowMs : undefined,
+    );
+  }
+
+  /** Whether its ask has waited so long that it would no longer end before maintenance of what it holds. */
+  private meetsMaintenance(hold: Hold): boolean {
+    if (this.state.maintenance.nodes.size === 0) return false;
+    const requirements = this.requirementsOf(hold);
+    return runsOf(holdSetOf(hold)).some(
+      ({ node, binding }) =>
+        closesTooSoon(requirements, node) || node.room.closesAny(requirements.shape, binding),
+    );
   }
 
   private isPastMaxOnItsCards(hold: Hold): boolean {

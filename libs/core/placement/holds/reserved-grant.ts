@@ -67,7 +67,11 @@ export function grantFromReservation(
   const filters = nodeFiltersOf(task, rangeOf(state.config, task, nowMs).range, state.nodes.values());
   const inRange = nodesOf(rooms).filter((node) => filters.some((isInRange) => isInRange(node)));
   const nodes = deviceNodesLast(inRange, task.shape);
-  const [requirements, own, reserved] = [requirementsOf(state, task), runsOf(task.holds), runsOf(rooms)];
+  const [requirements, own, reserved] = [
+    requirementsOf(state, task, nowMs),
+    runsOf(task.holds),
+    runsOf(rooms),
+  ];
   let passed: Hold[] = [];
   const spots = allowedSpots(requirements, allowanceOf(state, leaf, 'containers'), (asked) =>
     withoutHeldRoom(own, () => {

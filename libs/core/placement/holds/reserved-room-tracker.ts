@@ -6,15 +6,17 @@ import {
   type ReservedRoom,
   type WantedRoom,
   nextChangeMsOf,
+  nextSlotEndMsOf,
   roomWantedBy,
 } from '#core/cluster/reservations';
 import { runsOf } from '#core/cluster/runs';
 import { deviceNodesLast } from '../choice/device-nodes';
 import { isAsking } from '../diagnosis';
 import { copiesOf } from '../gangs';
-import { requirementsFor, requirementsKey } from '../requirements';
+import { outlasting, requirementsFor, requirementsKey } from '../requirements';
 import { allowedSpots } from '../rules/card-limit';
 import { rangeOf } from '../rules/locality';
+import { lastWindowBefore, maintainedLast, maintenanceKeyOf } from '../rules/maintenance';
 import { overMax } from '../rules/queue-max';
 import { spotsOn } from '../spots';
 import type { SchedulingStep } from '../step';
@@ -103,7 +105,7 @@ export class ReservedRoomTracker {
       for (const task of app.tasks.filter(isAsking)) {
         const { range } = rangeOf(state.config, task, nowMs);
         const own = task.holds[0]?.seq ?? (task === app.master ? app.user : '');
-        const key = `${own} ${task.record.partition} ${copiesOf(task)} ${range} ${requirementsKey(task)}`;
+        const key = `${own} ${task.record.partition} ${copiesOf(task)} ${range} ${requirementsKey(task)}${maintenanceKeyOf(state, task, nowMs)}`;
         if (tried.has(key)) continue;
         tried.add(key);
         const step = grantFromReservation(state, reservation, task, nowMs);
@@ -129,9 +131,13 @@ export class ReservedRoomTracker {
         (node) => node.partition === partition && this.isEligible(node),
       );
       const spots = allowedSpots(
-        requirementsFor(state, shape),
+        outlasting(
+          requirementsFor(state, shape),
+          lastWindowBefore(state, nextSlotEndMsOf(state, reservation, nowMs)),
+        ),
         (more) => !overMax(state, leaf, more),
-        (asked) => (missing > 0 ? spotsOn(asked, deviceNodesLast(nodes, shape), missing) : []),
+        (asked) =>
+          missing > 0 ? spotsOn(asked, deviceNodesLast(maintainedLast(nodes), shape), missing) : [],
       );
       if (spots.length > 0) return { kind: 'reserve', reservation, shape, spots };
     }

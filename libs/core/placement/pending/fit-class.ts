@@ -24,6 +24,8 @@ const maxComparedToHold = 128;
 export interface WaitPhase {
   range: LocalityRange;
   mayHold: boolean;
+  /** The time at which this was so, which also decides the maintenance windows that it could outlast. */
+  atMs: number;
 }
 
 /** The rest of what waiting gives a task. It does not change which nodes suit. */
@@ -63,7 +65,7 @@ export class FitClass {
     task: Task,
     readonly phase: WaitPhase,
   ) {
-    this.requirements = requirementsOf(state, task);
+    this.requirements = requirementsOf(state, task, phase.atMs);
     this.record = task.record;
   }
 
@@ -168,6 +170,7 @@ export class FitClass {
     const constrained =
       requirements.agent ||
       requirements.apart !== undefined ||
+      requirements.outlastsMs !== undefined ||
       requirements.shape.devices.length > 0 ||
       (record.attributes ?? record.avoid ?? record.relaxLocality) !== undefined;
     if (!constrained) return shortKind(requirements.counted, [], largestNode(this.state)) >= 0;

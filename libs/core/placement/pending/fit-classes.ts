@@ -9,6 +9,7 @@ import type { PlacementPolicy } from '../choice/policy';
 import { spread } from '../choice/spread';
 import { UsablePolicy } from '../choice/usable';
 import { requirementsKey } from '../requirements';
+import { maintenanceKeyOf } from '../rules/maintenance';
 import type { Spot } from '../spots';
 import { FitClass, type WaitPhase } from './fit-class';
 import { NodePool } from './node-pool';
@@ -63,7 +64,7 @@ export class FitClasses {
   }
 
   fitOf(task: Task, phase: WaitPhase): FitClass {
-    const key = `${requirementsKey(task)}${phase.range}${phase.mayHold ? '+' : ''}`;
+    const key = `${requirementsKey(task)}${maintenanceKeyOf(this.state, task, phase.atMs)}${phase.range}${phase.mayHold ? '+' : ''}`;
     this.namesNodes ||= task.record.nodes !== undefined;
     let fit = this.byKey.get(key);
     if (!fit) this.byKey.set(key, (fit = new FitClass(key, this.state, task, phase)));

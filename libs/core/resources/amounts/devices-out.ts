@@ -5,9 +5,10 @@ import { readKey } from './read-key';
 export function readDevicesOut(
   written: DeviceInstances = {},
   devices: readonly string[],
+  field = 'devicesOut',
 ): DeviceInstances | undefined {
   const keys = Object.entries(written).flatMap(([device, instances]) =>
-    instances.map((instance) => readKey(`${device}[${instance}]`, devices, 'devicesOut')),
+    instances.map((instance) => readKey(`${device}[${instance}]`, devices, field)),
   );
   const names = [...new Set(keys.map(({ name }) => name))].sort();
   const instancesOf = (device: string): number[] =>

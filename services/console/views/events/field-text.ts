@@ -13,6 +13,7 @@ const description = ({ capacity, problem }: NodeDescription): string =>
 type ShownByDefault =
   | 'config.applied' | 'credential.revoked' | 'queue.created' | 'queue.removed'
   | 'node.assigned' | 'node.draining' | 'node.drained' | 'node.revived' | 'node.lost' | 'node.removed'
+  | 'maintenance.planned' | 'maintenance.started' | 'maintenance.ended'
   | 'app.admitted' | 'app.updated' | 'app.ended' | 'app.erased'
   | 'container.entered'
   | 'node.silent' | 'app.paused' | 'app.resumed' | 'retry.due'

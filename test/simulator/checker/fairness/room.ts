@@ -26,6 +26,9 @@ export function nodesFor({ ledger }: Situation, { record }: Ask): [string, NodeE
   return [...ledger.nodes].filter(([id, node]) => {
     const { agent, accepting, runsFor } = node.description;
     const isOpen = isRunning(node) && !node.silent && accepting !== false && partitionOf(node) === '';
+    // The rules promise nothing on a node with a planned outage, unless the ask would be gone well before it.
+    const goneAtMs = ledger.atMs + ((record.maxRuntime ?? Infinity) + 3600) * 1000;
+    if (node.outages?.some(({ begun, fromMs }) => !begun && fromMs < goneAtMs)) return false;
     return isOpen && !record.avoid?.includes(id) && (!record.command || (agent && !runsFor));
   });
 }

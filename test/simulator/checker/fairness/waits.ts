@@ -25,7 +25,7 @@ export class Waits {
     const mayShrink = ({ drain, description }: NodeEntry): boolean =>
       Boolean(drain ?? description.devicesOut);
     if (
-      /^(config|node)\./.test(event.type) ||
+      /^(config|node|maintenance)\./.test(event.type) ||
       (event.type === 'container.ended' && [...ledger.nodes.values()].some(mayShrink))
     )
       this.shares = undefined;

@@ -17,6 +17,7 @@ export const writer: EventRule = (_, { type, writer: actual }) => {
   const owners: Record<string, string> = {
     config: 'queue-config',
     node: 'node-registry',
+    maintenance: 'node-registry',
     hold: 'scheduler',
     queue: 'scheduler',
     preemption: 'scheduler',
