@@ -1,4 +1,7 @@
+import { forecast } from '#audit/forecast/forecast';
 import { verify } from '#audit/verify/verify';
+import { compare } from '#audit/whatif/compare';
+import { record } from '#audit/whatif/recording';
 import type { Request } from '#contracts';
 import { mayRunUntilMs } from '#core/placement/rules/maintenance';
 import { Cluster } from '#core/cluster/cluster';
@@ -20,6 +23,12 @@ const gpuNode = (id = 'n1', more = {}) =>
   s.node(id, 0, { resources: { memory: 64, vcores: 64, gpu: 4, 'gpu.memory': 1000 }, ...more });
 const gpus = (count: number, gpu = 1) => ({ count, resources: { memory: 1, gpu } });
 
+function replayed() {
+  const state = new Cluster();
+  for (const commit of s.cluster.database.commits) foldCommit(state, commit);
+  return state;
+}
+
 afterEach(async () => expect(await verify(s.cluster.database.commits)).toMatchObject({ ok: true }));
 
 describe('before a window', () => {
@@ -30,7 +39,7 @@ describe('before a window', () => {
     await run('gang', 21, { gang: true, count: 2 });
     expect(await s.running()).toEqual({ exact: 1, long: 0, endless: 0, gang: 0 });
     expect(await s.why('long')).toContain(
-      `maintenance: Task "main" waits for 1 container(s). Node "n1" is to be drained at ${at(20)}, until ${at(30)} ("new driver")`,
+      `maintenance: Task "task" waits for 1 container(s). Node "n1" is to be drained at ${at(20)}, until ${at(30)} ("new driver")`,
     );
     expect(await s.why('gang')).toMatch(/^maintenance/);
     await advance(21);
@@ -53,9 +62,7 @@ describe('before a window', () => {
     await run('fits', 40, { command: ['work'] });
     await run('tight', 41, { command: ['work'] });
     expect(await s.running()).toEqual({ fits: 1, tight: 0 });
-    const state = new Cluster();
-    for (const commit of s.cluster.database.commits) foldCommit(state, commit);
-    expect([...state.nodes.get('n1')!.containers].map(mayRunUntilMs)).toEqual([Date.parse(at(40))]);
+    expect([...replayed().nodes.get('n1')!.containers].map(mayRunUntilMs)).toEqual([Date.parse(at(40))]);
   });
 
   test.each(['usable', 'pack', 'spread'])(
@@ -213,7 +220,7 @@ describe('a drained device', () => {
     await s.submit('long', { tasks: [gpus(4)] });
     await advance(1);
     expect(s.cluster.events('hold.placed').flatMap(({ devices }) => devices!.gpu!)).not.toContain(0);
-    await s.cluster.call('app.allocate', { id: 'long', tasks: [{ name: 'main', count: 3 }] });
+    await s.cluster.call('app.allocate', { id: 'long', tasks: [{ ...gpus(3), name: 'task' }] });
     await s.submit('short', { tasks: [{ ...gpus(1), maxRuntime: 5 }] });
     expect([instancesOf('long'), instancesOf('short')]).toEqual([[1, 2, 3], [0]]);
   });
@@ -255,7 +262,36 @@ test('a start estimate knows when the node comes back', async () => {
   s = await Scenario.start('{}', 4);
   await drain({ at: at(600), until: at(3600) });
   await run('long', 7200);
-  const asked = s.cluster.call('app.why', { id: 'long' });
-  await advance(2);
-  expect((await asked).estimate?.startsAt).toBe(at(3600));
+  const prospects = forecast(replayed(), { nowMs: Date.parse(at(0)), pastRuns: [], elapsedMs: () => 0 });
+  expect(prospects.get('long')!.estimate?.startsAt).toBe(at(3600));
+});
+
+test('what-if replays windows and their cancellation', async () => {
+  s = await Scenario.start('{}', 4);
+  await drain({ at: at(2), until: at(6) });
+  await drain({ at: at(8) });
+  await run('long', 5);
+  await advance(9);
+  await revive({ at: at(8) });
+  await advance(6);
+  const { queues } = compare(await record(s.cluster.database.commits, {}), { old: {}, new: {} });
+  const { real, old } = queues.find(({ queue }) => queue === 'root.default')!;
+  expect([s.cluster.events('container.granted')[0]!.atMs, old]).toEqual([Date.parse(at(9)), real]);
+});
+
+test('a window keeps its dates when the clock is corrected', async () => {
+  s = await Scenario.start('{}');
+  const { cluster } = s;
+  const setClocks = (errorMs: number) =>
+    (cluster.database.clockErrorMs = cluster.clock.wallErrorMs = errorMs);
+  await s.node('n1', 4, { expiry: '1h' });
+  cluster.silence('n1');
+  await drain({ at: at(4000), until: at(4010) });
+  setClocks(3_600_000);
+  await advance(420);
+  expect(cluster.events('clock.set')).toHaveLength(1);
+  const times = ['node.draining', 'node.revived'] as const;
+  expect(times.map((type) => cluster.events(type)[0]?.atMs)).toEqual(
+    [4000, 4010].map((t) => Date.parse(at(t))),
+  );
 });

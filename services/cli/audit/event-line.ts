@@ -23,7 +23,7 @@ const slots = (booked: Slot[]): string =>
 type ShownAsLogged =
   | 'credential.issued' | 'credential.revoked' | 'queue.created' | 'queue.removed'
   | 'node.assigned' | 'node.draining' | 'node.drained' | 'node.revived' | 'node.lost' | 'node.removed'
-  | 'maintenance.planned' | 'maintenance.started' | 'maintenance.ended'
+  | 'maintenance.started'
   | 'node.silent' | 'app.paused' | 'app.resumed' | 'retry.due'
   | 'task.ready'
   | 'app.admitted' | 'app.updated' | 'app.ended' | 'app.erased' | 'task.waiting'
@@ -41,11 +41,15 @@ type Summaries<Fields> = {
   [Name in keyof Fields]?: (value: NonNullable<Fields[Name]>) => string | undefined;
 };
 
+const dateOf = (atMs: number): string => new Date(atMs).toISOString();
+
 /** The fields that are too bulky for a line as they are. Undefined leaves one out; `--json` has them all. */
 const summaries: { [Type in Exclude<EventType, ShownAsLogged>]: Summaries<EventOf<Type>> } = {
   'config.applied': { config: omit, changes: (changes) => changes.map(({ key }) => key).join(', ') },
   'node.registered': { description },
   'node.changed': { description, changes: (changes) => changes.join(', ') },
+  'maintenance.planned': { startMs: dateOf, untilMs: dateOf },
+  'maintenance.ended': { startMs: dateOf },
   'app.submitted': {
     fingerprint: omit,
     priorityRule: ({ rule }) => rule,

@@ -113,6 +113,7 @@ const lostInstance = [
   app({ resources: { gpu: 1 }, devices: ['gpu'] }, { app: 'other' }),
 ];
 const writers: Record<string, Writer> = {
+  maintenance: 'node-registry',
   node: 'node-registry',
   config: 'queue-config',
   'preemption.proposed': 'preemption',

@@ -50,6 +50,7 @@ export function clockSet(state: Cluster, { byMs, after, reservations }: ClockSet
   for (const container of state.containersByAge.after(0)) moveContainer(container, move);
   for (const { drain } of state.nodes.values())
     if (drain && drain.sinceMs > afterMs) move(drain, 'sinceMs', 'untilMs');
+  // A window's own times are dates, and stay.
   for (const { maintenance } of state.maintenance.nodes)
     for (const window of maintenance!) move(window, 'startedAtMs');
   for (const hold of state.holds.values()) move(hold, 'sinceMs', 'gainedAtMs');

@@ -29,7 +29,7 @@ function fitsEmptyNodes({ state, fits }: PendingAskIndex, { fit }: AskGroup, tas
   if (!task.record.gang) return true;
   if (fits.isOversized(fit, task)) return false;
   const nodes = fits.nodes().nodes.filter((node) => fit.isWithinRange(node));
-  return gangCouldEverFit(state, task, nodes);
+  return gangCouldEverFit(state, task, nodes, fit.requirements);
 }
 
 /** Whether a task could ever start under the limit. A hold is placed by the same test by which it is kept. */

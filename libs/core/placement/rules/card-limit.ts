@@ -84,9 +84,14 @@ export function allowedGangSpots(
 }
 
 /** Whether a gang would have room on these nodes, within its maxima, once all work had ended that is not stuck. */
-export function gangCouldEverFit(state: Cluster, task: Task, nodes: Node[]): boolean {
+export function gangCouldEverFit(
+  state: Cluster,
+  task: Task,
+  nodes: Node[],
+  requirements = requirementsOf(state, task),
+): boolean {
   const allows: Allowance = (more) => !maxBelowAsk(state, task.account!.leaf, more, 1);
-  const [requirements, { pending, shape }] = [requirementsOf(state, task), task];
+  const { pending, shape } = task;
   return shape.devices.length === 0
     ? mostOn(requirements, nodes, pending, roomOnceEmpty) === pending
     : allowedGangSpots(requirements, allows, nodes, pending, roomOnceEmpty).length > 0;
