@@ -5,6 +5,7 @@ export type {
   CallName,
   ContainerView,
   LiveUsage,
+  MaintenanceView,
   NodeView,
   QueueView,
   Reason,

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { AppView, NodeView, QueueView } from '#client';
 import type { Amounts } from '#contracts';
+import { maintenanceOf } from '../cluster/node-details';
 import { shown } from '../config/changes';
 import { amounts } from '../terminal/amounts';
 
@@ -37,7 +38,8 @@ export function queueFacts({ path, state, apps, partitions, ...usage }: QueueVie
 
 export function nodeFacts(node: NodeView): [string, Facts] {
   const { id, state, partition, total, used, containers, accepting = true, problem = null } = node;
-  return [id, { state, partition, total, used, containers, accepting, problem }];
+  const maintenance = maintenanceOf(node).join('; ') || null;
+  return [id, { state, partition, total, used, containers, accepting, problem, maintenance }];
 }
 
 export function appFacts({ id, user, queue, state, priority, running, pending }: AppView): [string, Facts] {
