@@ -10,6 +10,7 @@ import { LeaderElection } from '#runtime/replica/leader-election';
 import { Replica } from '#runtime/replica/replica';
 import { AgentMetrics } from './agent-metrics';
 import { GpuMetrics } from './gpu-metrics';
+import { maintenanceMetrics } from './maintenance-metrics';
 
 const countedEndings: Partial<Record<EndReason, keyof LeafCounts>> = {
   preempted: 'preempted',
@@ -55,7 +56,8 @@ export class WorkloadMetrics implements OnModuleInit {
       this.gpusFrom(this.replica.nowMs).countRunning(state, this.replica.nowMs);
       return { leaves: this.leavesOf(state), ...nodesOf(state) };
     });
-    return { ...now, metrics: [await this.waits.get(), ...(await this.agents.read())] };
+    const maintenance = await (await this.replica.read(maintenanceMetrics)).getMetricsAsJSON();
+    return { ...now, metrics: [await this.waits.get(), ...(await this.agents.read()), ...maintenance] };
   }
 
   private count(events: readonly Event[], atMs: number): void {

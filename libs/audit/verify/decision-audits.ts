@@ -5,6 +5,7 @@ import { DependencyAudit } from './ends/dependency-audit';
 import { EndAudit } from './ends/end-audit';
 import { GpuAudit } from './ends/gpu-audit';
 import { GrantAudit } from './grants/grant-audit';
+import { MaintenanceAudit } from './maintenance/maintenance-audit';
 import { PlacingAudit } from './placing/placing-audit';
 import { PreemptionAudit } from './preemptions/preemption-audit';
 import { ReservationAudit } from './reservations/reservation-audit';
@@ -36,6 +37,7 @@ export function decisionAudits(): { audits: DecisionAudit[]; counts: () => Decis
   const gpus = new GpuAudit(grants.ledger);
   const ends = new EndAudit(grants.ledger, reservations, dependencies, gpus);
   const preemptions = new PreemptionAudit(grants.ledger, reservations, ends);
+  const maintenance = new MaintenanceAudit(grants.ledger);
   return {
     // Each reads what later ones keep, as it was before the event. The last keeps the ledger.
     audits: [
@@ -48,6 +50,7 @@ export function decisionAudits(): { audits: DecisionAudit[]; counts: () => Decis
       reservations,
       placing,
       tasks,
+      maintenance,
       grants,
     ],
     counts: () => ({

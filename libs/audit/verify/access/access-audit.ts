@@ -13,6 +13,7 @@ const alwaysAsked = new Set<EventType>([
   'app.submitted', 'app.updated', 'app.erased', 'task.added', 'task.changed', 'container.entered',
   'node.registered', 'node.changed', 'node.assigned', 'node.draining', 'node.revived', 'node.removed',
   'gpus.measured',
+  'maintenance.planned',
 ]);
 
 /** Events that nobody can ask for. */
@@ -96,6 +97,9 @@ export class AccessAudit implements DecisionAudit {
       case 'node.silent':
       case 'node.lost':
       case 'node.removed':
+      case 'maintenance.planned':
+      case 'maintenance.started':
+      case 'maintenance.ended':
         return nodes.take(event);
       case 'config.applied': {
         // Judged by the version that it replaces, so that nobody makes themselves an admin.

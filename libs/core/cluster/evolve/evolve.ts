@@ -11,6 +11,7 @@ import { containerCleared, containerIdle, gpusMeasured } from './gpu-use';
 import { holdEnded, holdPlaced } from './holds';
 import { rulesChanged } from './implied';
 import { limitHeld, limitReleased } from './limit-holds';
+import { maintenanceEnded, maintenancePlanned, maintenanceStarted } from './maintenance';
 import {
   nodeAssigned,
   nodeChanged,
@@ -137,6 +138,12 @@ export function evolve(state: Cluster, event: Event, atMs: number): void {
       return nodeDraining(state, event);
     case 'node.drained':
       return nodeDrained(state, event);
+    case 'maintenance.planned':
+      return maintenancePlanned(state, event);
+    case 'maintenance.started':
+      return maintenanceStarted(state, event);
+    case 'maintenance.ended':
+      return maintenanceEnded(state, event);
     case 'node.revived':
       return nodeRevived(state, event);
     case 'queue.created':
