@@ -55,6 +55,17 @@ describe('before a window', () => {
     expect((await node()).maintenance).toBeUndefined();
   });
 
+  test('only an admin can give a running job so much time that it runs into the window', async () => {
+    s = await Scenario.start('{}', 8);
+    await drain({ at: at(100) });
+    await s.cluster.call('app.submit', { id: 'job', tasks: [task(1, 1, { maxRuntime: 10 })] }, 'ann');
+    const extend = (maxRuntime: number, user?: string) =>
+      s.cluster.call('app.update', { id: 'job', maxRuntime }, user);
+    await extend(90, 'ann');
+    expect(await refusal(extend(200, 'ann'))).toMatch(/^conflict.*before the maintenance of n1/);
+    expect((await extend(200)).warnings).toEqual([expect.stringContaining('maintenance of n1')]);
+  });
+
   test('a process needs time to stop as well', async () => {
     s = await Scenario.start('{}');
     await s.node('n1', 8, { agent: true });

@@ -7,6 +7,7 @@ import { containerId } from '#core/cluster/lookup';
 import { isAdmin } from '#core/cluster/people';
 import { keptOn } from '#core/cluster/runs';
 import { DueTimes } from '#core/placement/holds/backfill';
+import { mayRunUntilMs } from '#core/placement/rules/maintenance';
 import { durationText } from '#core/queues/format-settings';
 import type { QueueSettings } from '#core/queues/tree';
 import { isPastMaxRuntime, maxRuntimeText } from './runtime-limits';
@@ -25,11 +26,13 @@ export function changesRuntime(app: App, seconds: number): boolean {
 /** What others count on, and would lose if a running container went on until `untilMs`. */
 function extensionProblemOf(container: Container, untilMs: number, due: DueTimes): string | undefined {
   const node = container.node!;
-  if (container.backfilled && untilMs > due.of(node)) {
-    const dueMs = Math.max(due.of(node), endsAtMs(container));
-    const most = durationText(Math.floor((dueMs - container.startedAtMs) / 1000));
-    return `was backfilled into room that ${node.id} keeps for other work, which lets it run for ${most}`;
-  }
+  const mostUntil = (dueMs: number): string =>
+    durationText(Math.floor((Math.max(dueMs, endsAtMs(container)) - container.startedAtMs) / 1000));
+  const closesMs = mayRunUntilMs(container);
+  if (untilMs > closesMs)
+    return `must end before the maintenance of ${node.id}, which lets it run for ${mostUntil(closesMs)}`;
+  if (container.backfilled && untilMs > due.of(node))
+    return `was backfilled into room that ${node.id} keeps for other work, which lets it run for ${mostUntil(due.of(node))}`;
   const isAwaited = keptOn(node).some(
     ({ first: { claim } }) => claim && endsAtMs(container) <= claim.deadlineMs,
   );
