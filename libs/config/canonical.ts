@@ -157,6 +157,7 @@ export function canonical({ root, groups, ...settings }: Configuration): Configu
     root: sortedTree(root),
   };
   if (Object.keys(config.perUser ?? {}).length === 0) delete config.perUser;
+  if (config.timeZone?.toUpperCase() === 'UTC') delete config.timeZone;
   if (config.holds.strictAfter === 0) delete config.holds.strictAfter;
   config.holds.least = filtered(config.holds.least, (_kind, least) => least > 0);
   const [defaults] = resolveQueues({ ...config, root: builtInConfiguration.root });

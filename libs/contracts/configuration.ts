@@ -123,6 +123,8 @@ export interface Configuration {
   appExpiry: number;
   /** How long a drain lets containers run, unless its request says. Zero: until they end. */
   drainTimeout: number;
+  /** The IANA zone of budgets' periods. Absent: UTC. */
+  timeZone?: string;
   workflowTagPrefix: string;
   workflowPriorities: WorkflowPriority[];
   /** How long, and how many, finished apps and ended containers stay in memory before they are archived. */

@@ -1,3 +1,4 @@
+import type { BudgetEvent } from './budget-events';
 import type { Configuration, ConfigurationChange, SourceKind } from './configuration';
 import type { CredentialEvent } from './credential-events';
 import type { AppDependencies, TaskReady } from './dependency-events';
@@ -364,6 +365,7 @@ export interface AppErased {
 export type Event =
   | ConfigApplied
   | CredentialEvent
+  | BudgetEvent
   | NodeEvent
   | QueueCreated
   | QueueRemoved

@@ -1,4 +1,6 @@
 export type { Chapter, LoggedEvent, Sentence, UsageRow } from './audit-replies';
+export type { BudgetCarried, BudgetOpened, BudgetReached, BudgetRenewed, UsedHours } from './budget-events';
+export type { BudgetView, UserBudgetView } from './budget-replies';
 export {
   type AuditCall,
   type Moment,
@@ -39,6 +41,7 @@ export { checkStorable, decodeBody, readBody } from './decode';
 export { duration, readDuration } from './duration';
 export type { Estimate, NoEstimate, Outlook } from './estimate';
 export { dayMsOf, readIsoTime, readOffset, time } from './time';
+export { timeZone } from './time-zone';
 export { type EventOf, type EventType, ignoreEvent } from './event-types';
 export type {
   AppAdmitted,
@@ -137,6 +140,8 @@ export type {
   AppOrder,
   AutoCreation,
   BookingRules,
+  Budget,
+  BudgetPeriod,
   InheritedSettings,
   MaxShare,
   PartitionShares,

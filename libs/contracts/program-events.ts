@@ -44,6 +44,11 @@ export const eventScopes = {
   'queue.created': 'everyone',
   'queue.removed': 'everyone',
   'config.applied': 'everyone',
+  'budget.opened': 'everyone',
+  'budget.renewed': 'everyone',
+  // For the `user` of a `userBudget`, and for everyone if the budget is a queue's.
+  'budget.reached': 'budget',
+  'budget.carried': 'auditors',
   // A preemption names other users' containers and usage. Its victims hear `container.warned`.
   'preemption.proposed': 'auditors',
   'preemption.accepted': 'auditors',
@@ -56,7 +61,7 @@ export const eventScopes = {
   'rules.changed': 'auditors',
   'clock.stepped': 'auditors',
   'clock.set': 'auditors',
-} as const satisfies Record<EventType, 'app' | 'reservation' | 'everyone' | 'auditors'>;
+} as const satisfies Record<EventType, 'app' | 'reservation' | 'budget' | 'everyone' | 'auditors'>;
 
 export const eventTypes = Object.keys(eventScopes) as EventType[];
 

@@ -80,6 +80,18 @@ export interface BookingRules {
   enforcement?: number;
 }
 
+/** A week begins on Monday. Periods go by the configuration's `timeZone`. */
+export type BudgetPeriod = 'day' | 'week' | 'month';
+
+/** How much may be used in each period, in the queue and under it. */
+export interface Budget {
+  /** Amount times hours, by resource. Memory is in MiB-hours. */
+  hours: Amounts;
+  per: BudgetPeriod;
+  /** Lets work go on with no guarantee. Absent: new work waits for the next period. */
+  whenSpent?: 'borrow';
+}
+
 /** These apply to the queue that sets them and to all under it, unless one of those sets its own. */
 export interface InheritedSettings {
   /** Of the apps in a leaf. Default `fifo`. */
@@ -147,6 +159,9 @@ export interface QueueRules extends InheritedSettings {
   maxParallelApps?: number;
   /** Its children, or a leaf's users, go by past usage, which fades to half in this time. */
   halfLife?: number;
+  /** For all its users together, and for each of them. */
+  budget?: Budget;
+  userBudget?: Budget;
   /** A leaf whose guarantee can be booked in advance. */
   reservable?: true;
   reservations?: BookingRules;

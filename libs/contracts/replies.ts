@@ -1,3 +1,4 @@
+import type { BudgetView, UserBudgetView } from './budget-replies';
 import type { ConfigurationChange } from './configuration';
 import type { Amounts, DeviceInstances } from './fields';
 import type { Terminal } from './terminal';
@@ -153,6 +154,9 @@ export interface QueueView extends QueueUsage {
   state: 'running' | 'draining' | 'stopped';
   apps: number;
   settings: Record<string, unknown>;
+  /** Over all partitions. */
+  budget?: BudgetView;
+  userBudget?: UserBudgetView;
   partitions: Record<string, QueueUsage>;
 }
 

@@ -104,7 +104,9 @@ function nodeExchanges(types: TypeSchemas): Exchange[] {
 /** `AllotEvent` is among the components already, from the reply to `event.read`. */
 function publishedEvent(toEveryone: boolean): Schema {
   const types = eventTypes.filter(
-    (type) => noticedTypes.has(type) && (eventScopes[type] === 'everyone') === toEveryone,
+    (type) =>
+      noticedTypes.has(type) &&
+      (eventScopes[type] === 'budget' || (eventScopes[type] === 'everyone') === toEveryone),
   );
   return { allOf: [{ $ref: '#/components/schemas/AllotEvent' }, { properties: { type: { enum: types } } }] };
 }

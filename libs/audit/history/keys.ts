@@ -147,6 +147,7 @@ export function noteSubjects(state: Cluster, event: Event, note: Note): void {
 /** Events that are about nothing but what their `app`, `node`, `queue` and like fields name. */
 // prettier-ignore
 type NamesAllItsSubjects =
+  | 'budget.opened' | 'budget.renewed' | 'budget.carried'
   | 'credential.issued' | 'credential.revoked' | 'queue.created' | 'queue.removed'
   | 'node.registered' | 'node.changed' | 'node.assigned' | 'node.draining' | 'node.drained' | 'node.revived'
   | 'node.lost' | 'node.removed'
@@ -186,6 +187,8 @@ function noteImpliedSubjects(state: Cluster, event: Event, note: Note): void {
     case 'config.applied':
       noteChangedSettings(event, note);
       return noteChangedQueues(state, event, note);
+    case 'budget.reached':
+      return event.user === undefined ? undefined : note('user', event.user);
     case 'preemption.proposed':
       return event.nodes.forEach((id) => note('node', id));
     case 'preemption.accepted':

@@ -31,6 +31,7 @@ const isoOf = (atMs: number): string => new Date(atMs).toISOString();
 /** Decisions, which a replay makes afresh, and events that have no bearing on scheduling. */
 // prettier-ignore
 type NotReplayed =
+  | 'budget.opened' | 'budget.renewed' | 'budget.carried' | 'budget.reached'
   | 'credential.issued' | 'credential.revoked' | 'queue.created' | 'queue.removed' | 'node.drained'
   | 'app.admitted' | 'app.erased' | 'task.waiting' | 'app.paused' | 'app.resumed' | 'retry.due' | 'hold.placed' | 'hold.ended'
   | 'container.entered'

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { duration, name, priority } from '#contracts';
+import { duration, name, priority, timeZone } from '#contracts';
 import { limits } from '#contracts/wire';
 import { amounts, positiveAmounts } from './amount-values';
 import {
@@ -111,6 +111,7 @@ export function clusterKeys(devices: string[]): z.ZodObject {
     }),
     appExpiry: seconds,
     drainTimeout: seconds,
+    timeZone,
     workflowTagPrefix: label.toLowerCase(),
     workflowPriorities: listOf(workflowPriority),
     retention: section({

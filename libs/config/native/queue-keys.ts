@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { type AutoCreation, type QueueTemplate, type Share, duration, partition, priority } from '#contracts';
 import { limits } from '#contracts/wire';
 import { amounts, ceiling, share } from './amount-values';
+import { budget } from './budget-keys';
 import {
   byName,
   count,
@@ -86,6 +87,8 @@ export function queueKeys(devices: string[]): z.ZodObject {
       queueOrder: z.enum(['utilization', 'priority', 'fair', 'fair-memory', 'drf']).transform(drfAsFair),
       sizeBasedWeight: z.boolean(),
       halfLife: seconds,
+      budget: budget(devices),
+      userBudget: budget(devices),
       priority,
       defaultPriority: priority,
       priorityAcl: listOf(priorityGrant, maxGrants),

@@ -9,6 +9,7 @@ import { type Shape, compileShape, shapeKey } from '#core/resources/shape';
 import type { Vector } from '#core/resources/vector';
 import { partitionNamed } from './accounts';
 import { AskMix } from './ask-mix';
+import { Budgets } from './budgets';
 import { CardCount } from './card-count';
 import type { PreemptionClaim, Proposal } from './claims';
 import type { ClockFacts } from './clock';
@@ -83,6 +84,7 @@ export class Cluster {
   readonly footprint = new Footprint();
 
   mix = new AskMix();
+  readonly budgets = new Budgets();
   credentials = new Credentials();
   uids = new Uids();
 

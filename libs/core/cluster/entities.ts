@@ -17,6 +17,7 @@ import type { AutoCreatedPath, QueueSettings } from '#core/queues/tree';
 import type { Room } from '#core/resources/room';
 import type { Binding, Shape } from '#core/resources/shape';
 import type { Vector } from '#core/resources/vector';
+import type { SpentBudget } from './budgets';
 import type { PreemptionClaim, Warning } from './claims';
 import type { Cluster } from './cluster';
 import type { Awaited } from './dependencies';
@@ -44,6 +45,8 @@ export interface Queue {
   /** How many of its users are asking for containers, and the sum of their weights in thousandths. */
   activeUsers: number;
   activeWeight: number;
+  /** Its own budgets that are spent, by user. Read them through `spentBudgetOf`. */
+  spentBudgets: Map<string, SpentBudget> | undefined;
 }
 
 export interface AutoCreatedQueue extends AutoCreatedPath {

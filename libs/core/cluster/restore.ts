@@ -1,6 +1,7 @@
 import { Kinds } from '#core/resources/kinds';
 import { accountOf } from './accounts';
 import { AskMix } from './ask-mix';
+import { restoreBudgets } from './budget-facts';
 import { Cluster } from './cluster';
 import { Credentials } from './credentials';
 import { addApp, setReservation } from './evolve/apps';
@@ -157,6 +158,7 @@ export class SnapshotReader {
     else if ('rooms' in part) for (const facts of part.rooms) restoreRoom(this.state, facts);
     else if ('holds' in part) for (const facts of part.holds) restoreHold(this.state, facts);
     else if ('limitHolds' in part) for (const facts of part.limitHolds) restoreLimitHold(this.state, facts);
+    else if ('budgets' in part) restoreBudgets(this.state, part.budgets);
     else if ('pasts' in part) for (const facts of part.pasts) restorePastUsage(this.state, facts);
     else for (const facts of part.containers) restoreContainer(this.state, facts);
   }

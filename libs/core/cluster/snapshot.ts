@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Amounts, AppSubmitted, TaskRecord } from '#contracts';
 import { type Kind, identitiesIn } from '#core/resources/kinds';
 import type { MixFacts } from './ask-mix';
+import { type BudgetFacts, budgetFacts } from './budget-facts';
 import type { PreemptionClaim, Proposal } from './claims';
 import type { Cluster } from './cluster';
 import type { CredentialFacts } from './credentials';
@@ -125,6 +126,7 @@ export type SnapshotPart =
   | { rooms: RoomFacts[] }
   | { holds: HoldFacts[] }
   | { limitHolds: LimitHoldFacts[] }
+  | { budgets: BudgetFacts }
   | { pasts: PastUsageFacts[] };
 
 function nodeFacts({
@@ -338,6 +340,8 @@ function* partsOf(state: Cluster): Generator<SnapshotPart> {
   for (const holds of inChunks(state.holds.values(), holdFacts)) yield { holds };
   for (const limitHolds of inChunks(state.limitHolds.values(), limitHoldFacts)) yield { limitHolds };
   for (const pasts of inChunks(pastUsagesOf(state), (facts) => facts)) yield { pasts };
+  const budgets = budgetFacts(state);
+  if (budgets) yield { budgets };
 }
 
 /**

@@ -15,6 +15,8 @@ const plan = { configVersion: 0, definition: { arrivalMs: 0, deadlineMs: 1, stag
 const reason = { reason: 'guarantee' as const, configVersion: 0, starved: { queue, used: {} }, donors: [] };
 const { root } = builtInConfiguration;
 const autoCreate = { maxQueues: 9, depth: 1, expiry: 0, leaf: {}, parent: {} };
+const budget = { hours: { memory: 1 }, per: 'day' as const };
+const period = { cause, per: budget.per, timeZone: 'UTC', fromMs: 0, untilMs: 1 };
 const holder = { by, kind: 'user', name: 'bob' } as const;
 
 /** Applies events to a new state, and notes the callbacks that each one calls. */
@@ -37,7 +39,7 @@ class Log {
   }
 
   configure() {
-    const config = { ...builtInConfiguration, root: { ...root, autoCreate } };
+    const config = { ...builtInConfiguration, root: { ...root, autoCreate, budget } };
     this.emit({ type: 'config.applied', by, version: 1, sources: [], changes: [], config });
     this.emit({ type: 'queue.created', by, queue: 'root.other', leaf: true });
   }
@@ -69,6 +71,17 @@ class Log {
   warn = (container: string, claim: number) =>
     this.emit({ type: 'container.warned', cause: claim, container, app });
   spare = (container: string) => this.emit({ type: 'container.spared', cause, container, app });
+  open = () => this.emit({ type: 'budget.opened', ...period });
+  reach = (percent: 80 | 100) =>
+    this.emit({
+      type: 'budget.reached',
+      ...period,
+      queue: 'root',
+      resource: 'memory',
+      percent,
+      hours: 1,
+      spent: 1,
+    });
   drain = () => this.emit({ type: 'node.draining', by, node });
 }
 
@@ -99,12 +112,23 @@ const reservationCases = (event: Event): Case[] => [
   (log) => (log.book(), log.emit(event)),
   onKeptRoom(event),
 ];
+/** The event after a budget has reached each of its marks. */
+const afterMarks = (eventOf: (opened: number) => Event) =>
+  ([80, 100] as const).map((percent): Case => (log) => {
+    const opened = log.open();
+    log.reach(percent);
+    log.emit(eventOf(opened));
+  });
 /** For the events with which every `Log` begins. */
 const everyCase: Case[] = [];
 
 const cases: Record<EventType, Case[]> = {
   'config.applied': everyCase,
   'queue.created': everyCase,
+  'budget.opened': [(log) => log.open()],
+  'budget.reached': [(log) => (log.open(), log.reach(80), log.reach(100))],
+  'budget.renewed': afterMarks(() => ({ type: 'budget.renewed', ...period })),
+  'budget.carried': afterMarks((opened) => ({ type: 'budget.carried', cause: opened, per: 'day', used: [] })),
   'queue.removed': [alone({ type: 'queue.removed', cause, queue: 'root.other' })],
   'node.registered': everyCase,
   'node.changed': nodeCases({ type: 'node.changed', by, node, changes: [], description }),

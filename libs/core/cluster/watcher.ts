@@ -21,6 +21,11 @@ export interface Watcher {
   activityChanged?(leaf: Queue): void;
   /** Resources were taken (1) or given back (-1), for a container or a hold. */
   charged?(app: App, node: Node, account: UserAccount, sign: 1 | -1): void;
+  /**
+   * The answer of `spentBudgetOf` has changed for the leaves at and under a queue: for one user, or for all. When the
+   * configuration or the set of queues changes it, only `configured` is called.
+   */
+  budgetChanged?(queue: Queue, user: string | undefined): void;
   /** A reservation was created, changed, started or ended, or moved on to its next occurrence. */
   reservationChanged?(reservation: Reservation): void;
   /** Room on a node was reserved (1) or released (-1). */

@@ -5,6 +5,7 @@ import { Diagnosis } from '#core/placement/diagnosis';
 import { Planner } from '#core/placement/planner';
 import { adoptRules, mustAdoptRules } from './adopt-rules';
 import { applyStep } from './apply-step';
+import { BudgetDeadlines } from './budget-deadlines';
 import { Deadlines } from './deadlines';
 import { Dependents } from './dependents';
 import { FailurePauses } from './failure-pauses';
@@ -24,6 +25,7 @@ export class SchedulingCycle {
   private readonly deadlines: Deadlines;
   private readonly pauses: FailurePauses;
   private readonly claims: ClaimEnforcer;
+  private readonly budgets: BudgetDeadlines;
   private readonly reservationDeadlines: ReservationDeadlines;
 
   constructor(
@@ -34,6 +36,7 @@ export class SchedulingCycle {
     this.deadlines = new Deadlines(state, logsWaitReasons);
     this.reservationDeadlines = new ReservationDeadlines(state);
     this.claims = new ClaimEnforcer(state);
+    this.budgets = new BudgetDeadlines(state);
     this.watchers = [...this.planner.watchers, this.deadlines, this.reservationDeadlines];
     this.leftovers = new Leftovers(state);
     this.pauses = new FailurePauses(state);
@@ -52,6 +55,7 @@ export class SchedulingCycle {
           this.pauses.nextAtMs,
           this.dependents.nextAtMs,
           this.claims.nextAtMs,
+          this.budgets.nextAtMs,
           this.reservationDeadlines.nextAtMs,
         );
   }
@@ -65,6 +69,7 @@ export class SchedulingCycle {
   private decide(draft: Draft, isFull: () => boolean): void {
     const { deadlines } = this;
     adoptRules(draft);
+    this.budgets.work(draft);
     while (!isFull() && deadlines.endOverdue(draft));
     while (this.pauses.takeStep(draft) && !isFull());
     while (this.reservationDeadlines.handleNextDue(draft) && !isFull());

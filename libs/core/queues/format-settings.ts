@@ -6,7 +6,7 @@ export type FormattedSettings = Record<string, unknown>;
  * `age`.
  */
 const asStored = new Set([
-  ...['groups', 'primaryGroups', 'maxParallelAppsByUser', 'userWeights', 'workflowPriorities'],
+  ...['groups', 'primaryGroups', 'maxParallelAppsByUser', 'userWeights', 'workflowPriorities', 'hours'],
   ...['allocation', 'min', 'maxAllocation', 'least'],
 ]);
 

@@ -40,6 +40,8 @@ export interface QueueSettings {
   fairShareThreshold: Percent;
   /** Whether it or an ancestor has a `min`. Its pending asks then affect the order of queues. */
   underMinimum: boolean;
+  /** Whether it or an ancestor has a `budget` or a `userBudget`. */
+  underBudget: boolean;
 }
 
 /** A queue that a submission created. Its settings follow from its parent's `autoCreate`. */
@@ -101,6 +103,7 @@ function resolveSettings(
     fairShareTimeout: inherited(written.fairShareTimeout, parent?.fairShareTimeout),
     fairShareThreshold: written.fairShareThreshold ?? parent?.fairShareThreshold ?? { percent: 50 },
     underMinimum: Object.keys(written.min ?? {}).length > 0 || (parent?.underMinimum ?? false),
+    underBudget: (written.budget ?? written.userBudget) !== undefined || (parent?.underBudget ?? false),
   };
   if (!mayUsePartition(settings, settings.defaultPartition)) settings.defaultPartition = '';
   return settings;

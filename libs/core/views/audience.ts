@@ -14,6 +14,7 @@ const [everyone, auditors]: [Audience, Audience] = [{ to: 'everyone' }, { to: 'a
 /** The owner of the app or, failing that, the reservation that an event names, if the state or the event has it. */
 export function ownerOf(state: Cluster, event: Event, seq = state.seq + 1): string | undefined {
   if (event.type === 'app.submitted' || event.type === 'reservation.created') return event.by;
+  if (event.type === 'budget.reached') return event.user;
   if (event.type === 'app.erased' && event.user !== undefined) return event.user;
   const { app, reservation } = event as { app?: string; reservation?: string };
   if (app !== undefined) return state.apps.get(app)?.user;
@@ -31,7 +32,7 @@ export function audienceOf(state: Cluster, event: Event, seq?: number): Audience
   const scope = eventScopes[event.type];
   if (scope === 'everyone') return everyone;
   const user = scope === 'auditors' ? undefined : ownerOf(state, event, seq);
-  if (user === undefined) return auditors;
+  if (user === undefined) return scope === 'budget' ? everyone : auditors;
   return { to: 'owner', user, app: scope === 'app' ? (event as EventOf<'app.ended'>).app : undefined };
 }
 

@@ -7,7 +7,9 @@ import type { Bus } from './ports';
 
 /** The types that get a message of their own. Grants and ends of containers are too many for that. */
 export const noticedTypes: ReadonlySet<string> = new Set(
-  eventTypes.filter((type) => /^(app|reservation|node|queue|config)\.|^container\.warned$/.test(type)),
+  eventTypes.filter((type) =>
+    /^(app|reservation|node|queue|config)\.|^container\.warned$|^budget\.(reached|renewed)$/.test(type),
+  ),
 );
 
 /** One event, which is published on its own subject once its commit has landed. */
@@ -39,8 +41,8 @@ function cutTo(maxBytes: number, event: object): object {
 
 /** The event as `event.read` gives it to a user. */
 function bodyOf({ type, seq, writer, owner, text }: Notice, at: string, maxBytes: number): string {
-  // Most are built from the log's text, with no second serialization. `app.erased` has a `user` of its own.
-  if (owner !== undefined && type !== 'app.erased') {
+  // Most are built from the log's text, with no second serialization. Two types have a `user` of their own.
+  if (owner !== undefined && type !== 'app.erased' && type !== 'budget.reached') {
     // A user's name holds nothing that JSON escapes.
     const body = `{"seq":${seq},"at":"${at}","writer":"${writer}",${text.slice(1, -1)},"user":"${owner}"}`;
     if (body.length * 3 <= maxBytes) return body;

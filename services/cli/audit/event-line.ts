@@ -10,6 +10,7 @@ const task = ({ name, count, indexes, resources, keepGoing }: TaskRecord): strin
 const omit = (): undefined => undefined;
 const description = ({ capacity, accepting, problem }: NodeDescription): string =>
   [amounts(capacity), accepting === false ? 'not accepting' : [], problem ?? []].flat().join('; ');
+const time = (atMs: number): string => new Date(atMs).toISOString();
 const slots = (booked: Slot[]): string =>
   booked
     .map(
@@ -43,6 +44,12 @@ type Summaries<Fields> = {
 /** The fields that are too bulky for a line as they are. Undefined leaves one out; `--json` has them all. */
 const summaries: { [Type in Exclude<EventType, ShownAsLogged>]: Summaries<EventOf<Type>> } = {
   'config.applied': { config: omit, changes: (changes) => changes.map(({ key }) => key).join(', ') },
+  'budget.opened': { fromMs: time, untilMs: time },
+  'budget.renewed': { fromMs: time, untilMs: time },
+  'budget.carried': {
+    used: (used) => used.map(({ queue, user }) => `${user} in ${queue}`).join(', ') || 'nothing',
+  },
+  'budget.reached': { spent: (hours) => String(Number(hours.toPrecision(6))), untilMs: time },
   'node.registered': { description },
   'node.changed': { description, changes: (changes) => changes.join(', ') },
   'app.submitted': {

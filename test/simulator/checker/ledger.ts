@@ -84,6 +84,7 @@ const grantOf = (id: string): number => Number(id.split('-').at(-1));
 /** Events that only `foldHold`, `Warnings` or `Bookings` read. */
 // prettier-ignore
 type FoldedElsewhere =
+  | 'budget.opened' | 'budget.renewed' | 'budget.carried' | 'budget.reached'
   | 'hold.placed' | 'hold.ended'
   | 'limit.held' | 'limit.released' | 'container.warned' | 'container.spared'
   | 'preemption.proposed' | 'preemption.accepted' | 'preemption.rejected' | 'preemption.withdrawn'

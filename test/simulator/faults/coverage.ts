@@ -63,6 +63,7 @@ export type Observation = (typeof observations)[number];
 /** Whether the runs must reach each type of event. The others are no part of scheduling, or need far larger apps. */
 // prettier-ignore
 const mustOccur: Record<EventType, boolean> = {
+  'budget.opened': true, 'budget.carried': true, 'budget.reached': true, 'budget.renewed': false,
   'config.applied': true, 'queue.created': true, 'queue.removed': true, 'history.retired': true,
   'node.registered': true, 'node.changed': true, 'node.assigned': true, 'node.draining': true, 'node.drained': true,
   'node.revived': true, 'node.silent': true, 'node.lost': true, 'node.removed': true,

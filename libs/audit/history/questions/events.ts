@@ -1,6 +1,6 @@
-import { type EventOf, type LoggedEvent, eventScopes } from '#contracts';
+import type { EventOf, LoggedEvent } from '#contracts';
 import { Refusal, limits } from '#contracts/wire';
-import { ownerOf } from '#core/views/audience';
+import { audienceOf, ownerOf } from '#core/views/audience';
 import { type EventPage, type EventReader, eventPage } from '#core/views/event-page';
 import type { History } from '../history';
 import { keyOf } from '../indexer';
@@ -95,7 +95,7 @@ export async function readEvents(history: History, question: EventQuestion): Pro
     .map((event, place) => ({ event, owner: owners[place] }))
     .filter(
       ({ event, owner }) =>
-        reader.hearsAll || owner === reader.user || eventScopes[event.type] === 'everyone',
+        reader.hearsAll || owner === reader.user || audienceOf(history.present, event).to === 'everyone',
     );
   const page = eventPage(reader, found, events.length < seqs.length ? seqs[events.length]! - 1 : covered);
   return page.seq < through ? { ...page, more: true } : page;

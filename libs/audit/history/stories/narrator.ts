@@ -32,6 +32,7 @@ const limitNames = {
 /** Events that are no part of an app's story, or that its opening, `Waits` or `ContainerBatches` tell. */
 // prettier-ignore
 type NoSentenceOfItsOwn =
+  | 'budget.opened' | 'budget.renewed' | 'budget.carried' | 'budget.reached'
   | 'config.applied' | 'credential.issued' | 'credential.revoked' | 'queue.created' | 'queue.removed'
   | 'node.registered' | 'node.changed' | 'node.assigned' | 'node.draining' | 'node.drained' | 'node.revived'
   | 'node.silent' | 'node.lost' | 'node.removed' | 'app.submitted' | 'app.admitted' | 'app.erased' | 'task.waiting'

@@ -10,6 +10,7 @@ import { counted, durationText, listed, saying } from './wording';
 /** Events that a reservation's story leaves out. It opens with `reservation.created`, which it is given. */
 // prettier-ignore
 type NotTold =
+  | 'budget.opened' | 'budget.renewed' | 'budget.carried' | 'budget.reached'
   | 'config.applied' | 'credential.issued' | 'credential.revoked' | 'queue.created' | 'queue.removed'
   | 'node.registered' | 'node.changed' | 'node.assigned' | 'node.draining' | 'node.drained' | 'node.revived'
   | 'node.lost' | 'node.removed' | 'app.admitted' | 'app.updated' | 'app.ended' | 'app.erased'

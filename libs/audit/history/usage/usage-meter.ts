@@ -25,6 +25,7 @@ interface UsageTotals {
 /** Events that change neither what a container uses nor who is charged for it. */
 // prettier-ignore
 type NotMetered =
+  | 'budget.opened' | 'budget.renewed' | 'budget.carried' | 'budget.reached'
   | 'config.applied' | 'credential.issued' | 'credential.revoked' | 'queue.created' | 'queue.removed'
   | 'node.registered' | 'node.assigned' | 'node.draining' | 'node.drained' | 'node.revived'
   | 'node.lost' | 'node.removed' | 'app.submitted' | 'app.admitted' | 'app.ended' | 'app.erased'

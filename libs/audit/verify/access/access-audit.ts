@@ -17,6 +17,7 @@ const alwaysAsked = new Set<EventType>([
 /** Events that nobody can ask for. */
 // prettier-ignore
 type NotAudited =
+  | 'budget.opened' | 'budget.renewed' | 'budget.carried' | 'budget.reached'
   | 'app.admitted' | 'app.paused' | 'app.resumed' | 'retry.due' | 'task.waiting'
   | 'task.ready'
   | 'hold.placed' | 'hold.ended' | 'limit.held' | 'limit.released'

@@ -24,6 +24,7 @@ function pathsDownTo(leaf: string): string[] {
 /** Events that change nothing in the ledger. */
 // prettier-ignore
 type NotAudited =
+  | 'budget.opened' | 'budget.renewed' | 'budget.carried' | 'budget.reached'
   | 'credential.issued' | 'credential.revoked' | 'queue.created' | 'app.admitted' | 'app.erased'
   | 'container.entered'
   | 'app.paused' | 'app.resumed' | 'retry.due' | 'task.waiting' | 'hold.placed' | 'hold.ended'

@@ -4,10 +4,12 @@ import type { Cluster } from '../cluster';
 import type { Container, Node } from '../entities';
 import { invalidateEntitlements } from '../entitlement';
 import { shapeTaken } from '../rules';
+import { countSpending } from './budgets';
 import { takenOnDevicesOut } from './devices-out';
 
 function countForUser(state: Cluster, { shape, task, node, account }: Container, sign: 1 | -1): void {
   addUsed(state, account!, shape.vector, sign);
+  if (state.budgets.periods.size > 0) countSpending(state, account!, shape.vector, sign);
   if (task === task.app.master) addTo(account!.leaf.runningMasters, shape.vector, sign);
   for (const watcher of state.watchers) watcher.charged?.(task.app, node!, account!, sign);
 }

@@ -1,6 +1,7 @@
 import type { ClockSet, ClockStepped } from '#contracts';
 import type { Cluster } from '../cluster';
 import type { App, Container } from '../entities';
+import { moveSpending } from './budgets';
 import { knownReservation } from './reservations';
 
 /** An offset that changes by less is still the same step, so that a clock which is often nudged is followed too. */
@@ -60,6 +61,7 @@ export function clockSet(state: Cluster, { byMs, after, reservations }: ClockSet
       for (const own of [past, ...(pastByUser?.values() ?? [])]) move(own, 'atMs');
   }
   for (const id of reservations) knownReservation(state, id).offsetMs += byMs;
+  moveSpending(state, byMs);
   const { seq, atMs, clock } = state;
   state.clock = { settings: [...clock.settings, { seq, atMs, byMs, after }], gaps: [] };
 }

@@ -12,6 +12,7 @@ import type { Queue } from '../entities';
 import { invalidateEntitlements } from '../entitlement';
 import { updatePastUsageTracking } from '../past-usage';
 import { ResourceCalculator } from '../resource-calculator';
+import { configureBudgets } from './budgets';
 import { impossible } from './impossible';
 import { reweighUsers } from './queue-users';
 
@@ -24,6 +25,7 @@ function newQueue(settings: QueueSettings, parent: Queue | undefined): Queue {
     settings,
     runnable: new Set(),
     users: new Map(),
+    spentBudgets: undefined,
     ...counts,
   };
 }
@@ -31,6 +33,7 @@ function newQueue(settings: QueueSettings, parent: Queue | undefined): Queue {
 /** Rebuilds the tree of queues. A queue whose path stays is the same object, and keeps its apps and accounts. */
 export function configure(state: Cluster, config: Configuration): void {
   const before = state.queues;
+  const isNewVersion = config !== state.config;
   state.config = config;
   state.queues = new Map();
   state.queuesByName = new Map();
@@ -62,6 +65,7 @@ export function configure(state: Cluster, config: Configuration): void {
   for (const path of state.autoCreated.keys())
     if (!state.queues.get(path)?.settings.autoCreated) state.autoCreated.delete(path);
   updatePastUsageTracking(state);
+  configureBudgets(state, isNewVersion);
   for (const watcher of state.watchers) watcher.configured?.();
 }
 

@@ -4,6 +4,8 @@ import type { Cluster } from '../cluster';
 import { logRestored } from '../epochs';
 import { appAdmitted, appEnded, appPaused, appResumed, appSubmitted, appUpdated } from './apps';
 import { retryDue } from './attempts';
+import { budgetReached } from './budget-marks';
+import { budgetCarried, budgetOpened, budgetRenewed } from './budgets';
 import { clockSet, clockStepped, noteGap } from './clock';
 import { configApplied, queueCreated, queueRemoved } from './configuration';
 import { containerEnded, containerGranted, containerStopping, containerStuck } from './containers';
@@ -138,6 +140,14 @@ export function evolve(state: Cluster, event: Event, atMs: number): void {
       return queueRemoved(state, event);
     case 'config.applied':
       return configApplied(state, event);
+    case 'budget.opened':
+      return budgetOpened(state, event);
+    case 'budget.renewed':
+      return budgetRenewed(state, event);
+    case 'budget.carried':
+      return budgetCarried(state, event);
+    case 'budget.reached':
+      return budgetReached(state, event);
     case 'credential.issued':
       return state.credentials.issue(event, state.seq, atMs);
     case 'credential.revoked':

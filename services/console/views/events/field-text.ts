@@ -11,6 +11,7 @@ const description = ({ capacity, problem }: NodeDescription): string =>
 /** Events whose row shows each text, number and flag, and leaves lists and objects to the panel. */
 // prettier-ignore
 type ShownByDefault =
+  | 'budget.opened' | 'budget.renewed' | 'budget.carried' | 'budget.reached'
   | 'config.applied' | 'credential.revoked' | 'queue.created' | 'queue.removed'
   | 'node.assigned' | 'node.draining' | 'node.drained' | 'node.revived' | 'node.lost' | 'node.removed'
   | 'app.admitted' | 'app.updated' | 'app.ended' | 'app.erased'
