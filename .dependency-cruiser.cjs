@@ -14,7 +14,7 @@ const coreLayers = [
 
 const libs = (names) => `^libs/(${names.join('|')})/`;
 const ours = '^(libs|services|migrations|bench|scripts|test)/';
-const decisionAudits = 'audit/verify/(arithmetic|grants|placing|access|reservations|preemptions|ends|clock)';
+const decisionAudits = 'audit/verify/(arithmetic|grants|placing|access|reservations|preemptions|ends|clock|budgets)';
 const tests = '\\.test\\.ts$|^test/';
 const core = { path: libs(['contracts', 'core']), pathNot: tests };
 

@@ -15,6 +15,6 @@ export interface BudgetView {
 
 /** A queue's `userBudget`. */
 export interface UserBudgetView extends Omit<BudgetView, 'spent'> {
-  /** The caller's own, and for admins and auditors also that of the others who have used the queue. */
+  /** The caller alone or, for an admin or an auditor, those who have used the queue in this period. */
   users: Record<string, { spent: Amounts }>;
 }

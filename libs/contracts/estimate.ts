@@ -6,6 +6,7 @@ export interface Estimate {
 }
 
 export interface NoEstimate {
+  /** `budget` is the forecast's own limit on work. A queue's budget gives an estimate at its renewal. */
   code: 'unknown-length' | 'little-history' | 'uncertain' | 'no-start' | 'budget' | 'pending' | 'unavailable';
   message: string;
 }

@@ -6,7 +6,9 @@ import { ConfigController } from './config.controller';
 import { CredentialsController } from './credentials.controller';
 import { ADMIN_TOKEN_HASH, CredentialsService } from './credentials.service';
 import { FilesInWorker } from './files-in-worker';
+import { OpeningBalances, UsageHistory } from './opening-balances';
 import { ConfigurationFiles, QueueConfigService } from './queue-config.service';
+import { UsageInWorker } from './usage-in-worker';
 
 function adminTokenHash(): string | null {
   const token = findAdminToken();
@@ -20,6 +22,8 @@ function adminTokenHash(): string | null {
   providers: [
     { provide: ADMIN_TOKEN_HASH, useFactory: adminTokenHash },
     { provide: ConfigurationFiles, useClass: FilesInWorker },
+    { provide: UsageHistory, useClass: UsageInWorker },
+    OpeningBalances,
     CredentialsService,
     QueueConfigService,
   ],

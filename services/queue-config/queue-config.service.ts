@@ -7,6 +7,7 @@ import { success } from '#core/views/success';
 import type { AsyncReply } from '#runtime/replica/async-reply';
 import { Store } from '#runtime/replica/ports';
 import { Replica } from '#runtime/replica/replica';
+import { OpeningBalances } from './opening-balances';
 
 /** Reading and printing files is slow, so the service does it in a worker thread. */
 export abstract class ConfigurationFiles {
@@ -21,16 +22,19 @@ export class QueueConfigService {
     private readonly replica: Replica,
     private readonly store: Store,
     private readonly files: ConfigurationFiles,
+    private readonly balances: OpeningBalances,
   ) {}
 
   async apply({ files, ...options }: Body<'config.apply'>, user: string): AsyncReply<'config.apply'> {
     await this.replica.read((state) => requireAdmin(state, user, 'change the configuration'));
     const translated = await this.files.translate(files);
-    return this.replica.write('queue-config', (transaction) => {
+    const reply = await this.replica.write('queue-config', (transaction) => {
       const { version, changes, warnings } = applyConfiguration(transaction, translated, options, user);
       return (state) =>
         success(state, { version, ...shownChanges(changes) }, [...warnings, ...translated.warnings]);
     });
+    const late = options.dryRun ? [] : await this.balances.warningsOnceKnown();
+    return late.length > 0 ? { ...reply, warnings: [...(reply.warnings ?? []), ...late] } : reply;
   }
 
   async get(body: Body<'config.get'>): AsyncReply<'config.get'> {

@@ -25,7 +25,7 @@ export class ClusterController {
 
   @OnCall('queue.list')
   listQueues(body: Body<'queue.list'>, user: string): AsyncReply<'queue.list'> {
-    return this.replica.read((state) => success(state, listQueues(state, body, this.replica.nowMs)), {
+    return this.replica.read((state) => success(state, listQueues(state, body, this.replica.nowMs, user)), {
       user,
     });
   }

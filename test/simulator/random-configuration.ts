@@ -55,9 +55,18 @@ const preemptionKeys: Keys = {
   withinQueuePerRound: rarely(5, '20%'),
 };
 
+/** Some seconds of a few containers. */
+const budgets = [
+  { hours: { memory: 5 }, per: 'day' },
+  { hours: { memory: 20, gpu: 0.001 }, per: 'month' },
+  { hours: { vcores: 0.002 }, per: 'week', whenSpent: 'borrow' },
+];
+
 const otherQueueKeys: Keys = {
   priority: rarely(3, 1, 2),
   halfLife: rarely(10, 2),
+  budget: rarely(16, ...budgets),
+  userBudget: rarely(24, ...budgets),
   preemptable: rarely(12, false),
 };
 const otherLeafKeys: Keys = {
@@ -70,6 +79,7 @@ const otherParentKeys: Keys = { queueOrder: rarely(2, 'priority', 'fair', 'fair-
 const otherSettings: Keys = {
   allocation: rarely(4, { minimum: { memory: 1024, vcores: 1 }, increment: { memory: 1024, vcores: 1 } }),
   sharedPartitions: rarely(2, ['fast']),
+  timeZone: rarely(3, 'Asia/Kathmandu', 'America/New_York'),
   atLimit: fc.constantFrom('skip', 'wait'),
   taskOrder: fc.constantFrom('any', 'strict', 'possible'),
   masterLimitOf: rarely(3, 'fair-share'),

@@ -2,6 +2,7 @@ import type { Type } from '@nestjs/common';
 import { History } from '#audit/history/history';
 import { answer } from '#audit/history/questions/answer';
 import { readEvents } from '#audit/history/questions/events';
+import { usageIn } from '#audit/history/usage/span-usage';
 import { printYaml } from '#config/native/print-yaml';
 import { translate } from '#config/translate';
 import { type CallName, calls, parse, report } from '#contracts';
@@ -21,6 +22,7 @@ import { NodeRegistryModule } from '../../services/node-registry/node-registry.m
 import { NodeRegistryService } from '../../services/node-registry/node-registry.service';
 import { PreemptionModule } from '../../services/preemption/preemption.module';
 import { ADMIN_TOKEN_HASH } from '../../services/queue-config/credentials.service';
+import { UsageHistory } from '../../services/queue-config/opening-balances';
 import { QueueConfigModule } from '../../services/queue-config/queue-config.module';
 import { ConfigurationFiles } from '../../services/queue-config/queue-config.service';
 import { Forecaster } from '../../services/scheduler/forecasts/forecasts';
@@ -111,6 +113,9 @@ export class VirtualProcess<ItsLog extends Log = MemoryLog> {
       ask: (...question) => inTurn(() => answer(history, ...question)),
       readEvents: (question) => inTurn(() => readEvents(history, question)),
     };
+    const usage: UsageHistory = {
+      usageIn: (span) => usageIn({ ...history.ports, log: database.log() }, span),
+    };
     const injector = new Injector(
       new Map<unknown, unknown>([
         [Log, log],
@@ -123,6 +128,7 @@ export class VirtualProcess<ItsLog extends Log = MemoryLog> {
         [ADMIN_TOKEN_HASH, null],
         [AuditService, audit],
         [ConfigurationFiles, filesInThread],
+        [UsageHistory, usage],
         // A test that wants forecasts puts its own `make` here.
         [Forecaster, { make: (): Promise<unknown> => Promise.resolve(new Map()) }],
         [HeartbeatListener, undefined],

@@ -19,7 +19,7 @@ export interface Setting {
   nowMs: number;
   likeJobs: LikeJobs;
   newcomer?: Newcomer;
-  /** A steady clock, for the budget. */
+  /** A steady clock, for the limit on a trial's time. */
   elapsedMs: () => number;
 }
 
@@ -92,6 +92,11 @@ export class Trial implements Watcher {
 
   appChanged(app: App): void {
     if (hasEnded(app)) this.waiting.delete(app);
+  }
+
+  /** A start after a renewal is no start for which there is room now. */
+  budgetChanged(): void {
+    this.afterEnd = true;
   }
 
   containerChanged(container: Container): void {

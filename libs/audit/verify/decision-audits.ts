@@ -1,4 +1,5 @@
 import { AccessAudit } from './access/access-audit';
+import { BudgetAudit } from './budgets/budget-audit';
 import { ClockAudit } from './clock/clock-audit';
 import type { DecisionAudit } from './decision-audit';
 import { DependencyAudit } from './ends/dependency-audit';
@@ -32,9 +33,20 @@ export function decisionAudits(): { audits: DecisionAudit[]; counts: () => Decis
   const dependencies = new DependencyAudit(grants.ledger);
   const ends = new EndAudit(grants.ledger, reservations, dependencies);
   const preemptions = new PreemptionAudit(grants.ledger, reservations, ends);
+  const budgets = new BudgetAudit(grants.ledger);
   return {
     // Each reads what later ones keep, as it was before the event. The last keeps the ledger.
-    audits: [new ClockAudit(), access, preemptions, ends, dependencies, reservations, placing, grants],
+    audits: [
+      new ClockAudit(),
+      access,
+      preemptions,
+      ends,
+      dependencies,
+      reservations,
+      placing,
+      budgets,
+      grants,
+    ],
     counts: () => ({
       grants: grants.grants,
       placings: placing.placings,

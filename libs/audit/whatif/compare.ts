@@ -38,10 +38,7 @@ export function compare(
       errorMs: real && old && old.meanWaitMs - real.meanWaitMs,
     };
   });
-  const totalsOf = ({ seconds, refused }: ReplayResult): Omit<ReplayResult, 'queues'> => ({
-    seconds,
-    refused,
-  });
+  const totalsOf = ({ queues: _queues, ...totals }: ReplayResult): Omit<ReplayResult, 'queues'> => totals;
   return {
     queues,
     runs: { old: before && totalsOf(before), new: totalsOf(after) },

@@ -9,10 +9,12 @@ import type { Watcher } from '#core/cluster/watcher';
 import { endOf, genesis } from '#runtime/replica/chain';
 import { flawOf } from '#runtime/replica/follower';
 import type { Commit } from '#runtime/replica/ports';
+import { trailMs } from '../verify/arithmetic/usage-trail';
 import { earlierResultsOf } from './archived-results';
 import { type AppEvent, actOf, appAsAsked, changeOf, lossOf } from './as-asked';
 import { RecordedJob } from './recorded-job';
 import { RecordedReactionTimes } from './recorded-reaction-times';
+import { TrailKeeper } from './replay-budgets';
 import { type QueueMetrics, ReplayMetrics } from './replay-metrics';
 import type { Input, ReplayScenario, Timed } from './scenario';
 
@@ -56,6 +58,7 @@ class Recorder implements Watcher {
   private readonly features = new Set<string>();
   private start: { fromMs: number; snapshot: string[]; metrics: ReplayMetrics } | undefined;
   private real: Recording['real'] | undefined;
+  private earlier: TrailKeeper | undefined;
   private batch = 0;
   private runTimes = 0;
   private cutOff = 0;
@@ -79,12 +82,14 @@ class Recorder implements Watcher {
         'invalid',
         `The log breaks after position ${this.state.seq}; run "allot audit verify".`,
       );
+    if (!this.earlier && loggedMs >= fromMs - trailMs) this.followUsage();
     if (!this.start && loggedMs >= fromMs) this.begin(this.state.seq === 0 ? loggedMs : fromMs);
     if (loggedMs > toMs) this.real ??= this.start?.metrics.close(toMs - this.setMs);
     this.batch = firstSeq;
     for (const event of JSON.parse(events) as Event[]) {
       if (this.start && event.type === 'clock.set') [this.setMs, event.byMs] = [this.setMs + event.byMs, 0];
       const atMs = loggedMs - this.setMs;
+      if (!this.start && event.type === 'clock.set') this.earlier?.trail.restart(atMs);
       if (this.start && !this.real) this.endMs = toMs - this.setMs;
       if (this.start && !this.real) this.keep(event, { atMs, batch: firstSeq });
       evolve(this.state, event, atMs);
@@ -132,6 +137,7 @@ class Recorder implements Watcher {
       fromMs,
       toMs,
       snapshot,
+      earlierUsage: this.earlier?.trail,
       inputs,
       jobs,
       reactionTimes,
@@ -141,11 +147,16 @@ class Recorder implements Watcher {
     };
   }
 
+  private followUsage(): void {
+    this.earlier = new TrailKeeper(this.state, this.state.atMs);
+    this.state.watchers.push(this.earlier);
+  }
+
   private begin(fromMs: number): void {
     const { state } = this;
     const metrics = new ReplayMetrics(state, fromMs);
     this.start = { fromMs, snapshot: [...snapshotOf(state)], metrics };
-    state.watchers.push(metrics);
+    state.watchers = [...state.watchers.filter((watcher) => watcher !== this.earlier), metrics];
     for (const app of state.apps.values()) {
       if (app.closedAtMs === undefined) this.jobs.set(app.id, new RecordedJob());
       this.appChanged(app);

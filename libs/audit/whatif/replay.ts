@@ -1,5 +1,6 @@
 import type { Event, Heartbeat } from '#contracts';
 import { Refusal, quote } from '#contracts/wire';
+import { lastRenewalMs } from '#core/cluster/budgets';
 import { Cluster } from '#core/cluster/cluster';
 import type { Draft } from '#core/cluster/draft';
 import { evolve } from '#core/cluster/evolve/evolve';
@@ -14,6 +15,7 @@ import { Actors } from './actors';
 import { ArchivedResults } from './archived-results';
 import { reconfigure } from './reconfigure';
 import { Refusals } from './refusals';
+import { type RanOut, TrailKeeper, hasBudgets, ranOutOf } from './replay-budgets';
 import { type QueueMetrics, ReplayMetrics } from './replay-metrics';
 import type { Input, ReplayScenario, Script } from './scenario';
 import { Timetable } from './timetable';
@@ -30,6 +32,8 @@ export interface ReplayResult {
   /** From the start of the period to its end. */
   seconds: number;
   refused: { apps: number; changes: number; examples: string[] };
+  /** In order of time. Absent if the run had no budgets. */
+  ranOut?: RanOut[];
 }
 
 /** With no end set: what still waits this long after all else is over will wait for ever. */
@@ -54,6 +58,8 @@ export class Replay implements Draft {
   private readonly actors: Actors;
   private readonly metrics: ReplayMetrics;
   private readonly archived: ArchivedResults;
+  private readonly usage: TrailKeeper | undefined;
+  private readonly ranOut: RanOut[] = [];
   private inputsTaken = 0;
 
   constructor(
@@ -68,25 +74,39 @@ export class Replay implements Draft {
     this.actors = new Actors(state, scenario, this.timetable, this.refusals);
     this.metrics = new ReplayMetrics(state, scenario.fromMs);
     state.watchers = [...this.cycle.watchers, this.drains, this.actors, this.metrics];
+    const later = scenario.inputs.flatMap((input) =>
+      'configuration' in input ? input.configuration.config : [],
+    );
+    if ((variant.configuration ? [variant.configuration.config] : [state.config, ...later]).some(hasBudgets))
+      state.watchers.push((this.usage = new TrailKeeper(state, scenario.fromMs, scenario.earlierUsage)));
   }
 
   emit(event: Event): number {
     evolve(this.state, event, this.nowMs);
+    if (event.type === 'budget.reached' && event.percent === 100)
+      this.ranOut.push(ranOutOf(event, this.nowMs));
+    // A real cluster has the balance a moment later. Here it comes before the marks and the grants.
+    if (event.type === 'budget.opened') {
+      const { seq } = this.state;
+      this.usage?.carryBalances(this);
+      return seq;
+    }
     return this.state.seq;
   }
 
   run(progress: (part: number) => void): ReplayResult {
     const { scenario, timetable, rounds, refusals } = this;
     this.setUp();
-    let busyAtMs = this.nowMs;
+    let [busyAtMs, renewalMs] = [this.nowMs, 0];
     for (;;) {
       const workAtMs = Math.min(timetable.nextAtMs, this.cycle.dueAtMs(), this.drains.nextAtMs);
       const nextAtMs = Math.min(workAtMs, rounds.nextAtMs);
       const isOver = scenario.toMs === Infinity && timetable.nextAtMs === Infinity;
-      if (nextAtMs > (isOver ? busyAtMs + maxIdleMs : scenario.toMs)) break;
+      if (nextAtMs > (isOver ? Math.max(busyAtMs + maxIdleMs, renewalMs) : scenario.toMs)) break;
       this.nowMs = Math.max(this.nowMs, nextAtMs);
       if (!isOver) busyAtMs = this.nowMs;
       if (workAtMs <= this.nowMs || rounds.propose(this)) this.commit();
+      if (!isOver) renewalMs = lastRenewalMs(this.state);
       progress(this.inputsTaken / Math.max(1, scenario.inputs.length));
     }
     const toMs = scenario.toMs === Infinity ? busyAtMs : scenario.toMs;
@@ -94,11 +114,13 @@ export class Replay implements Draft {
       queues: this.metrics.close(toMs),
       seconds: (toMs - scenario.fromMs) / 1000,
       refused: { apps: refusals.counts.app, changes: refusals.counts.change, examples: refusals.examples },
+      ...(this.usage && { ranOut: this.ranOut }),
     };
   }
 
   private setUp(): void {
     const { configuration, addedNodes = [] } = this.variant;
+    if (this.scenario.earlierUsage) this.usage?.carryBalances(this);
     if (configuration) reconfigure(this, configuration, this.refusals);
     for (const [place, heartbeat] of addedNodes.entries()) {
       // No real node's id has a space.

@@ -4,6 +4,7 @@ import type { App, Container } from '#core/cluster/entities';
 import type { Translated } from '#core/commands/apply-configuration';
 import type { ContainerEnding } from '#core/commands/end-container';
 import type { HashedApp } from '#core/commands/submit';
+import type { UsageTrail } from '../verify/arithmetic/usage-trail';
 
 /** Things of the same moment and batch are decided together, as in one commit. Lower batches go first. */
 export interface Timed {
@@ -65,6 +66,8 @@ export interface ReplayScenario {
   toMs: number;
   /** The state at the start, if that is not empty. */
   snapshot?: string[];
+  /** What was used in the month before the start, which budgets count too. */
+  earlierUsage?: UsageTrail;
   /** In order of time. */
   inputs: Input[];
   /** By app. */

@@ -117,6 +117,19 @@ const priorityCounts: Check = ({ parent, written }, report) => {
   }
 };
 
+/** Any other name may be a resource that nodes offer. A misspelt one would never be spent. */
+const budgetsNameResources: Check = ({ written }, report, { devices }) => {
+  for (const key of ['budget', 'userBudget'] as const) {
+    for (const name of Object.keys(written[key]?.hours ?? {})) {
+      const meant = /^(v?cpus?|cores?|vcore)$/i.test(name)
+        ? 'vcores'
+        : devices.find((device) => `${device}s` === name.toLowerCase());
+      if (meant)
+        report.warn(key, `its ${key} counts a resource named ${quote(name)}; did you mean ${meant}?`);
+    }
+  }
+};
+
 const checks = [
   guaranteeWithinMax,
   allocationWithinCluster,
@@ -124,6 +137,7 @@ const checks = [
   partitionsAllowed,
   leafSettingsOnLeaves,
   priorityCounts,
+  budgetsNameResources,
 ];
 
 /** YARN starts with a template that cannot work, and finds out at the first app. So these are warnings. */

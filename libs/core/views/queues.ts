@@ -8,6 +8,7 @@ import { averageAt } from '#core/cluster/past-usage';
 import { mastersIn, queueMasterLimit } from '#core/placement/rules/master-limit';
 import { userLimitsIn } from '#core/placement/rules/user-limit';
 import { type ReadonlyVector, leftOf } from '#core/resources/vector';
+import { budgetsOf } from './budgets';
 import { type Paging, page } from './page';
 import { settingsOf } from './queue-settings';
 
@@ -112,7 +113,13 @@ function partitionsOf(state: Cluster): Partition[] {
   return [...partitions].sort(byName).map(([, partition]) => partition);
 }
 
-export function listQueues(state: Cluster, paging: Paging, nowMs = state.atMs): Answers['queue.list'] {
+/** With no `caller`, as for a past moment, it has every user's spending. */
+export function listQueues(
+  state: Cluster,
+  paging: Paging,
+  nowMs = state.atMs,
+  caller?: string,
+): Answers['queue.list'] {
   const [unnamed, ...named] = partitionsOf(state).map((partition) => steadySharesIn(state, partition));
   const { views, next } = page(paging, {
     items: state.queues.values(),
@@ -123,6 +130,7 @@ export function listQueues(state: Cluster, paging: Paging, nowMs = state.atMs): 
       state: !queue.settings.stopped ? 'running' : queue.apps > 0 ? 'draining' : 'stopped',
       apps: queue.apps,
       settings: settingsOf(state, queue),
+      ...budgetsOf(state, queue, nowMs, caller),
       ...usageOf(state, queue, unnamed!, nowMs),
       partitions: Object.fromEntries(
         named.map((shares) => [shares.partition.name, usageOf(state, queue, shares, nowMs)]),

@@ -4,6 +4,7 @@ import { type MomentOptions, withReader } from '../connection/reader';
 import { amounts, dominantShare, percent } from '../terminal/amounts';
 import { show } from '../terminal/output';
 import { bar, table } from '../terminal/table';
+import { budgetLines } from './budgets';
 
 const parentOf = (path: string): string => path.slice(0, Math.max(0, path.lastIndexOf('.')));
 
@@ -98,6 +99,6 @@ export function queueTree(queues: QueueView[], partition = ''): string[] {
 export function listQueues(options: { partition?: string } & MomentOptions): Promise<void> {
   return withReader(options, async (reader) => {
     const reply = await reader.list('queue.list', 'queues');
-    show(reply, options, () => queueTree(reply.queues, options.partition));
+    show(reply, options, () => [...queueTree(reply.queues, options.partition), ...budgetLines(reply.queues)]);
   });
 }

@@ -1,5 +1,6 @@
 import type { Comparison, QueueComparison } from '#audit/whatif/compare';
 import type { QueueMetrics } from '#audit/whatif/replay-metrics';
+import { formatHours } from '#core/resources/amounts/format-hours';
 import { table } from '../terminal/table';
 
 const units = [
@@ -42,6 +43,27 @@ function errorOf({ errorMs, real }: QueueComparison): string {
   return `${errorMs > 0 ? '+' : ''}${span(errorMs)}${part}`;
 }
 
+const maxBudgetsShown = 20;
+
+function budgetLines(runs: Comparison['runs'], run: 'old' | 'new'): string[] {
+  const [ranOut, where] = [runs[run]?.ranOut, `the ${runs.old ? `${run} ` : ''}run`];
+  if (!ranOut) return [];
+  if (ranOut.length === 0) return ['', `No budget ran out in ${where}.`];
+  const lines = ranOut
+    .slice(0, maxBudgetsShown)
+    .map(({ queue, user, resource, hours, per, at, renewsAt }) => {
+      const early = span(Date.parse(renewsAt) - Date.parse(at));
+      return `  ${user ? `${user} in ` : ''}${queue}: ${formatHours(resource, hours)} of ${resource} a ${per}, at ${at}, ${early} before its renewal`;
+    });
+  const more = ranOut.length - lines.length;
+  return [
+    '',
+    `Budgets that ran out in ${where}:`,
+    ...lines,
+    ...(more > 0 ? [`  and ${more} more; --json has all`] : []),
+  ];
+}
+
 /** A replay of the log also has the period that it took from there. */
 export type Report = Comparison & { from?: string; to?: string };
 
@@ -73,6 +95,8 @@ export function comparisonLines({ queues, runs, assumptions, from, to }: Report)
       ? `The old run covers ${period('old')}, and the new ${period('new')}.`
       : `This covers ${period('new')}.`,
     ...refusals,
+    ...budgetLines(runs, 'old'),
+    ...budgetLines(runs, 'new'),
     '',
     'Assumed:',
     ...assumptions.map((assumption) => `  ${assumption}`),

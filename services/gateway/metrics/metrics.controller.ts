@@ -7,6 +7,7 @@ import { ClusterAccess } from '../cluster-access';
 import { Caller } from '../token.guard';
 import { family } from './family';
 import { GatewayMetrics } from './gateway-metrics';
+import { budgetMetrics } from './budget-metrics';
 import { gatherMetrics } from './gather';
 import { processMetrics } from './process-metrics';
 import { amountMetrics, workMetrics } from './queue-metrics';
@@ -46,6 +47,7 @@ export class MetricsController {
     const registry = AggregatorRegistry.aggregate([
       [family('allot_log_position', 'Events in the log.', [[{}, seq]])],
       amountMetrics(queues),
+      budgetMetrics(queues),
       work ? workMetrics(queues, work) : [],
       admin ? processMetrics([await this.own.report(), ...processes], seq) : [],
     ]);

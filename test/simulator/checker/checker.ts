@@ -4,6 +4,7 @@ import type { CommitRule, EventRule } from './rule';
 import { knownNames, order, origin, writer } from './rules/history';
 import { parallelApps, queueAcceptsApp } from './rules/admission';
 import { backfill } from './rules/backfill';
+import { budgetMark, withinBudget } from './rules/budgets';
 import { dependencies } from './rules/dependencies';
 import { heldRoom, holdNeeded, progress } from './rules/holds';
 import { leftovers } from './rules/leftovers';
@@ -29,6 +30,8 @@ const eventRules: Record<string, EventRule> = {
   'node-room': nodeRoom,
   'device-binding': deviceBinding,
   'queue-max': queueMax,
+  'budget-mark': budgetMark,
+  'within-budget': withinBudget,
   'index-once': indexOnce,
   'task-may-run': taskMayRun,
   dependencies,

@@ -14,6 +14,7 @@ import {
 import { limits } from '#contracts/wire';
 import { Bookings } from './bookings';
 import { type CheckedEvent, changedNodeOf } from './logged-event';
+import { Spending } from './spending';
 import { Warnings } from './warnings';
 
 export interface NodeEntry {
@@ -81,7 +82,7 @@ export const partitionOf = (node: NodeEntry): string => node.assigned ?? node.de
 /** A container's id ends in the position of its grant. */
 const grantOf = (id: string): number => Number(id.split('-').at(-1));
 
-/** Events that only `foldHold`, `Warnings` or `Bookings` read. */
+/** Events that only `foldHold`, `Warnings`, `Bookings` or `Spending` read. */
 // prettier-ignore
 type FoldedElsewhere =
   | 'budget.opened' | 'budget.renewed' | 'budget.carried' | 'budget.reached'
@@ -116,6 +117,7 @@ export class Ledger {
   readonly justHeld = new Set<string>();
   readonly warnings = new Warnings();
   readonly bookings = new Bookings();
+  readonly spending = new Spending();
   /** Gangs of which some members have been granted, and others not yet. */
   readonly partGranted = new Set<string>();
   /** Gangs that have lost a member, and start again once the rest have ended. */
@@ -152,6 +154,11 @@ export class Ledger {
 
   /** Ignores an event that makes no sense, since the rules have reported it. */
   fold(event: CheckedEvent): void {
+    this.foldFacts(event);
+    this.spending.fold(this, event);
+  }
+
+  private foldFacts(event: CheckedEvent): void {
     if (event.atMs > this.atMs || !event.type.startsWith('hold.')) this.justHeld.clear();
     if (event.type === 'hold.placed') this.justHeld.add(`${event.app} ${event.task} ${event.node}`);
     this.eventsAtOnce = event.atMs > this.atMs ? 1 : this.eventsAtOnce + 1;

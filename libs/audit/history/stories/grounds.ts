@@ -23,6 +23,7 @@ const decisions: Partial<Record<LoggedEvent['type'], string>> = {
   'preemption.accepted': 'preemption',
   'queue.created': 'creation of the queue',
   'queue.removed': 'removal of the queue',
+  'budget.reached': 'mark of the budget',
   'node.silent': 'silence',
   'node.lost': 'loss',
   'node.draining': 'drain',

@@ -1,5 +1,7 @@
 import type { Chapter } from '#contracts';
 import { limits } from '#contracts/wire';
+import { formatHours } from '#core/resources/amounts/format-hours';
+import { timeOf } from '#core/views/page';
 import { ChapterBuilder } from './chapter';
 import { Grounds } from './grounds';
 import type { Logged, Sources } from './sources';
@@ -48,6 +50,11 @@ async function describeVersion(
   return `In version ${version}, ${by} ${what}${saying(comment)}.${moved ? describeShares(before, after) : ''}`;
 }
 
+function describeMark({ user, resource, percent, hours, per, untilMs }: Logged<'budget.reached'>): string {
+  const budget = `${user === undefined ? 'Its budget' : `The budget of user ${user}`}, ${formatHours(resource, hours)} of ${resource} a ${per},`;
+  return `${budget} ${percent === 100 ? 'was spent' : `reached ${percent}%`}. It was to renew at ${timeOf(untilMs)}.`;
+}
+
 export async function queueStory(sources: Sources, path: string): Promise<Chapter[]> {
   const { history } = sources;
   const [chapter, versions] = [new ChapterBuilder(`Queue ${path}`), new Versions(sources)];
@@ -73,6 +80,12 @@ export async function queueStory(sources: Sources, path: string): Promise<Chapte
         : 'The queue was removed, having stood empty.',
     );
   });
+  const untold = await sources.read({ queue: path, type: 'budget.reached' }, [1], (event) => {
+    if (event.type !== 'budget.reached' || event.queue !== path) return;
+    grounds.note(event);
+    chapter.add(event, describeMark(event));
+  });
+  if (untold) chapter.add(untold, '(Later marks of budgets are left out; "allot audit log" lists them.)');
   const shares = await versions.sharesOf(configVersion, path);
   if (shares) {
     const words = `Its capacity is now ${percent(shares.capacity)} of the cluster, and its maximum ${percent(shares.max)}.`;

@@ -139,6 +139,8 @@ export function settingsBehind(config: Configuration, event: LoggedEvent, path =
     ];
   }
   if (event.type === 'queue.created' || event.type === 'queue.removed') return queue.autoCreate();
+  if (event.type === 'budget.reached')
+    return [queue.own(event.user === undefined ? 'budget' : 'userBudget'), named('timeZone')];
   if (event.type === 'node.silent') return [named('nodeExpiry')];
   if (event.type === 'node.lost')
     return (['nodeExpiry', 'agentExpiry'] as const).filter((key) => config[key] === event.expiry).map(named);

@@ -50,6 +50,8 @@ export class Ledger {
   readonly apps = new Map<string, AuditedApp>();
   /** The apps in each reservation's present or next occurrence. */
   readonly reserved = new Map<string, Set<AuditedApp>>();
+  /** Told when a container begins (1) or ceases (-1) to count for its queue at its size. */
+  onCharge: (container: AuditedContainer, sign: 1 | -1) => void = () => {};
   /** By the position of the grant, in which a container's id ends. */
   private readonly containers = new Map<number, AuditedContainer>();
 
@@ -140,6 +142,7 @@ export class Ledger {
     app.containers.push(container);
     node.containers.push(container);
     add(node.used, size.taken, 1);
+    this.onCharge(container, 1);
     this.sums.countContainer(container, 1);
   }
 
@@ -151,6 +154,7 @@ export class Ledger {
     unlist(app.containers, container, 'placeInApp');
     unlist(node.containers, container, 'placeOnNode');
     add(node.used, size.taken, -1);
+    this.onCharge(container, -1);
     this.sums.countContainer(container, -1);
     this.forgetIfOver(app);
   }
@@ -184,7 +188,9 @@ export class Ledger {
       app.tasks.set(event.task.name, { record: taskAfter(event, app.tasks.get(event.task.name)?.record) });
     if (event.type === 'app.updated' && event.queue !== app.queues.at(-1)) {
       for (const container of app.containers) this.sums.countContainer(container, -1);
+      for (const container of app.containers) this.onCharge(container, -1);
       app.queues = pathsDownTo(event.queue);
+      for (const container of app.containers) this.onCharge(container, 1);
       this.leaveReservation(app);
       for (const container of app.containers) this.sums.countContainer(container, 1);
     }
@@ -223,7 +229,9 @@ export class Ledger {
         lost: false,
         silent: false,
       });
+      for (const container of node.containers) this.onCharge(container, -1);
       resizeContainers(node);
+      for (const container of node.containers) this.onCharge(container, 1);
       for (const [key, amount] of node.capacity)
         node.mostOffered.set(key, Math.max(amount, node.mostOffered.get(key) ?? 0));
     }

@@ -16,6 +16,8 @@ export const origin: EventRule = (_, event) => {
 export const writer: EventRule = (_, { type, writer: actual }) => {
   const owners: Record<string, string> = {
     config: 'queue-config',
+    budget: 'scheduler',
+    'budget.carried': 'queue-config',
     node: 'node-registry',
     hold: 'scheduler',
     queue: 'scheduler',
