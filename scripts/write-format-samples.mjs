@@ -138,9 +138,9 @@ await cluster.call('node.remove', { id: 'wide' });
 cluster.silence('wide');
 
 // Budgets that are set in the middle of a day, and are spent by what had run before. Then the day ends.
-await cluster.configure(`{nodeExpiry: 5s, agentExpiry: 20s, timeZone: UTC, queues: {booked: {reservable: true},
+await cluster.configure(`{nodeExpiry: 5s, agentExpiry: 20s, timeZone: Atlantic/Cape_Verde, queues: {booked: {reservable: true},
   default: {budget: {hours: {gpu: 0.001}, per: day, whenSpent: borrow}, userBudget: {hours: {gpu: 0.001}, per: day}}}}`);
-await cluster.advance(Date.parse('2030-01-02T00:00:01Z') - cluster.database.wallMs());
+await cluster.advance(Date.parse('2030-01-01T01:00:01Z') - cluster.database.wallMs());
 await cluster.configure(
   '{nodeExpiry: 5s, agentExpiry: 20s, queues: {default: {}, booked: {reservable: true}}}',
 );

@@ -1,6 +1,7 @@
 import { Replay } from '#audit/whatif/replay';
-import type { JobBehavior, Run } from '#audit/whatif/scenario';
+import type { JobBehavior, Run, Script } from '#audit/whatif/scenario';
 import { limits } from '#contracts/wire';
+import { lastRenewalMs } from '#core/cluster/budgets';
 import type { App, Container } from '#core/cluster/entities';
 import { countDelayed, hasEnded } from '#core/cluster/tasks';
 import type { Watcher } from '#core/cluster/watcher';
@@ -58,19 +59,19 @@ export class Trial implements Watcher {
   ) {
     const { snapshot, nowMs, newcomer } = setting;
     const job: JobBehavior = { acts: [], runOf: (container) => this.runOf(container) };
-    this.replay = new Replay(
-      {
-        fromMs: nowMs,
-        toMs: nowMs + limits.forecastSeconds * 1000,
-        snapshot,
-        inputs: [],
-        jobs: { get: (): JobBehavior => job },
-        reactionTimes: { yieldMs: (): number => Infinity, stopMs: (): number => 0 },
-        assumptions: [],
-      },
-      {},
-    );
+    const script: Script = {
+      fromMs: nowMs,
+      toMs: nowMs + limits.forecastSeconds * 1000,
+      snapshot,
+      inputs: [],
+      jobs: { get: (): JobBehavior => job },
+      reactionTimes: { yieldMs: (): number => Infinity, stopMs: (): number => 0 },
+      assumptions: [],
+    };
+    this.replay = new Replay(script, {});
     const { state } = this.replay;
+    // A month may be longer than a forecast looks ahead.
+    script.toMs = Math.max(script.toMs, lastRenewalMs(state));
     if (newcomer) {
       const { app } = submit(this.replay, newcomer.spec, newcomer.user);
       this.newcomerAhead = asksAhead(state, app, nowMs);

@@ -123,7 +123,28 @@ function brokenBy(events: { type: string }[], row = {}) {
   return violationsIn(commits).map(({ rule }) => rule);
 }
 
+/** 40 MiB run from 1 ms on, and spend it in 900 ms. */
+const period = { cause: 1, per: 'day', fromMs: 0 };
+const budgeted = [
+  node(),
+  app(),
+  configured({ budget: { hours: { memory: 0.01 }, per: 'day' } }),
+  { type: 'budget.opened', ...period },
+  grant(),
+];
+const reached = {
+  type: 'budget.reached',
+  ...period,
+  queue: 'root.default',
+  resource: 'memory',
+  percent: 100,
+  hours: 0.01,
+  spent: 0.01,
+};
+
 const cases: [rule: string, what: string, events: { type: string }[], row?: object][] = [
+  ['budget-mark', 'a mark that comes early', [...budgeted, reached], { atMs: 900 }],
+  ['within-budget', 'a grant once all is spent', [...budgeted, grant({ index: 1 })], { atMs: 901 }],
   ['order', 'a gap', [node(), app()], { firstSeq: 3 }],
   ['order', 'time going back', [node(), app(), grant()], { atMs: 0 }],
   ['origin', 'a cause that is not earlier', [node(), app(), grant({ cause: 3 })]],
