@@ -24,6 +24,7 @@ const leadingKeys = [
 /** Of the settings that are not inherited, the values that mean the same as none. */
 const sameAsAbsent: QueueTemplate = {
   min: {},
+  userMax: {},
   partitions: {},
   priority: 0,
   defaultPriority: 0,

@@ -172,8 +172,8 @@ export interface LimitHeld {
   cause: number;
   app: string;
   task: string;
-  /** The maximum or guarantee of `queue`, or the limit of the app's user in it. */
-  limit: 'max' | 'guarantee' | 'user-limit';
+  /** The maximum or guarantee of `queue`, or the limit or `userMax` of the app's user in it. */
+  limit: 'max' | 'guarantee' | 'user-limit' | 'user-max';
   queue: string;
   /** What the task lacks under that limit. */
   resource: string;

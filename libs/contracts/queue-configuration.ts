@@ -90,6 +90,8 @@ export interface InheritedSettings {
   sizeBasedWeight?: boolean;
   /** Default `none`. */
   userLimit?: UserLimit | 'none';
+  /** The most that one user may have in and under it, except under a queue that states more of that resource. */
+  userMax?: Amounts;
   /** Merged with the parent's, user by user. Default 1. */
   userWeights?: Record<string, number>;
   /** Default 50%. */

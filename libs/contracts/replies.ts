@@ -13,6 +13,8 @@ export type WhyCode =
   | 'app-limit'
   | 'master-limit'
   | 'user-limit'
+  | 'user-max'
+  | 'budget'
   | 'locality'
   | 'gang'
   | 'preempting'

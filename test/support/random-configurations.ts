@@ -76,6 +76,7 @@ const anywhere = {
     fc.constant('none' as const),
     both(all({ minimum: percent() }), some({ factor: upTo(9) })),
   ),
+  userMax: amounts,
   userWeights: byName(upTo(2), fc.constantFrom('age', 'percent')),
   masterLimit: fc.oneof(fc.constant('none' as const), percent(50)),
   maxAllocation: amounts,

@@ -92,6 +92,7 @@ export function queueKeys(devices: string[]): z.ZodObject {
       submit: people,
       administer: people,
       userLimit: z.union([none, userLimit], 'must be none, or a mapping such as {minimum: 25%, factor: 2}'),
+      userMax: amounts(devices),
       userWeights: byName(userWeight),
       masterLimit: z.union([none, percent(', or none')]),
       maxAllocation: amounts(devices),

@@ -64,6 +64,8 @@ export function retainUserAccount(partition: Partition, queueUser: QueueUser): U
       leaf,
       used: zeroVector(),
       countedHolds: zeroVector(),
+      held: [],
+      claimed: [],
       pending: zeroVector(),
       admittedMasters: zeroVector(),
       references: 0,

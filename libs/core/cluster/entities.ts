@@ -114,6 +114,9 @@ export interface UserAccount {
   readonly leaf: QueueAccount;
   readonly used: Vector;
   readonly countedHolds: Vector;
+  /** All room that is held for the user's tasks, and the part of it that is for preemptions. */
+  readonly held: Vector;
+  readonly claimed: Vector;
   readonly pending: Vector;
   readonly admittedMasters: Vector;
   /** How many tasks, holds and live containers refer to it. */
@@ -170,6 +173,8 @@ export interface Owner {
   appCount: number;
   /** Apps that have not closed. */
   liveApps: number;
+  /** The user in each leaf that has one of those apps, in no order. */
+  readonly queueUsers: Set<QueueUser>;
   /** How many of their tasks wait, by `kindOfAsk`. */
   readonly waitingKinds: Map<string, number>;
   runnableApps: number;

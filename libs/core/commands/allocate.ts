@@ -12,6 +12,7 @@ import { stopContainer } from './end-container';
 import { checkTaskDependencies } from './task-dependencies';
 import { type AskedTask, type HashedTask, nameOf, requireDistinctNames, taskRecord } from './task-record';
 import { requireTasksFit, withoutRepeats } from './task-size';
+import { requireChangesWithinUserMax } from './user-max';
 import { requireRoomForKinds } from './waiting-kinds';
 
 export interface Allocation {
@@ -96,6 +97,7 @@ export function allocate(draft: Draft, app: App, { tasks, release }: Allocation,
     app,
     changed.map(({ record }) => record),
   );
+  requireChangesWithinUserMax(state, app, changed);
   const warnings = admitTasks(state, changed, { user: app.user, app, heapBytes: draft.heapBytes });
   const released = release.map(({ id, exitCode }) => ({ container: ownContainer(state, app, id), exitCode }));
   requireRoomForKinds(state, app.user, changed);

@@ -16,6 +16,7 @@ import { type QueueTarget, createMissingQueues, requireQueueTarget } from './que
 import { requireUsable } from './reservation-access';
 import { checkTaskDependencies } from './task-dependencies';
 import { type AskedTask, type HashedTask, nameOf, requireDistinctNames, taskRecord } from './task-record';
+import { requireWithinUserMax } from './user-max';
 import { requireRoomForKinds } from './waiting-kinds';
 
 export interface HashedApp extends Omit<AppSpec, 'master' | 'tasks'> {
@@ -88,6 +89,7 @@ export function submit(
   });
   const all = master ? [master, ...tasks] : tasks;
   requireDistinctNames(all);
+  requireWithinUserMax(state, leaf, all, master?.record);
   checkTaskDependencies(all, master?.record.name);
   const { after, awaits, unmet } = spec.after?.length ? dependenciesOf(state, spec.after, archived) : {};
   const appBytes = bytesOfApp({

@@ -13,6 +13,7 @@ import { checkImplied } from './check-implied';
 import { choosePriority, requirePriority } from './priority';
 import { createMissingQueues, requireQueueTarget } from './queue-target';
 import { maximumSettingOf } from './task-record';
+import { requireMoveWithinUserMax, requireWithinUserMax } from './user-max';
 
 export function cannotUpdate(app: { id: string; state: string }): Refusal {
   return new Refusal('conflict', `App ${quote(app.id)} has ended as ${app.state}, and can no longer change.`);
@@ -29,6 +30,7 @@ function requireAsksAllowed(state: Cluster, app: App, leaf: QueueSettings): void
     const setting = maximumSettingOf(state.config, leaf);
     checkMaximum(record.resources, leaf.maxAllocation, field, setting);
     checkImplied(state, record, leaf.maxAllocation, field, setting);
+    requireWithinUserMax(state, leaf, [{ field, record }], app.master?.record);
   }
 }
 
@@ -62,6 +64,7 @@ export function updateApp(draft: Draft, app: App, asked: Body<'app.update'>, use
     requireFewContainers(app);
     requireParallelSlot(app, target.nearest);
     requireAsksAllowed(state, app, leaf);
+    requireMoveWithinUserMax(state, app, leaf);
   }
   const chosen =
     asked.priority === undefined ? undefined : choosePriority(state, leaf, { user, asked: asked.priority });

@@ -18,18 +18,21 @@ import {
   withheldLargeEnough,
 } from './requirements';
 import { takenAt } from './rules/card-limit';
-import { limitHoldAgainst } from './rules/limit-hold';
 import { type LocalityRange, nodeFiltersOf, rangeOf } from './rules/locality';
 import { type OverMasterLimit, masterLimitOnAdmission, masterLimitOnPlacement } from './rules/master-limit';
 import { closesNodes, isClosedTo } from './rules/one-per-node';
 import { queueAtParallelLimit } from './rules/parallel-limit';
 import { type OverMax, overMax } from './rules/queue-max';
+import { type OverQuota, quotaAgainst } from './rules/quota';
 import { gangLimitOf, overUserLimit, userLimitsIn } from './rules/user-limit';
+import { overUserMaxToStart } from './rules/user-max';
+import { anyLimitHoldAgainst } from './rules/user-max-hold';
 import { countOn, spotsOn, withoutHeldRoom } from './spots';
 
 export type BlockingLimit =
   | ({ code: 'queue-max'; onFreeCards?: ReadonlyVector } & OverMax)
   | { code: 'user-limit'; leaf: QueueAccount; limit: ReadonlyVector }
+  | (OverQuota & { onFreeCards?: ReadonlyVector })
   | { code: 'limit-held'; hold: LimitHold }
   | { code: 'master-limit'; over: OverMasterLimit | undefined };
 
@@ -54,7 +57,7 @@ export type Obstacle =
 /** The code under which users see an obstacle. A hold under a limit shows as that limit. */
 export function codeOf(obstacle: Obstacle): WhyCode {
   if (obstacle.code !== 'limit-held') return obstacle.code;
-  return ({ max: 'queue-max', guarantee: 'no-room', 'user-limit': 'user-limit' } as const)[
+  return ({ max: 'queue-max', guarantee: 'no-room', 'user-limit': 'user-limit', 'user-max': 'user-max' } as const)[
     obstacle.hold.limit
   ];
 }
@@ -105,13 +108,15 @@ export function blockingLimitOf(
 ): BlockingLimit | undefined {
   const { state } = order;
   const borrowing = leaf !== task.account!.leaf;
+  const quota = quotaAgainst(state, task);
+  if (quota) return quota;
   const over = masterLimitOnPlacement(state, task);
   if (over) return { code: 'master-limit', over };
   const atMax = borrowing ? undefined : overMax(state, leaf, task.shape.vector, copiesOf(task));
   const limit = atMax && which === 'any' ? undefined : passedUserLimit(state, task, leaf);
   if (limit) return { code: 'user-limit', leaf, limit };
   if (atMax) return { code: 'queue-max', ...atMax };
-  const hold = borrowing || state.limitHolds.size === 0 ? undefined : limitHoldAgainst(order, task);
+  const hold = anyLimitHoldAgainst(order, task, borrowing);
   return hold && { code: 'limit-held', hold };
 }
 
@@ -200,7 +205,7 @@ export class Diagnosis {
 
   /** A task that holds a node and lacks room is waiting for that room, even if its hold takes it to a limit. */
   private bindingLimit(task: Task, availability: Availability): BlockingLimit | undefined {
-    if (availability === 'no-room' && task.holds.length > 0) return undefined;
+    if (availability === 'no-room' && task.holds.length > 0) return quotaAgainst(this.state, task);
     return blockingLimitOf(this.orderOf(task), task, task.account!.leaf) ?? this.maxOnFreeCards(task);
   }
 
@@ -210,7 +215,10 @@ export class Diagnosis {
     const [{ state }, { leaf }, copies] = [this, task.account!, copiesOf(task)];
     const spots = spotsOn(requirementsOf(state, task), leaf.partition.nodes, copies);
     const onFreeCards = takenAt(task.shape, spots);
-    const over = spots.length === copies ? overMax(state, leaf, onFreeCards) : undefined;
+    if (spots.length < copies) return undefined;
+    const overCap = overUserMaxToStart(state, task, onFreeCards);
+    if (overCap) return { code: 'user-max', onFreeCards, ...overCap };
+    const over = overMax(state, leaf, onFreeCards);
     return over && { code: 'queue-max', onFreeCards, ...over };
   }
 

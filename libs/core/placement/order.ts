@@ -5,6 +5,7 @@ import { type Rank, precedes } from '#core/collections/rank';
 import { type ReadonlyVector, leftOf, unitsAt } from '#core/resources/vector';
 import { copiesOf } from './gangs';
 import { taskRank } from './rules/app-order';
+import { isOverdrawn } from './rules/budget';
 import { isStrict } from './rules/holding';
 import { queueRank, standingOf } from './rules/queue-order';
 
@@ -20,6 +21,7 @@ export function isSmaller(ask: Task, other: Task): boolean {
 
 /**
  * The one order of a partition's asks: down the tree by each parent's `queueOrder`, and then by the leaf's `order`.
+ * Asks that go on past a spent budget come after all others.
  * `QueueWalk` visits asks by the same ranks. Holds, gangs and preemption ask here who goes first.
  *
  * It caches ranks, so make a new one after any change of state.
@@ -38,6 +40,7 @@ export class AskOrder {
 
   comesBefore(ask: Task, other: Task): boolean {
     if (this.isGuest(ask) !== this.isGuest(other)) return this.isGuest(other);
+    if (isOverdrawn(ask) !== isOverdrawn(other)) return isOverdrawn(other);
     const [leaf, otherLeaf] = [this.leafOf(ask), this.leafOf(other)];
     return leaf === otherLeaf
       ? precedes(this.rankOfTask(ask), this.rankOfTask(other))
@@ -58,7 +61,8 @@ export class AskOrder {
    */
   outranks(ask: Task, other: Task): boolean {
     if (!this.comesBefore(ask, other)) return false;
-    if (this.isGuest(other) !== this.isGuest(ask)) return isStrict(this.state, ask, this.nowMs);
+    if (this.isGuest(other) !== this.isGuest(ask) || isOverdrawn(other) !== isOverdrawn(ask))
+      return isStrict(this.state, ask, this.nowMs);
     const isUrgent = ask.app.priority > other.app.priority;
     const isStrictNow = isStrict(this.state, ask, this.nowMs);
     const [leaf, otherLeaf] = [this.leafOf(ask), this.leafOf(other)];
@@ -66,6 +70,8 @@ export class AskOrder {
       const { order, written } = leaf.queue.settings;
       return order === 'fifo' && (isUrgent || (isStrictNow && !written.halfLife));
     }
+    // Both are past their budgets, so neither is owed anything.
+    if (isOverdrawn(ask)) return false;
     const [load, otherLoad] = [this.loadOf(leaf), this.loadOf(otherLeaf)];
     if (!isStrictNow) return isUrgent && load < 1 && otherLoad >= 1;
     return (load < 1 && otherLoad >= 1) || hasHigherPriority(...branchesOf(leaf, otherLeaf));

@@ -128,7 +128,8 @@ export class Placer implements Watcher, PlacementIndexes {
   charged(app: App, node: Node, { leaf }: UserAccount, sign: 1 | -1): void {
     if (this.stale) return;
     this.roomChanged(node, leaf, sign);
-    const { order, userLimit } = leaf.queue.settings;
+    const { order, userLimit, userCaps } = leaf.queue.settings;
+    if (sign < 0 && userCaps.length > 0) for (const { askIndex } of this.walks) askIndex.userFreed(app.user);
     if (userLimit) this.holdTracker.limitsChanged();
     if (order !== 'fifo') this.reranked.add(app);
   }

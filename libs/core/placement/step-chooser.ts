@@ -4,12 +4,13 @@ import { nodesOf } from '#core/cluster/runs';
 import { grantsBesideOtherDevices } from './gangs';
 import { nextBackfilled } from './holds/backfill';
 import type { HoldTracker } from './holds/hold-tracker';
-import { limitHoldBefore } from './holds/limit-holds';
+import { limitHoldBefore, userMaxHoldBefore } from './holds/limit-holds';
 import { nextPassing } from './holds/passing';
 import { holdBeforeGrant, nextSecondHold } from './holds/second-hold';
 import type { AskOrder } from './order';
 import type { PendingAskIndex } from './pending/pending-ask-index';
 import type { QueueWalk } from './pending/queue-walk';
+import { capsOf } from './rules/user-max';
 import { type SchedulingStep, taskOf } from './step';
 
 /** The placer's indexes, which it keeps up to date. */
@@ -65,12 +66,13 @@ export class StepChooser {
 
   /**
    * The hold that an ask must get before one behind it is granted. Room that is lent by a shared partition counts toward
-   * no maximum, and a claim's was checked when it was made.
+   * no queue's maximum, and a claim's was checked when it was made.
    */
   holdBefore(step: SchedulingStep): SchedulingStep | undefined {
     const grant = step.kind === 'grant-gang' ? step.grants[0] : step.kind === 'grant' ? step : undefined;
-    if (!grant || grant.hold?.claim || grant.task.account!.leaf.partition !== grant.node.partition)
-      return undefined;
+    if (!grant || grant.hold?.claim) return undefined;
+    const underUserMax = this.holdUnderUserMax(grant.task);
+    if (underUserMax || grant.task.account!.leaf.partition !== grant.node.partition) return underUserMax;
     const askIndex = this.withOverdueAsks(grant.node.partition);
     if (!askIndex) return undefined;
     const order = this.indexes.orderIn(askIndex.partition);
@@ -80,7 +82,21 @@ export class StepChooser {
   /** The hold under a limit that an ask must get before room is claimed for a task behind it. */
   holdBeforeClaim(task: Task): SchedulingStep | undefined {
     const askIndex = this.withOverdueAsks(task.account!.leaf.partition);
-    return askIndex && limitHoldBefore(askIndex, this.indexes.orderIn(askIndex.partition), task);
+    return (
+      this.holdUnderUserMax(task) ??
+      (askIndex && limitHoldBefore(askIndex, this.indexes.orderIn(askIndex.partition), task))
+    );
+  }
+
+  private holdUnderUserMax(grantee: Task): SchedulingStep | undefined {
+    if (capsOf(grantee.app).length === 0) return undefined;
+    for (const { askIndex } of this.indexes.walks) {
+      const { partition, borrowing } = askIndex;
+      if (borrowing || !this.withOverdueAsks(partition)) continue;
+      const step = userMaxHoldBefore(askIndex, this.indexes.orderIn(partition), grantee);
+      if (step) return step;
+    }
+    return undefined;
   }
 
   private withOverdueAsks(partition: Partition): PendingAskIndex | undefined {

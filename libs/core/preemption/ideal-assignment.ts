@@ -3,8 +3,10 @@ import type { Cluster } from '#core/cluster/cluster';
 import type { QueueAccount, Partition } from '#core/cluster/entities';
 import { entitlementOf } from '#core/cluster/entitlement';
 import { RankedList } from '#core/collections/ranked-list';
+import { hasQuotas } from '#core/placement/rules/quota';
 import { userLimitsIn } from '#core/placement/rules/user-limit';
 import { type ReadonlyVector, type Vector, leftOf, sumOf, unitsAt } from '#core/resources/vector';
+import { pendingWithinQuotas } from './quota-demand';
 
 /** What one queue uses, wants and should have in one partition. */
 export interface IdealAssignment {
@@ -12,7 +14,7 @@ export interface IdealAssignment {
   readonly children: IdealAssignment[];
   /** Its containers, plus the room reserved for its reservations. */
   readonly used: ReadonlyVector;
-  /** Its pending asks, as far as the user limits would allow them. */
+  /** Its pending asks, as far as the user limits and quotas would allow them. */
   readonly pending: ReadonlyVector;
   /** Its usage above the guarantee that cannot be preempted, because of `preemptable: false`. */
   readonly locked: ReadonlyVector;
@@ -20,10 +22,14 @@ export interface IdealAssignment {
 }
 
 function pendingIn(state: Cluster, leaf: QueueAccount): ReadonlyVector {
-  const limitOf = leaf.pending.some((units) => units > 0) ? userLimitsIn(state, leaf) : undefined;
-  if (!limitOf) return leaf.pending;
+  if (!leaf.pending.some((units) => units > 0)) return leaf.pending;
+  const limitOf = userLimitsIn(state, leaf);
+  const withinQuotas = hasQuotas(leaf.queue) ? pendingWithinQuotas(state, leaf) : undefined;
+  if (!limitOf) return withinQuotas ? sumOf(withinQuotas.values()) : leaf.pending;
   return sumOf(
-    [...leaf.users.values()].map(({ used, countedHolds, pending, queueUser }) => {
+    [...leaf.users.values()].map((account) => {
+      const { used, countedHolds, queueUser } = account;
+      const pending = withinQuotas?.get(account) ?? account.pending;
       const left = leftOf(limitOf(queueUser), leftOf(used, countedHolds));
       return pending.map((units, kind) => Math.min(units, left[kind] ?? units));
     }),

@@ -7,9 +7,10 @@ import { matches } from '#core/placement/requirements';
 import { bindingMaxOf } from '#core/placement/rules/queue-max';
 import { compareToLimit } from '#core/placement/rules/reach';
 import { allButLast, userLimitPassedWith, userLimitsIn } from '#core/placement/rules/user-limit';
+import { overUserMax } from '#core/placement/rules/user-max';
 import type { Spot } from '#core/placement/spots';
 import type { Room } from '#core/resources/room';
-import { type ReadonlyVector, type Vector, addTo, leftOf, shortKind, sumOf } from '#core/resources/vector';
+import { type ReadonlyVector, type Vector, addTo, leftOf, shortKind, sumOf, unitsAt } from '#core/resources/vector';
 import type { StarvedAsk } from './ask';
 import { Leavers } from './leavers';
 
@@ -174,6 +175,12 @@ export class Projection {
         return account;
     }
     return undefined;
+  }
+
+  /** Whether so much more would take the user of an ask past a `userMax`. Nobody is preempted to make room under that. */
+  passesUserMax({ task }: StarvedAsk, more: ReadonlyVector): boolean {
+    const measure = (account: UserAccount, kind: number): number => unitsAt(this.usedBy(account), kind);
+    return task !== undefined && overUserMax(this.state, task.app, more, measure) !== undefined;
   }
 
   /**

@@ -8,7 +8,9 @@ import { runsOf } from '#core/cluster/runs';
 import { taskNamed } from '#core/cluster/tasks';
 import { isAsking } from '#core/placement/diagnosis';
 import { AskOrder } from '#core/placement/order';
-import { limitHoldAgainst } from '#core/placement/rules/limit-hold';
+import { isOverdrawn } from '#core/placement/rules/budget';
+import { quotaAgainst } from '#core/placement/rules/quota';
+import { anyLimitHoldAgainst } from '#core/placement/rules/user-max-hold';
 import type { Spot } from '#core/placement/spots';
 import { type StarvedAsk, askOfReservation, askOfTask, unclaimedOf } from './ask';
 import { givesWay, leavingHeldRoom } from './held-room';
@@ -115,7 +117,7 @@ export class ProposalValidator {
       return 'gone';
     const deadlineMs = deadlineOf(context, asked, event.reason);
     const [order, { task }] = [new AskOrder(state, asked.leaf.partition, this.nowMs), asked];
-    if (task && limitHoldAgainst(order, task)) return 'unjustified';
+    if (task && (quotaAgainst(state, task) ?? anyLimitHoldAgainst(order, task))) return 'unjustified';
     const ask = leavingHeldRoom(order, asked, event.reason, deadlineMs);
     for (const node of new Set(nodes)) projection.removeEndingBy(node, deadlineMs);
     // A victim that has ended or begun to stop since the proposal need not be taken.
@@ -162,6 +164,7 @@ function stillNeeded(context: PreemptionContext, claim: PreemptionClaim): Victim
   const { holds, reserved, deadlineMs } = claim;
   const task = holds[0]?.task;
   if (task && (!isAsking(task) || (task.record.gang && holds.length < task.pending))) return 'gone';
+  if (task && (quotaAgainst(state, task) || (isOverdrawn(task) && !claim.begun))) return 'unjustified';
   const ask = task
     ? { ...askOfTask(projection, task, nowMs), pastUserLimit: allVictimsTaken(claim) }
     : askOfReservation(projection, reserved!.reservation, reserved!.shape);

@@ -9,7 +9,9 @@ import { precedes } from '#core/collections/rank';
 import { isAsking } from '#core/placement/diagnosis';
 import { AskOrder } from '#core/placement/order';
 import { taskRank } from '#core/placement/rules/app-order';
-import { limitHoldAgainst } from '#core/placement/rules/limit-hold';
+import { isOverdrawn } from '#core/placement/rules/budget';
+import { quotaAgainst } from '#core/placement/rules/quota';
+import { anyLimitHoldAgainst } from '#core/placement/rules/user-max-hold';
 import { unitsAt } from '#core/resources/vector';
 import { type StarvedAsk, askOfReservation, askOfTask, avoidingStuck, unclaimedOf } from './ask';
 import { PreemptionBudget } from './budget';
@@ -57,6 +59,7 @@ function starvedLeavesIn(state: Cluster, nowMs: number): LeafCursor[] {
     return leaves.map((leaf) => {
       const tasks = [...leaf.queue.runnable]
         .flatMap((app) => app.tasks.filter((task) => task.account!.leaf === leaf && isAsking(task)))
+        .filter((task) => !quotaAgainst(state, task) && !isOverdrawn(task))
         .map((task) => ({ task, rank: taskRank(state, task, leaf, nowMs) }))
         .sort((a, b) => (precedes(a.rank, b.rank) ? -1 : 1))
         .map(({ task }) => task);
@@ -157,7 +160,7 @@ export class PreemptionRound {
     }
     const task = cursor.tasks[cursor.place]!;
     const ask = askOfTask(this.context.projection, task, this.nowMs);
-    const isPassedOver = cursor.left < ask.copies || limitHoldAgainst(order, task) || this.freeRoom.has(ask);
+    const isPassedOver = cursor.left < ask.copies || anyLimitHoldAgainst(order, task) || this.freeRoom.has(ask);
     for (const reason of isPassedOver ? [] : reasonsForTasks) {
       const proposal = this.starvation.hasTimedOut(reason, task, cursor.leaf, this.nowMs)
         ? this.propose(ask, reason, order)

@@ -1,6 +1,7 @@
 import type { Justification } from '#contracts';
 import type { App, Container, Node, Task } from '#core/cluster/entities';
 import { type Rank, precedes } from '#core/collections/rank';
+import { runsOverdrawn } from '#core/placement/rules/budget';
 import type { Spot } from '#core/placement/spots';
 import { memoryKind } from '#core/resources/vector';
 import type { StarvedAsk } from './ask';
@@ -38,16 +39,18 @@ export function asVictims(containers: Iterable<Container>): Victim[] {
   return [...victims.values()].filter(({ length }) => length > 0);
 }
 
-export function victimRank(projection: Projection, { task, account, seq }: Container): Rank {
+export function victimRank(projection: Projection, container: Container): Rank {
+  const { task, account, seq } = container;
   const { app, ordinal } = task;
   const byUse = app.queue!.settings.order === 'fifo' ? 0 : -projection.usedBy(app)[memoryKind]!;
-  const atHome = Number(account!.leaf === task.account!.leaf);
+  const atHome = Number(account!.leaf === task.account!.leaf && !runsOverdrawn(container));
   return [Number(task === app.master), app.priority, 1, atHome, byUse, -app.seq, -ordinal, -seq];
 }
 
 /**
  * The cost of a set of victims; lower is taken first. In order: no masters, the lowest priority, the fewest
- * containers, borrowers of a shared partition, in a fair leaf the app that uses most, and the youngest.
+ * containers, borrowers of a shared partition and work past its budget,
+ * in a fair leaf the app that uses most, and the youngest.
  */
 export function victimSetRank(projection: Projection, victims: Victim[]): Rank {
   let worst: Rank = [0, -Infinity, 0, -Infinity, 0, 0, 0, 0];

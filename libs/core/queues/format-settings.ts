@@ -60,8 +60,11 @@ function formatValue(value: unknown): unknown {
   return 'resources' in value ? formatEach(value.resources as object) : formatSettings(value);
 }
 
-function formatEntry(key: string, value: unknown): [string, unknown] {
+function formatEntry(key: string, value: unknown, within?: string): [string, unknown] {
   if (asStored.has(key)) return [key, value];
+  // A queue's `userMax` has amounts, and that of its `reservations` is a percent.
+  if (key === 'userMax' && within !== 'reservations') return [key, value];
+  if (key === 'reservations') return [key, formatSettings(value as object, key)];
   if (typeof value === 'number') return [key, durations.has(key) ? durationText(value) : value];
   if (typeof value !== 'object' || value === null) return [key, value];
   if (key === 'capacity' && 'weight' in value) return ['weight', value.weight];
@@ -71,7 +74,7 @@ function formatEntry(key: string, value: unknown): [string, unknown] {
 }
 
 /** Stored settings, of the cluster or of a queue, as people write them: `capacity: 25%`, `weight: 2`, `90s`. */
-export function formatSettings(settings: object): FormattedSettings {
+export function formatSettings(settings: object, within?: string): FormattedSettings {
   const given = Object.entries(settings).filter(([, value]) => value !== undefined);
-  return Object.fromEntries(given.map(([key, value]) => formatEntry(key, value)));
+  return Object.fromEntries(given.map(([key, value]) => formatEntry(key, value, within)));
 }

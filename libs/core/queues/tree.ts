@@ -8,6 +8,7 @@ import type {
   QueueOrder,
   UserLimit,
 } from '#contracts';
+import { type UserCap, userCapsOf } from './user-caps';
 
 /** What is in force for one queue, after inheritance and defaults. */
 export interface QueueSettings {
@@ -25,6 +26,8 @@ export interface QueueSettings {
   queueOrder: QueueOrder;
   sizeBasedWeight: boolean;
   userLimit: UserLimit | undefined;
+  /** What its own `userMax` and those above it allow one user, the nearest first. */
+  userCaps: readonly UserCap[];
   userWeights: ReadonlyMap<string, number>;
   masterLimit: Percent | undefined;
   maxAllocation: Amounts;
@@ -85,6 +88,7 @@ function resolveSettings(
     queueOrder: written.queueOrder ?? parent?.queueOrder ?? 'utilization',
     sizeBasedWeight: written.sizeBasedWeight ?? parent?.sizeBasedWeight ?? false,
     userLimit: inherited(written.userLimit, parent?.userLimit),
+    userCaps: [],
     userWeights: written.userWeights
       ? new Map([...weightsAbove, ...Object.entries(written.userWeights)])
       : weightsAbove,
@@ -102,6 +106,7 @@ function resolveSettings(
     fairShareThreshold: written.fairShareThreshold ?? parent?.fairShareThreshold ?? { percent: 50 },
     underMinimum: Object.keys(written.min ?? {}).length > 0 || (parent?.underMinimum ?? false),
   };
+  settings.userCaps = userCapsOf(settings.path, written.userMax, parent?.userCaps);
   if (!mayUsePartition(settings, settings.defaultPartition)) settings.defaultPartition = '';
   return settings;
 }

@@ -3,6 +3,7 @@ import type { Cluster } from '#core/cluster/cluster';
 import type { Queue } from '#core/cluster/entities';
 import { maxAppsOf, maxAppsPerUserOf } from '#core/placement/rules/max-apps';
 import { formatSettings } from '#core/queues/format-settings';
+import { userMaxOf } from '#core/queues/user-caps';
 
 /** The workflow priorities that apply in a queue: its own, and its ancestors' unless it overrides them. */
 function workflowPrioritiesOf(state: Cluster, queue: Queue): Record<string, number> {
@@ -22,6 +23,7 @@ export function settingsOf(state: Cluster, queue: Queue): QueueView['settings'] 
   const inForce = formatSettings({
     ...own,
     userLimit: settings.userLimit ?? 'none',
+    userMax: userMaxOf(settings.userCaps),
     masterLimit: settings.masterLimit ?? 'none',
     order,
     queueOrder: settings.leaf ? undefined : queueOrder,

@@ -2,6 +2,7 @@ import type { Cluster } from '#core/cluster/cluster';
 import type { Node, QueueAccount, Task } from '#core/cluster/entities';
 import { entitlementOf } from '#core/cluster/entitlement';
 import { isLargeEnough, requirementsOf } from '#core/placement/requirements';
+import { isOverdrawn } from '#core/placement/rules/budget';
 import { fitsGuarantee, hasScarce, isScarce, judgedKindsOf } from '#core/placement/rules/guarantee';
 import { wholeAskOf } from '#core/placement/rules/limit-hold';
 import { withoutHeldRoom } from '#core/placement/spots';
@@ -50,6 +51,7 @@ function obstacleOn(state: Cluster, task: Task, node: Node): string | undefined 
 /** Why preemption does not win room for a task that is within its queue's guarantee. Empty if no setting is the cause. */
 export function guaranteeNotWon(state: Cluster, task: Task): string {
   const { leaf } = task.account!;
+  if (isOverdrawn(task)) return '';
   const { enabled, entitlement } = state.config.preemption;
   if (!enabled || entitlement !== 'guarantee' || !fitsGuarantee(state, leaf, usedBy(leaf), wholeAskOf(task)))
     return '';

@@ -13,6 +13,7 @@ import { maxBelowAsk } from '#core/placement/rules/queue-max';
 import { allButLast, userCeilingOf } from '#core/placement/rules/user-limit';
 import { formatAmounts } from '#core/resources/amounts/format-amounts';
 import { type ReadonlyVector, sumOf, unitsAt } from '#core/resources/vector';
+import { quotaMessage } from './why-quotas';
 
 /** Formats a vector for a message, with only the kinds that the task asks for, or only `onlyKind`. */
 export function formatAskedKinds(
@@ -45,6 +46,7 @@ function limitHeld({ task, account: { queue }, limit, resource }: LimitHold): st
     max: `the max of ${queue.path}`,
     guarantee: `the guarantee of ${queue.path}`,
     'user-limit': `the limit of user ${quote(task.app.user)} in ${queue.path}`,
+    'user-max': `the userMax of ${queue.path} for user ${quote(task.app.user)}`,
   }[limit];
   return `The ${resource} under ${whose} is kept for app ${quote(task.app.id)}, which comes before it and does not fit yet.`;
 }
@@ -135,6 +137,7 @@ export function appLimit(state: Cluster, { app }: Task, queue: Queue | undefined
 
 export function limitMessage(state: Cluster, task: Task, limit: BlockingLimit): string {
   if (limit.code === 'limit-held') return limitHeld(limit.hold);
+  if (limit.code === 'user-max' || limit.code === 'budget') return quotaMessage(state, task, limit);
   if (limit.code === 'queue-max') return queueMax(state, task, limit);
   return limit.code === 'user-limit' ? userLimit(state, task, limit) : masterLimit(state, task, limit);
 }

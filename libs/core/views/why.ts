@@ -16,6 +16,7 @@ import { guaranteeNotWon } from './why-guarantee';
 import { appLimit, formatAskedKinds, limitMessage } from './why-limits';
 import { namingStuck, noMatchingNode, nodesLeftOut, stuckInTheWay } from './why-nodes';
 import { onePerNodeNote } from './why-one-per-node';
+import { overdrawnNote } from './why-quotas';
 import { devicesOutFor, nearestFit } from './why-sizes';
 
 function ownHolds({ holds }: Task): string {
@@ -43,6 +44,8 @@ function messageOf(state: Cluster, task: Task, obstacle: Obstacle): string {
       return limitMessage(state, task, obstacle) + namingStuck(stuckUnder(state, obstacle.account));
     case 'limit-held':
     case 'user-limit':
+    case 'user-max':
+    case 'budget':
     case 'master-limit':
       return limitMessage(state, task, obstacle);
     case 'app-limit':
@@ -102,7 +105,7 @@ export function reasonsOf(state: Cluster, app: App, nowMs: number): Reason[] {
     return {
       code: codeOf(obstacle),
       task: task.record.name,
-      message: [waits, messageOf(state, task, obstacle), onePerNodeNote(task, obstacle), ahead?.text]
+      message: [waits, messageOf(state, task, obstacle), onePerNodeNote(task, obstacle), overdrawnNote(state, task), ahead?.text]
         .filter(Boolean)
         .join(' '),
       behind: ahead?.app,

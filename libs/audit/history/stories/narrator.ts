@@ -27,6 +27,7 @@ const limitNames = {
   max: 'the maximum of',
   guarantee: 'the guarantee of',
   'user-limit': "its user's limit in",
+  'user-max': "its user's userMax in",
 };
 
 /** Events that are no part of an app's story, or that its opening, `Waits` or `ContainerBatches` tell. */

@@ -9,6 +9,8 @@ const obstacles: Record<WhyCode, string> = {
   'app-limit': 'for its turn among the apps that may run at once',
   'master-limit': "for room under the queue's limit on masters",
   'user-limit': 'because its user was at their limit in the queue',
+  'user-max': 'because it would have taken its user past the userMax',
+  budget: 'because a budget was spent',
   locality: 'for the nodes or racks that it prefers',
   gang: 'for room for its whole gang at once',
   preempting: 'for preempted containers to make room',

@@ -1,5 +1,6 @@
 import { type ResourceSums, acrossInstances, onInstances } from '../arithmetic/resource-sums';
 import { type AuditedContainer, type AuditedNode, add, isRunning, partitionOf } from './entries';
+import { UserSums } from './user-sums';
 
 export interface Sums {
   total: ResourceSums;
@@ -9,6 +10,7 @@ export interface Sums {
 
 /** How large each partition is, and what its queues use. To change an entry, subtract it and then add it again. */
 export class PartitionSums {
+  readonly users = new UserSums();
   private readonly byName = new Map<string, Sums>();
 
   of(node: AuditedNode): Sums {
@@ -28,6 +30,7 @@ export class PartitionSums {
 
   countContainer({ app, node, size }: AuditedContainer, sign: 1 | -1): void {
     if (node.removed) return;
+    this.users.count(app, size.across, sign);
     const { total, used } = this.of(node);
     // A draining node is as large as what runs on it.
     if (node.drain) add(total, size.across, sign);

@@ -1,10 +1,12 @@
 import type { Configuration } from '#contracts';
 import { ceilingOf } from '../arithmetic/queue-ceiling';
 import { type Level, queuesDownTo } from '../arithmetic/queue-rules';
+import { userMaximaIn } from './user-sums';
 
 interface Leaf {
   levels: Level[];
   allowedPartitions: string[] | undefined;
+  userMaxima?: ReturnType<typeof userMaximaIn>;
   /** By partition and key. Exact fractions are slow, and a partition's total seldom changes. */
   ceilings: Map<string, { total: number; downward: number[] }>;
 }
@@ -30,6 +32,10 @@ export class QueueLimits {
     );
     ceilings.set(`${partition} ${key}`, { total, downward });
     return downward;
+  }
+
+  userMaxima(path: string): ReturnType<typeof userMaximaIn> {
+    return (this.leaf(path).userMaxima ??= userMaximaIn(this.config, path));
   }
 
   forget(path: string): void {

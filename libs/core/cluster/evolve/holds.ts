@@ -14,6 +14,8 @@ function count(state: Cluster, hold: Hold, sign: 1 | -1): void {
   const { task, node, account, shape, binding, counted, claim } = hold;
   node.room.charge(shape, binding, sign);
   task.app.holds += sign;
+  addTo(account.held, shape.vector, sign);
+  if (claim) addTo(account.claimed, shape.vector, sign);
   if (counted) {
     addUsed(state, account, shape.vector, sign);
     addTo(account.countedHolds, shape.vector, sign);

@@ -37,9 +37,18 @@ export function recordGainUnderLimits(state: Cluster, { account: user, shape }: 
     shape.vector.some((units, kind) => units > 0 && state.kinds.list[kind]!.name === resource);
   for (let account: QueueAccount | undefined = user!.leaf; account; account = account.parent) {
     for (const hold of account.limitHolds) {
+      if (hold.limit === 'user-max') continue;
       if ((hold.limit !== 'user-limit' || hold.task.account === user) && frees(hold.resource))
         hold.gainedAtMs = state.atMs;
     }
+  }
+  // A `userMax` spans the partitions.
+  const { userCaps } = user!.leaf.queue.settings;
+  for (const hold of userCaps.length > 0 ? state.limitHolds.values() : []) {
+    const { limit, task, account, resource } = hold;
+    if (limit !== 'user-max' || task.app.user !== user!.user || !frees(resource)) continue;
+    if (userCaps.some((cap) => cap.path === account.queue.path && cap.resource === resource))
+      hold.gainedAtMs = state.atMs;
   }
 }
 

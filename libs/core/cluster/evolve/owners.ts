@@ -17,6 +17,7 @@ export function ownerNamed(state: Cluster, user: string): Owner {
       containers: byChange(),
       appCount: 0,
       liveApps: 0,
+      queueUsers: new Set(),
       runnableApps: 0,
       waitingKinds: new Map(),
       appBytes: 0,

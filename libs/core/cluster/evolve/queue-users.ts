@@ -22,6 +22,7 @@ export function joinQueue(app: App, leaf: Queue): void {
   if (!queueUser) {
     queueUser = { user: app.user, queue: leaf, apps: 0, awaitingMaster: 0, admitted: 0, asking: 0 };
     leaf.users.set(app.user, queueUser);
+    app.owner.queueUsers.add(queueUser);
   }
   queueUser.apps++;
   app.owner.liveApps++;
@@ -34,7 +35,10 @@ export function joinQueue(app: App, leaf: Queue): void {
 export function leaveQueue(state: Cluster, app: App): void {
   const queueUser = app.queueUser!;
   app.owner.liveApps--;
-  if (--queueUser.apps === 0) queueUser.queue.users.delete(queueUser.user);
+  if (--queueUser.apps === 0) {
+    queueUser.queue.users.delete(queueUser.user);
+    app.owner.queueUsers.delete(queueUser);
+  }
   for (let queue = app.queue; queue; queue = queue.parent) {
     if (--queue.apps === 0 && queue.settings.autoCreated)
       state.autoCreated.get(queue.path)!.emptySinceMs = state.atMs;

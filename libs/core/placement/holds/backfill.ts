@@ -89,7 +89,7 @@ export function nextBackfilled(
       overTotal(state, askIndex.root.account, task.shape.vector)
     )
       continue;
-    const asked = onAllowedCards(fit.requirements, 1, allowanceOf(state, queueAsks.account));
+    const asked = onAllowedCards(fit.requirements, 1, allowanceOf(state, task, queueAsks.account));
     if (!asked) continue;
     const node = deviceNodesLast(nodes, task.shape).find(
       (one) =>

@@ -11,12 +11,14 @@ import type { AskOrder } from '../order';
 import { type Requirements, requirementsOf, roomOnceEmpty, trusts } from '../requirements';
 import { allowanceOf, allowedSpots, takenAt } from '../rules/card-limit';
 import { lapseMsOf } from '../rules/holding';
-import { limitHoldAgainst } from '../rules/limit-hold';
 import { masterLimitOnPlacement } from '../rules/master-limit';
 import { isClosedTo } from '../rules/one-per-node';
 import { overMax, overfills } from '../rules/queue-max';
+import { quotaAgainst } from '../rules/quota';
 import { compareToLimit } from '../rules/reach';
 import { userLimitsIn } from '../rules/user-limit';
+import { isHeldPastUserMax, overUserMaxToStart } from '../rules/user-max';
+import { anyLimitHoldAgainst } from '../rules/user-max-hold';
 import { type Spot, fitAt, spotsOn, withoutHeldRoom } from '../spots';
 import type { SchedulingStep } from '../step';
 import { withoutCountedHolds } from './counted-hold';
@@ -170,7 +172,7 @@ export class HoldTracker {
       spots.every(({ binding }, at) => binding === holds[at]!.binding)
     )
       return spots;
-    const allows = allowanceOf(state, account.leaf, account === task.account ? 'all' : 'borrowed');
+    const allows = allowanceOf(state, task, account.leaf, account === task.account ? 'all' : 'borrowed');
     const allowed = withoutCountedHolds(holds, () =>
       allowedSpots(requirements, allows, (asked) => this.roomFor(holds, asked, isAhead)),
     );
@@ -208,6 +210,7 @@ export class HoldTracker {
     const limit = allVictimsTaken(claim!) ? undefined : userLimitsIn(state, leaf)?.(queueUser);
     return (
       overMax(state, leaf, taken, 1, 'containers') !== undefined ||
+      overUserMaxToStart(state, hold.task, taken) !== undefined ||
       this.isOverMasterLimit(hold) ||
       (limit !== undefined && compareToLimit(state, leftOf(used, countedHolds), limit, leaf.partition) > 0)
     );
@@ -226,16 +229,16 @@ export class HoldTracker {
     // Any change of a node ends its holds, but a user may cease to be an admin without one.
     const user = task.record.command && requirementsOf(state, task).user;
     if (user && !nodesOf(holdSetOf(hold)).every((node) => trusts(node.description, user))) return true;
+    if (quotaAgainst(state, task)) return true;
     if (claim) return false;
-    if (this.needsStuckRoom(hold)) return true;
+    if (isHeldPastUserMax(state, hold) || this.needsStuckRoom(hold)) return true;
     const borrowed = leaf !== task.account!.leaf;
     if (borrowed && !state.config.sharedPartitions.includes(leaf.partition.name)) return true;
     if (!borrowed && task.shape.devices.length > 0 && this.isPastMaxOnItsCards(hold)) return true;
     if (!counted) return blockingLimitOf(this.orderIn(leaf.partition), task, leaf) !== undefined;
     if (
-      !borrowed &&
       state.limitHolds.size > 0 &&
-      withoutCountedHolds([hold], () => limitHoldAgainst(this.orderIn(leaf.partition), task))
+      withoutCountedHolds([hold], () => anyLimitHoldAgainst(this.orderIn(leaf.partition), task, borrowed))
     )
       return true;
     return this.isOverMasterLimit(hold) || (!borrowed && overMax(state, leaf, shape.vector, 0) !== undefined);

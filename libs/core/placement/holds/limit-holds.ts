@@ -1,3 +1,4 @@
+import { accountOf } from '#core/cluster/accounts';
 import type { Cluster } from '#core/cluster/cluster';
 import type { LimitHold, QueueAccount, Task } from '#core/cluster/entities';
 import { blockingLimitOf, isAsking } from '../diagnosis';
@@ -14,6 +15,7 @@ import {
   wholeAskOf,
 } from '../rules/limit-hold';
 import { bindingMaxOf } from '../rules/queue-max';
+import { cappingPathsOf, kindTakenFrom } from '../rules/user-max-hold';
 import type { SchedulingStep } from '../step';
 
 /** The limits that a grant to the task counts toward and that could stop another, the nearest first. */
@@ -44,10 +46,55 @@ export function isWorthHolding(askIndex: PendingAskIndex, limited: TaskLimit): b
 function isStoppedNearer(order: AskOrder, { task, account, limit }: TaskLimit): boolean {
   const blocking = blockingLimitOf(order, task, task.account!.leaf, 'nearest');
   if (!blocking || blocking.code === 'master-limit') return blocking !== undefined;
-  if (limit === 'user-limit') return false;
-  if (blocking.code === 'user-limit') return true;
+  if (limit === 'user-limit' || limit === 'user-max') return false;
+  if (blocking.code !== 'queue-max' && blocking.code !== 'limit-held') return true;
+  if (blocking.code === 'limit-held' && blocking.hold.limit === 'user-max') return true;
   const stopping = blocking.code === 'queue-max' ? blocking.account : blocking.hold.account;
   return stopping.queue.path.startsWith(`${account.queue.path}.`);
+}
+
+/** The hold for the first of the asks that a grant would leave too little under a limit, if it needs one. */
+function holdForFirst(
+  askIndex: PendingAskIndex,
+  order: AskOrder,
+  grantee: Task,
+  wronged: (TaskLimit & { resource: number })[],
+): SchedulingStep | undefined {
+  for (const limited of wronged.sort((a, b) => order.compare(a.task, b.task))) {
+    const { task, account, limit } = limited;
+    if (askIndex.isBehindOwnTask(task) || isStoppedNearer(order, limited)) continue;
+    if (!isWorthHolding(askIndex, limited)) continue;
+    if (!task.limitHolds?.some((hold) => hold.account === account && hold.limit === limit))
+      return { kind: 'hold-limit', ...limited };
+    // Only after the line above, so that a hold which the grantee takes again is the younger, and yields no more.
+    const { limitHolds } = grantee;
+    if (limitHolds && limitHolds[0]!.seq < task.limitHolds[0]!.seq && order.outranks(task, grantee))
+      return { kind: 'release-limits', holds: limitHolds, reason: 'yielded' };
+  }
+  return undefined;
+}
+
+/** Like `limitHoldBefore`, for the asks of the grantee's user in one partition, which need not be the grantee's. */
+export function userMaxHoldBefore(
+  askIndex: PendingAskIndex,
+  order: AskOrder,
+  grantee: Task,
+): SchedulingStep | undefined {
+  const { state, partition, oversized } = askIndex;
+  for (const path of cappingPathsOf(grantee)) {
+    const account = accountOf(partition, state.queues.get(path)!);
+    const wronged: (TaskLimit & { resource: number })[] = [];
+    for (const { asks, parkedIn } of askIndex.overdueUnder(account)) {
+      const { task } = asks.first!;
+      if (task.app.owner !== grantee.app.owner || parkedIn === oversized) continue;
+      const limited = { task, account, limit: 'user-max' } as const;
+      const resource = kindTakenFrom(order, limited, grantee);
+      if (resource >= 0) wronged.push({ ...limited, resource });
+    }
+    const step = holdForFirst(askIndex, order, grantee, wronged);
+    if (step) return step;
+  }
+  return undefined;
 }
 
 /**
@@ -62,7 +109,7 @@ export function limitHoldBefore(
   const { state } = askIndex;
   const more = wholeAskOf(grantee);
   for (const { account, limit } of limitsOver(grantee)) {
-    const wronged: { task: Task; kind: number }[] = [];
+    const wronged: (TaskLimit & { resource: number })[] = [];
     for (const group of askIndex.overdueUnder(account)) {
       const { task } = group.asks.first!;
       if (group.parkedIn === askIndex.oversized) continue;
@@ -70,19 +117,10 @@ export function limitHoldBefore(
       const kind = hasEarlierTurn(order, task, grantee)
         ? kindLackedWith(state, { task, account, limit }, more)
         : -1;
-      if (kind >= 0) wronged.push({ task, kind });
+      if (kind >= 0) wronged.push({ task, account, limit, resource: kind });
     }
-    for (const { task, kind } of wronged.sort((a, b) => order.compare(a.task, b.task))) {
-      const limited = { task, account, limit };
-      if (askIndex.isBehindOwnTask(task) || isStoppedNearer(order, limited)) continue;
-      if (!isWorthHolding(askIndex, limited)) continue;
-      if (!task.limitHolds?.some((hold) => hold.account === account && hold.limit === limit))
-        return { kind: 'hold-limit', ...limited, resource: kind };
-      // Only after the line above, so that a hold which the grantee takes again is the younger, and yields no more.
-      const { limitHolds } = grantee;
-      if (limitHolds && limitHolds[0]!.seq < task.limitHolds[0]!.seq && order.outranks(task, grantee))
-        return { kind: 'release-limits', holds: limitHolds, reason: 'yielded' };
-    }
+    const step = holdForFirst(askIndex, order, grantee, wronged);
+    if (step) return step;
   }
   return undefined;
 }

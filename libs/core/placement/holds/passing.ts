@@ -89,7 +89,7 @@ function passFor(
   const nodes = [...free, ...deviceNodesLast(contestedNodes, task.shape)].filter(
     (node) => node.partition === askIndex.partition,
   );
-  const allows = allowanceOf(state, queueAsks.account);
+  const allows = allowanceOf(state, task, queueAsks.account);
   const spots = allowedSpots(
     fit.requirements,
     (more) => withoutCountedHolds(counted, () => allows(more)),

@@ -10,6 +10,7 @@ import { allowanceOf, allowedSpots } from '../rules/card-limit';
 import { nodeFiltersOf, rangeOf } from '../rules/locality';
 import { masterLimitOnPlacement } from '../rules/master-limit';
 import { overMax, overfills } from '../rules/queue-max';
+import { quotaAgainst } from '../rules/quota';
 import { type Spot, mostOn, spotsOn, withoutHeldRoom } from '../spots';
 import type { SchedulingStep } from '../step';
 import { inTheWay } from './in-the-way';
@@ -47,7 +48,7 @@ export function holdsOver(rooms: ReservedRoom[], task: Task): Hold[] {
   return nodesOf(rooms).flatMap(({ holds }) => holds.filter((hold) => !hold.claim && hold.task !== task));
 }
 
-/** A grant on room that is reserved for the task's reservation. Neither the user limit nor ordinary holds stop it. */
+/** A grant on room that is reserved for the task's reservation. Neither the user limit nor ordinary holds stop it, but a quota does. */
 export function grantFromReservation(
   state: Cluster,
   reservation: Reservation,
@@ -59,6 +60,7 @@ export function grantFromReservation(
   const copies = copiesOf(task);
   if (
     leaf.partition.name !== '' ||
+    quotaAgainst(state, task) ||
     masterLimitOnPlacement(state, task) ||
     overMax(state, leaf, task.shape.vector, copies, 'containers')
   )
@@ -69,7 +71,7 @@ export function grantFromReservation(
   const nodes = deviceNodesLast(inRange, task.shape);
   const [requirements, own, reserved] = [requirementsOf(state, task), runsOf(task.holds), runsOf(rooms)];
   let passed: Hold[] = [];
-  const spots = allowedSpots(requirements, allowanceOf(state, leaf, 'containers'), (asked) =>
+  const spots = allowedSpots(requirements, allowanceOf(state, task, leaf, 'containers'), (asked) =>
     withoutHeldRoom(own, () => {
       const clear = withoutHeldRoom(reserved, () =>
         mostOn(asked, nodes, copies) < copies ? [] : spotsOn(asked, nodes, copies),

@@ -16,6 +16,7 @@ import { requirementsFor, requirementsKey } from '../requirements';
 import { allowedSpots } from '../rules/card-limit';
 import { rangeOf } from '../rules/locality';
 import { overMax } from '../rules/queue-max';
+import { hasQuotas } from '../rules/quota';
 import { spotsOn } from '../spots';
 import type { SchedulingStep } from '../step';
 import { grantFromReservation } from './reserved-grant';
@@ -102,7 +103,7 @@ export class ReservedRoomTracker {
     for (const app of waiting.sort((a, b) => b.priority - a.priority || a.seq - b.seq)) {
       for (const task of app.tasks.filter(isAsking)) {
         const { range } = rangeOf(state.config, task, nowMs);
-        const own = task.holds[0]?.seq ?? (task === app.master ? app.user : '');
+        const own = task.holds[0]?.seq ?? (task === app.master || hasQuotas(app.queue!) ? app.user : '');
         const key = `${own} ${task.record.partition} ${copiesOf(task)} ${range} ${requirementsKey(task)}`;
         if (tried.has(key)) continue;
         tried.add(key);

@@ -8,7 +8,9 @@ import type { AskGroup } from '../pending/queue-asks';
 import { type Requirements, isLargeEnough } from '../requirements';
 import { allowedSpots } from '../rules/card-limit';
 import { isBelowShare, isStrict } from '../rules/holding';
+import { wholeAskOf } from '../rules/limit-hold';
 import { overMax } from '../rules/queue-max';
+import { mayHoldUnderUserMax } from '../rules/user-max';
 import { type Spot, withoutHeldRoom } from '../spots';
 import type { SchedulingStep } from '../step';
 import { lastHoldersOf } from './last-holders';
@@ -77,11 +79,12 @@ function firstHoldOver(
   for (const { group, task } of candidates.sort((a, b) => order.compare(a.task, b.task))) {
     const { account } = group.queueAsks;
     if (askIndex.isBehindOwnTask(task) || blockingLimitOf(order, task, account)) continue;
+    if (!mayHoldUnderUserMax(state, task, wholeAskOf(task))) continue;
     if (state.config.holds.belowShareOnly && !task.record.gang && !isBelowShare(state, task.app, account))
       continue;
     const spots = allowedSpots(
       group.fit.requirements,
-      (more) => !overMax(state, account, more),
+      (more) => !overMax(state, account, more) && mayHoldUnderUserMax(state, task, more),
       (asked) => spotsOver(askIndex, group, held, asked, isOver),
     );
     if (spots.length > 0) return { kind: 'hold', task, spots };

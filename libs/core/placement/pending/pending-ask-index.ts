@@ -7,6 +7,7 @@ import { HeldNodes } from '../holds/held-nodes';
 import { taskRank } from '../rules/app-order';
 import { overMax } from '../rules/queue-max';
 import { queueRank } from '../rules/queue-order';
+import { hasQuotas, quotaAgainst } from '../rules/quota';
 import { baseUserLimit } from '../rules/user-limit';
 import type { AskPhase } from './fit-class';
 import { FitClasses } from './fit-classes';
@@ -24,6 +25,8 @@ export class PendingAskIndex {
   readonly atShare = new Set<AskGroup>();
   /** Parked gangs that wait for the nodes to change. */
   readonly oversized = new Set<AskGroup>();
+  /** By user, the parked groups that a quota stops. */
+  private readonly atQuota = new Map<string, Set<AskGroup>>();
   private held: HeldNodes | undefined;
   private readonly queues = new Map<QueueAccount, QueueAsks>();
   private readonly dirtyQueues: QueueAsks[] = [];
@@ -81,6 +84,8 @@ export class PendingAskIndex {
     }
     if (group.active) this.deactivate(group);
     group.parkedIn?.delete(group);
+    if (group.parkedIn?.size === 0 && this.atQuota.get(task.app.user) === group.parkedIn)
+      this.atQuota.delete(task.app.user);
     group.queueAsks.groupsByKey.delete(group.key);
     for (let above: QueueAsks | undefined = group.queueAsks; above?.overdue.delete(group);)
       above = above.parent;
@@ -113,6 +118,7 @@ export class PendingAskIndex {
     return app.tasks.slice(0, ordinal).some((earlier) => {
       const group = asks.get(earlier)?.group;
       if (!group || taskOrder === 'strict') return group !== undefined;
+      if (quotaAgainst(state, earlier)) return false;
       return fits.isPossible(group.fit) && !overMax(state, group.queueAsks.account, earlier.shape.vector);
     });
   }
@@ -165,6 +171,23 @@ export class PendingAskIndex {
     group.parkedIn = place.add(group);
   }
 
+  /** Parks a group if a quota stops it. When a budget changes, the placer makes its indexes anew. */
+  parkAtQuota(group: AskGroup, task: Task): boolean {
+    if (!quotaAgainst(this.state, task)) return false;
+    const { user } = task.app;
+    if (!this.atQuota.has(user)) this.atQuota.set(user, new Set());
+    this.park(group, this.atQuota.get(user)!);
+    return true;
+  }
+
+  /** Call when a user has given back room under a `userMax`, in any partition. */
+  userFreed(user: string): void {
+    this.wake(this.atShare);
+    const parked = this.atQuota.get(user);
+    if (parked) this.wake(parked);
+    this.atQuota.delete(user);
+  }
+
   /** The limit of a user of weight 1 in a leaf that has one. */
   userLimitIn(queueAsks: QueueAsks): ReadonlyVector {
     const { account } = queueAsks;
@@ -201,7 +224,7 @@ export class PendingAskIndex {
     const behindOthers = config.taskOrder !== 'any' && ordinal > Number(app.master !== undefined);
     if (behindOthers || app.holds > 0 || limitHolds) return ` ${app.seq}.${ordinal}`;
     const kind = `${ordinal === 0 && app.master ? '!' : ''}${record.gang ? `x${pending}` : (record.maxRuntime ?? '')}`;
-    return app.queue!.settings.userLimit || record.gang ? `${kind}:${app.user}` : kind;
+    return app.queue!.settings.userLimit || record.gang || hasQuotas(app.queue!) ? `${kind}:${app.user}` : kind;
   }
 
   private touchAll(): void {
@@ -213,6 +236,8 @@ export class PendingAskIndex {
       for (const { asks } of queueAsks.groupsByKey.values())
         for (const ask of asks.values()) this.dirtyAsks.add(ask);
     }
+    // What an ask implies changes with the sizes of the cards.
+    if (this.totalChanged) for (const user of this.atQuota.keys()) this.userFreed(user);
     this.totalChanged = false;
   }
 

@@ -8,6 +8,7 @@ import { isWorthHolding } from '../holds/limit-holds';
 import { bestToHold } from '../holds/node-to-hold';
 import { AskOrder } from '../order';
 import { type Requirements, hasRoom, isLargeEnough } from '../requirements';
+import { isOverdrawn } from '../rules/budget';
 import {
   type Allowance,
   allowanceOf,
@@ -18,12 +19,14 @@ import {
 } from '../rules/card-limit';
 import { hasTurnEnded, heldBy, isQueueExhausted, isUserExhausted, spareHoldOf } from '../rules/hold-swap';
 import { isBelowShare, isStrict } from '../rules/holding';
-import { limitHoldAgainst } from '../rules/limit-hold';
+import { wholeAskOf } from '../rules/limit-hold';
 import { masterLimitOnPlacement } from '../rules/master-limit';
 import { maxBelowAsk, overMax, overTotal, overfills } from '../rules/queue-max';
 import { reachUnder } from '../rules/reach';
 import { failedNodesOf, untriedFirst } from '../rules/retry-node';
 import { gangLimitOf, overUserLimit, weighted } from '../rules/user-limit';
+import { mayHoldUnderUserMax } from '../rules/user-max';
+import { anyLimitHoldAgainst } from '../rules/user-max-hold';
 import { type Spot, spotsOn, withoutHeldRoom } from '../spots';
 import type { SchedulingStep } from '../step';
 import { GangBounds } from './gang-bounds';
@@ -53,6 +56,8 @@ export class QueueWalk {
   /** Made once this walk has tried a few gangs in vain. */
   private gangBounds: GangBounds | undefined;
   private gangsTried = 0;
+  /** Asks that go on past a spent budget are left to a second pass, if the first has met any. */
+  private overdrawn: 'none met' | 'met' | 'served' = 'none met';
 
   constructor(readonly askIndex: PendingAskIndex) {
     this.root = askIndex.root;
@@ -66,8 +71,16 @@ export class QueueWalk {
     this.gangsTried = 0;
     askIndex.refresh(nowMs);
     const reach = askIndex.borrowing ? askIndex.partition.total : entitlementOf(root.account).max;
-    const found = this.visit(root, askIndex.state.config.atLimit === 'wait' ? reach : undefined, []);
+    const waitsWithin = askIndex.state.config.atLimit === 'wait' ? reach : undefined;
+    this.overdrawn = 'none met';
+    const found = this.visit(root, waitsWithin, []) ?? this.visitOverdrawn(waitsWithin);
     return found === 'stop' ? undefined : found;
+  }
+
+  private visitOverdrawn(reach: ReadonlyVector | undefined): SchedulingStep | 'stop' | undefined {
+    if (this.overdrawn !== 'met') return undefined;
+    this.overdrawn = 'served';
+    return this.visit(this.root, reach, []);
   }
 
   /**
@@ -135,6 +148,11 @@ export class QueueWalk {
     const node = askIndex.fits.nodeFor(fit);
     // Under `atLimit: wait`, an ask with no node may still end its leaf's turn, so it is not parked.
     if (!node && (!reach || task.record.gang)) return this.park(group, fit.parked);
+    if (askIndex.parkAtQuota(group, task)) return 'pass';
+    if (this.overdrawn !== 'served' && isOverdrawn(task)) {
+      this.overdrawn = 'met';
+      return 'pass';
+    }
     if (reach && this.canNeverStart(group, task, node)) return 'pass';
     if (askIndex.isBehindOwnTask(task)) return 'pass';
     if (masterLimitOnPlacement(askIndex.state, task)) return this.park(group, askIndex.atShare);
@@ -148,7 +166,7 @@ export class QueueWalk {
       // `isUserExhausted` reads the default partition, whose changes would not unpark a group in another one.
       return reach && partition.name !== '' ? 'pass' : this.park(group, queueAsks.atUserLimit);
     // Nothing is parked for this, since whom an ask may pass changes with every grant.
-    if (state.limitHolds.size > 0 && !askIndex.borrowing && limitHoldAgainst(this.order(), task))
+    if (state.limitHolds.size > 0 && anyLimitHoldAgainst(this.order(), task, askIndex.borrowing))
       return 'pass';
     if (task.record.gang) return passedLimit ? 'pass' : this.evaluateGang(group, task);
     if (reach && hasTurnEnded(state, task.app, account, reach, this.nowMs)) return 'leave';
@@ -196,14 +214,15 @@ export class QueueWalk {
     return !task.shape.most || this.allowance(group, task)(takenAt(task.shape, spots)) ? spots : firstFit;
   }
 
-  private allowance({ queueAsks }: AskGroup, { holds }: Task): Allowance {
+  private allowance({ queueAsks }: AskGroup, task: Task): Allowance {
     const { state, borrowing } = this.askIndex;
-    const beside = holds.some(({ claim }) => claim) ? 'containers' : 'all';
-    return allowanceOf(state, queueAsks.account, borrowing ? 'borrowed' : beside);
+    const beside = task.holds.some(({ claim }) => claim) ? 'containers' : 'all';
+    return allowanceOf(state, task, queueAsks.account, borrowing ? 'borrowed' : beside);
   }
 
-  private allowanceToHold({ queueAsks }: AskGroup): Allowance {
-    return (more) => this.askIndex.borrowing || !overMax(this.askIndex.state, queueAsks.account, more);
+  private allowanceToHold({ queueAsks }: AskGroup, task: Task): Allowance {
+    const { state, borrowing } = this.askIndex;
+    return (more) => (borrowing || !overMax(state, queueAsks.account, more)) && mayHoldUnderUserMax(state, task, more);
   }
 
   /** Such an ask must not end its leaf's turn. YARN knows only whether some node of the cluster is large enough. */
@@ -255,7 +274,7 @@ export class QueueWalk {
     nearest: Node | undefined,
     reach: ReadonlyVector | undefined,
   ): Verdict {
-    const { state, fits, borrowing } = this.askIndex;
+    const { state, fits } = this.askIndex;
     const { belowShareOnly, counted } = state.config.holds;
     if (belowShareOnly && !isBelowShare(state, task.app, group.queueAsks.account)) return 'pass';
     // A hold that would count past the partition's total is placed uncounted, once its ask is strict.
@@ -264,8 +283,8 @@ export class QueueWalk {
     if (blocked) return blocked;
     // `verdictAtMax` ignores the task's own claims, which a grant replaces. A new hold would add to them, and be
     // ended at once.
-    if (!borrowing && overMax(state, group.queueAsks.account, task.shape.vector)) return 'pass';
-    const asked = onAllowedCards(group.fit.requirements, 1, this.allowanceToHold(group));
+    const allows = this.allowanceToHold(group, task);
+    const asked = allows(task.shape.vector) && onAllowedCards(group.fit.requirements, 1, allows);
     if (!asked) return 'pass';
     // The cards that it may have can all be taken though others are free. Then there is no `nearest` node to hold.
     const suits = (one: Node): boolean =>
@@ -318,11 +337,12 @@ export class QueueWalk {
     if (
       !fit.phase.mayHold ||
       gangBounds?.mayHold(fit.requirements, task) === false ||
-      !askIndex.mayHoldGang(task)
+      !askIndex.mayHoldGang(task) ||
+      !mayHoldUnderUserMax(askIndex.state, task, wholeAskOf(task))
     )
       return this.park(group, askIndex.atShare);
     const inRange = [...fit.inRange(askIndex.fits.nodes())];
-    const spots = allowedSpots(fit.requirements, this.allowanceToHold(group), (asked) =>
+    const spots = allowedSpots(fit.requirements, this.allowanceToHold(group, task), (asked) =>
       spotsToHold(task, asked, inRange),
     );
     return spots.length === task.pending ? { kind: 'hold', task, spots } : this.park(group, askIndex.atShare);

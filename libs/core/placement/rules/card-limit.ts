@@ -7,6 +7,7 @@ import { type ReadonlyVector, sumOf } from '#core/resources/vector';
 import { type Requirements, requirementsOf, roomOnceEmpty } from '../requirements';
 import { type Spot, mostOn, spotsOn } from '../spots';
 import { maxBelowAsk, overMax, overfills } from './queue-max';
+import { overUserMaxToStart, userMaxBelowAsk } from './user-max';
 
 // Where cards differ in size, what an ask counts for depends on where it lands. Limits are first checked for the
 // least that it can take, and then here for the cards that it is offered.
@@ -17,11 +18,13 @@ export type Allowance = (more: ReadonlyVector) => boolean;
 /** For containers that start now. Room borrowed in a shared partition is exempt from maxima. */
 export function allowanceOf(
   state: Cluster,
+  task: Task,
   leaf: QueueAccount,
   beside: 'all' | 'containers' | 'borrowed' = 'all',
 ): Allowance {
   return (more) =>
     !overfills(state, leaf.partition, more, 1) &&
+    !overUserMaxToStart(state, task, more) &&
     (beside === 'borrowed' || !overMax(state, leaf, more, 1, beside));
 }
 
@@ -85,7 +88,7 @@ export function allowedGangSpots(
 
 /** Whether a gang would have room on these nodes, within its maxima, once all work had ended that is not stuck. */
 export function gangCouldEverFit(state: Cluster, task: Task, nodes: Node[]): boolean {
-  const allows: Allowance = (more) => !maxBelowAsk(state, task.account!.leaf, more, 1);
+  const allows: Allowance = (more) => !maxBelowAsk(state, task.account!.leaf, more, 1) && !userMaxBelowAsk(state, task, more);
   const [requirements, { pending, shape }] = [requirementsOf(state, task), task];
   return shape.devices.length === 0
     ? mostOn(requirements, nodes, pending, roomOnceEmpty) === pending

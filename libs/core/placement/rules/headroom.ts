@@ -1,10 +1,13 @@
 import { accountOf } from '#core/cluster/accounts';
 import type { Cluster } from '#core/cluster/cluster';
-import type { QueueAccount, App } from '#core/cluster/entities';
+import type { App, Queue, QueueAccount } from '#core/cluster/entities';
 import { entitlementOf, ownMaxOf } from '#core/cluster/entitlement';
 import { fairShareOf } from '#core/cluster/fair-share';
 import { type ReadonlyVector, leftOf, memoryKind, unitsAt } from '#core/resources/vector';
+import { isStoppedIn } from './budget';
+import { hasQuotas } from './quota';
 import { userLimitsIn } from './user-limit';
+import { leftUnderUserMax } from './user-max';
 
 function underMaxima(leaf: QueueAccount): ReadonlyVector {
   let room: ReadonlyVector = leaf.partition.total;
@@ -37,17 +40,25 @@ function underFairShare(state: Cluster, leaf: QueueAccount): ReadonlyVector {
   );
 }
 
+function besideQuotas(state: Cluster, app: App, queue: Queue): ReadonlyVector {
+  const partition = app.tasks.at(-1)?.account?.leaf.partition ?? state.partitions.get('')!;
+  const leaf = accountOf(partition, queue);
+  const room =
+    state.config.headroom === 'limits' ? underLimits(state, app, leaf) : underFairShare(state, leaf);
+  if (!state.calculator.memoryOnly) return room;
+  // Kinds that are not counted are limited only by what the partition has free.
+  return leftOf(partition.total, accountOf(partition, state.root).used).with(memoryKind, room[memoryKind]!);
+}
+
 /**
  * What an app may still expect to get, in the partition of its last task. It is a hint: a grant is possible even at
  * zero.
  */
 export function headroomOf(state: Cluster, app: App): ReadonlyVector {
   if (!app.queue) return [];
-  const partition = app.tasks.at(-1)?.account?.leaf.partition ?? state.partitions.get('')!;
-  const leaf = accountOf(partition, app.queue);
-  const room =
-    state.config.headroom === 'limits' ? underLimits(state, app, leaf) : underFairShare(state, leaf);
-  if (!state.calculator.memoryOnly) return room;
-  // Kinds that are not counted are limited only by what the partition has free.
-  return leftOf(partition.total, accountOf(partition, state.root).used).with(memoryKind, room[memoryKind]!);
+  const room = besideQuotas(state, app, app.queue);
+  if (!hasQuotas(app.queue)) return room;
+  return room.map((units, kind) =>
+    isStoppedIn(state, app, kind) ? 0 : Math.min(units, leftUnderUserMax(state, app, kind)),
+  );
 }

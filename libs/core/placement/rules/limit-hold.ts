@@ -4,9 +4,12 @@ import { entitlementOf } from '#core/cluster/entitlement';
 import { type ReadonlyVector, sumOf, unitsAt } from '#core/resources/vector';
 import { copiesOf } from '../gangs';
 import type { AskOrder } from '../order';
+import { isOverdrawn } from './budget';
 import { isStrict } from './holding';
 import { bindingMaxOf, maxBelowAsk } from './queue-max';
+import { quotaAgainst } from './quota';
 import { allButLast, userLimitPassedWith } from './user-limit';
+import { type Measure, capsOf, userMaxBelowAsk } from './user-max';
 
 // Small asks could keep a queue at its maximum, or a user at their limit, for ever. A hold under that limit lets the
 // asks behind a large one start only if they leave it enough.
@@ -49,11 +52,27 @@ export function stuckUnder({ stuck }: Cluster, { queue, partition }: QueueAccoun
     .sort((a, b) => a.seq - b.seq);
 }
 
-/** Whether the task would pass the limit, and every maximum, once all work under them had ended that is not stuck. */
+/** Whether the task would pass its `userMax` once all its user's work had ended that is not stuck. */
+function couldEverPassUserMax(state: Cluster, { task, account }: TaskLimit): boolean {
+  const stuckIn: Measure = (user, kind) =>
+    [...state.stuck].reduce((sum, one) => sum + (one.account === user ? unitsAt(one.shape.vector, kind) : 0), 0);
+  return (
+    capsOf(task.app).some(({ path }) => path === account.queue.path) &&
+    !userMaxBelowAsk(state, task, wholeAskOf(task), stuckIn)
+  );
+}
+
+/**
+ * Whether the task would pass the limit, and every maximum, once all work under them had ended that is not stuck. One
+ * that a quota stops keeps nothing from other users.
+ */
 export function couldEverPass(state: Cluster, limited: TaskLimit): boolean {
   const { task, account, limit } = limited;
   const { leaf, used } = task.account!;
   if (maxBelowAsk(state, leaf, task.shape.vector, copiesOf(task))) return false;
+  const quota = quotaAgainst(state, task);
+  if (limit === 'user-max') return quota?.code !== 'budget' && couldEverPassUserMax(state, limited);
+  if (quota || (limit === 'guarantee' && isOverdrawn(task))) return false;
   const stuck = sumOf(
     stuckUnder(state, account).flatMap((one) =>
       limit !== 'user-limit' || one.account === task.account ? [one.shape.vector] : [],
@@ -80,15 +99,20 @@ export function hasEarlierTurn(order: AskOrder, task: Task, other: Task): boolea
   return turn < otherTurn ? !order.mayPass(other, task) : order.outranks(task, other);
 }
 
-/** The hold whose task would be left too little under a limit, if this one were granted. */
+/** Between two tasks that hold under limits only age counts, so that they cannot wait for each other. */
+export function holdsLonger(hold: LimitHold, { limitHolds }: Task): boolean {
+  return !limitHolds || hold.task.limitHolds![0]!.seq < limitHolds[0]!.seq;
+}
+
+/** The hold whose task would be left too little under a limit of the task's partition, if this one were granted. */
 export function limitHoldAgainst(order: AskOrder, task: Task): LimitHold | undefined {
   for (let account: QueueAccount | undefined = task.account!.leaf; account; account = account.parent) {
     const found = account.limitHolds.find(
       (hold) =>
         hold.task !== task &&
+        hold.limit !== 'user-max' &&
         (hold.limit !== 'user-limit' || hold.task.account === task.account) &&
-        // Between two such holds only age counts, so that they cannot wait for each other.
-        (!task.limitHolds || hold.task.limitHolds![0]!.seq < task.limitHolds[0]!.seq) &&
+        holdsLonger(hold, task) &&
         hasEarlierTurn(order, hold.task, task) &&
         kindLackedWith(order.state, hold, wholeAskOf(task)) >= 0,
     );

@@ -1,5 +1,6 @@
 import type { Container, QueueAccount } from '#core/cluster/entities';
 import { entitlementOf } from '#core/cluster/entitlement';
+import { runsOverdrawn } from '#core/placement/rules/budget';
 import { type Resources, judgedKindsOf, resourceOf } from '#core/placement/rules/guarantee';
 import { masterPercentOf } from '#core/placement/rules/master-limit';
 import { type ReadonlyVector, unitsAt } from '#core/resources/vector';
@@ -22,13 +23,13 @@ export function kindsAgainst(
 
 /** A leaf's masters are not taken while they are within its `masterLimit` percent of its guarantee. */
 export function isProtectedMaster({ projection, state }: PreemptionContext, container: Container): boolean {
-  if (container.task !== container.task.app.master) return false;
+  if (container.task !== container.task.app.master || runsOverdrawn(container)) return false;
   const leaf = leafOf(container);
   const kept = entitlementOf(leaf).guaranteed.map((units) => (units * (masterPercentOf(leaf) ?? 100)) / 100);
   return state.calculator.compare(projection.mastersIn(leaf), kept, leaf.partition.total) <= 0;
 }
 
-/** Whether a queue uses more than `kept`, in a kind that the container would give back. */
+/** Whether a queue uses more than `kept`, in a kind that the container would give back. Past its budget, nothing is kept. */
 export function isAbove(
   context: PreemptionContext,
   account: QueueAccount,
@@ -37,6 +38,7 @@ export function isAbove(
   among?: Resources,
 ): boolean {
   const { state, projection } = context;
+  if (runsOverdrawn(container)) return kindsAgainst(context, account, container, among).length > 0;
   const { deadZone, conservative } = state.config.preemption;
   const used = projection.usedBy(account);
   const actual = (kind: number): number => unitsAt(account.used, kind) - unitsAt(account.countedHolds, kind);
@@ -58,6 +60,7 @@ export function isBelowGuarantee(
   container: Container,
   among?: Resources,
 ): boolean {
+  if (runsOverdrawn(container)) return false;
   const leaf = leafOf(container);
   const used = context.projection.usedBy(leaf);
   return kindsAgainst(context, leaf, container, among).every(

@@ -1,10 +1,12 @@
 import type { PreemptionReason } from '#contracts';
 import { accountOf } from '#core/cluster/accounts';
-import type { Container } from '#core/cluster/entities';
+import type { Container, Task } from '#core/cluster/entities';
 import { entitlementOf } from '#core/cluster/entitlement';
 import { bookedAt, roomWantedBy } from '#core/cluster/reservations';
+import { isOverdrawn } from '#core/placement/rules/budget';
 import { isScarce } from '#core/placement/rules/guarantee';
 import { masterLimitOnPlacement } from '#core/placement/rules/master-limit';
+import { hasQuotas } from '#core/placement/rules/quota';
 import { unitsAt } from '#core/resources/vector';
 import type { StarvedAsk } from '../ask';
 import { lackingOn } from '../lacking';
@@ -110,6 +112,13 @@ function isImmune(
     .every((kind) => unitsAt(used, kind) <= unitsAt(booked, kind));
 }
 
+/** Whether a budget or, after the plans so far, a `userMax` keeps a task from preempting. */
+function isPastQuota({ projection }: PreemptionContext, ask: StarvedAsk, task: Task): boolean {
+  if (!hasQuotas(task.app.queue!)) return false;
+  const more = ask.requirements.shape.vector.map((units) => units * ask.copies);
+  return isOverdrawn(task) || projection.passesUserMax(ask, more);
+}
+
 /** The policy for one reason. Undefined unless, in the projection, the ask is starved for that reason. */
 export function policyFor(
   context: PreemptionContext,
@@ -123,6 +132,7 @@ export function policyFor(
     ask.task &&
     (!state.config.preemption.enabled ||
       !isBusyEnough(context, ask) ||
+      isPastQuota(context, ask, ask.task) ||
       masterLimitOnPlacement(state, ask.task))
   )
     return undefined;

@@ -1,5 +1,6 @@
 import type { QueueAccount, App, Container } from '#core/cluster/entities';
 import { entitlementOf } from '#core/cluster/entitlement';
+import { runsOverdrawn } from '#core/placement/rules/budget';
 import {
   type Resources,
   isScarce,
@@ -42,12 +43,12 @@ function fromAppsAboveShare(
 ): PreemptionPolicy {
   const shareOf = ({ task, account }: Container): ReadonlyVector => context.shareOf(task.app, account!.leaf);
   const dropsBelowShare = (container: Container): boolean =>
-    isBelow(
+    !runsOverdrawn(container) && (isBelow(
       context,
       container.account!.leaf,
       context.projection.usedBy(container.task.app),
       shareOf(container),
-    ) || beyondMinimum(context, container).some(([, units]) => units < 0);
+    ) || beyondMinimum(context, container).some(([, units]) => units < 0));
   return {
     reason,
     key: '',
@@ -89,8 +90,9 @@ const applies = ({ state }: PreemptionContext): boolean =>
   state.config.preemption.entitlement === 'fair-share';
 
 /** Whether, in the projection, the container's app could itself preempt for the reason `fair-share`. */
-export function isOwedFairShare(context: PreemptionContext, { task: { app }, account }: Container): boolean {
-  return applies(context) && lacksFairShare(context, app, account!.leaf, context.projection.usedBy(app));
+export function isOwedFairShare(context: PreemptionContext, container: Container): boolean {
+  const [{ app }, { account }] = [container.task, container];
+  return applies(context) && !runsOverdrawn(container) && lacksFairShare(context, app, account!.leaf, context.projection.usedBy(app));
 }
 
 /** A `min` of GPUs is won from any leaf that keeps its own, whatever the two use of memory. */

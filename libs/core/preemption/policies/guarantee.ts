@@ -1,5 +1,6 @@
 import type { Container, QueueAccount } from '#core/cluster/entities';
 import { entitlementOf } from '#core/cluster/entitlement';
+import { runsOverdrawn } from '#core/placement/rules/budget';
 import { judgedKindsOf } from '#core/placement/rules/guarantee';
 import { type ReadonlyVector, unitsAt } from '#core/resources/vector';
 import type { StarvedAsk } from '../ask';
@@ -13,6 +14,7 @@ import { Rights } from './rights';
 
 /** Balancing must not take a queue below its ideal, or two queues would trade the same container back and forth. */
 function overshoots(context: PreemptionContext, container: Container, kept: ReadonlyVector): boolean {
+  if (runsOverdrawn(container)) return false;
   const leaf = leafOf(container);
   const used = context.projection.usedBy(leaf);
   return kindsAgainst(context, leaf, container).some(

@@ -1,5 +1,6 @@
 import type { Container, Node } from '#core/cluster/entities';
 import { entitlementOf } from '#core/cluster/entitlement';
+import { runsOverdrawn } from '#core/placement/rules/budget';
 import { type Resources, isScarce, judgedKindsOf, resourceOf } from '#core/placement/rules/guarantee';
 import { unitsAt } from '#core/resources/vector';
 import type { StarvedAsk } from '../ask';
@@ -94,7 +95,7 @@ export class Rights {
     const given = kindsAgainst(context, leaf, container).filter(
       (kind) => isScarce(kind) || (lacking ?? []).includes(resourceOf(context.state, kind)),
     );
-    return given.every(keeps) && isBorrowedFrom(context, container, this.ask.leaf, wanted);
+    return (runsOverdrawn(container) || given.every(keeps)) && isBorrowedFrom(context, container, this.ask.leaf, wanted);
   }
 
   /** Asked after the container is removed: whether its leaf is below its guarantee in what it was taken for. */
@@ -109,6 +110,7 @@ export class Rights {
   /** The container's resources in which some queue on its side of the tree is within its guarantee. */
   private guaranteedIn(container: Container): Record<'scarce' | 'plain', Resources> {
     const { context } = this;
+    if (runsOverdrawn(container)) return { scarce: [], plain: [] };
     const within = branchOf(leafOf(container), this.ask.leaf).flatMap((account) => {
       const [{ guaranteed }, used] = [entitlementOf(account), context.projection.usedBy(account)];
       return kindsAgainst(context, account, container).filter(
