@@ -18,6 +18,7 @@ const plainQueueKeys: Keys = {
   masterLimit: rarely(2, '1%', '10%', 'none'),
   maxParallelApps: rarely(6, 1, 3),
   maxApps: rarely(12, 4),
+  userMax: rarely(8, { memory: 6144 }, { gpu: 1.5 }, { memory: 12_288, vcores: 6, gpu: 2 }),
   state: rarely(40, 'stopped'),
 };
 const plainLeafKeys: Keys = {

@@ -181,7 +181,22 @@ class Walk {
       const [more, max] = [unitsAt(task.shape.vector, kind), unitsAt(this.entitlementOf(queue).max, kind)];
       return more === 0 || unitsAt(used, kind) + more <= max;
     });
-    return fits && (!queue.parent || this.allows(queue.parent, task));
+    return fits && this.isWithinUserMax(queue, task) && (!queue.parent || this.allows(queue.parent, task));
+  }
+
+  /** A queue's `userMax` counts the user's work in every partition, except under a queue that states more. */
+  private isWithinUserMax(queue: Queue, { app, shape }: Task): boolean {
+    return Object.entries(queue.settings.written.userMax ?? {}).every(([name, max]) => {
+      const counts = (leaf: Queue | undefined): boolean =>
+        leaf === queue ||
+        (!!leaf && (leaf.settings.written.userMax?.[name] ?? 0) <= max && counts(leaf.parent));
+      const amountOf = (vector: ReadonlyVector): number => this.state.kinds.toAmounts(vector)[name] ?? 0;
+      const own = [...this.state.nodes.values()]
+        .flatMap(({ containers }) => [...containers])
+        .filter(({ task }) => task.app.user === app.user && counts(task.app.queue));
+      const all = sumOf([shape.vector, ...own.map((one) => one.shape.vector)]);
+      return !counts(app.queue) || amountOf(shape.vector) === 0 || amountOf(all) <= max;
+    });
   }
 
   private takes({ id, description, room, containers }: Node, task: Task): boolean {

@@ -39,7 +39,10 @@ export function requireWithinUserMax(
       const [own = 0, all = 0] = [amountOf(alone, resource), amountOf(both, resource)];
       if (own === 0 || all <= amount) continue;
       const what = record.gang ? `the gang's ${countIndexes(record)} members need` : 'one container needs';
-      const needs = own > amount ? formatQuantity(resource, own) : `${formatQuantity(resource, all)} together with the master`;
+      const needs =
+        own > amount
+          ? formatQuantity(resource, own)
+          : `${formatQuantity(resource, all)} together with the master`;
       throw new Refusal(
         'invalid',
         `${field}: of ${resource}, ${what} ${needs}, above the ${formatQuantity(resource, amount)} that one user may have; ask for less, or have an admin raise the userMax of ${path}.`,

@@ -57,9 +57,9 @@ export type Obstacle =
 /** The code under which users see an obstacle. A hold under a limit shows as that limit. */
 export function codeOf(obstacle: Obstacle): WhyCode {
   if (obstacle.code !== 'limit-held') return obstacle.code;
-  return ({ max: 'queue-max', guarantee: 'no-room', 'user-limit': 'user-limit', 'user-max': 'user-max' } as const)[
-    obstacle.hold.limit
-  ];
+  return (
+    { max: 'queue-max', guarantee: 'no-room', 'user-limit': 'user-limit', 'user-max': 'user-max' } as const
+  )[obstacle.hold.limit];
 }
 
 /** What in an admitted app itself keeps one of its tasks from asking for containers. */

@@ -114,6 +114,11 @@ export class Placer implements Watcher, PlacementIndexes {
     this.stale = true;
   }
 
+  /** It changes who is stopped, and the order. That is rare, so everything is indexed anew. */
+  budgetChanged(): void {
+    this.stale = true;
+  }
+
   nodeChanged(node: Node, partition: Partition): void {
     this.nodesChanged = true;
     for (const { askIndex } of this.walks) askIndex.racksChanged();

@@ -39,7 +39,11 @@ function withinMaxima(projection: Projection, ask: StarvedAsk): StarvedAsk {
   const { requirements, leaf, copies } = ask;
   const { shape } = requirements;
   if (!shape.most) return ask;
-  const allowed = onAllowedCards(requirements, copies, (more) => !projection.maxPassedBy(leaf, more) && !projection.passesUserMax(ask, more));
+  const allowed = onAllowedCards(
+    requirements,
+    copies,
+    (more) => !projection.maxPassedBy(leaf, more) && !projection.passesUserMax(ask, more),
+  );
   if (!allowed) return { ...ask, requirements: { ...requirements, shape: { ...shape, vector: shape.most } } };
   const cards = JSON.stringify(allowed.shape.devices.map(({ byCard }) => byCard?.cards));
   return { ...ask, key: ask.key + cards, requirements: allowed };

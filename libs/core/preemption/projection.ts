@@ -10,7 +10,15 @@ import { allButLast, userLimitPassedWith, userLimitsIn } from '#core/placement/r
 import { overUserMax } from '#core/placement/rules/user-max';
 import type { Spot } from '#core/placement/spots';
 import type { Room } from '#core/resources/room';
-import { type ReadonlyVector, type Vector, addTo, leftOf, shortKind, sumOf, unitsAt } from '#core/resources/vector';
+import {
+  type ReadonlyVector,
+  type Vector,
+  addTo,
+  leftOf,
+  shortKind,
+  sumOf,
+  unitsAt,
+} from '#core/resources/vector';
 import type { StarvedAsk } from './ask';
 import { Leavers } from './leavers';
 

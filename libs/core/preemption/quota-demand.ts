@@ -9,7 +9,9 @@ import { type ReadonlyVector, type Vector, addTo, unitsAt } from '#core/resource
 function allowedOf(state: Cluster, task: Task, counted: ReadonlyVector): number {
   if (quotaAgainst(state, task) || isOverdrawn(task)) return 0;
   const fitting = task.shape.vector.map((units, kind) =>
-    units > 0 ? Math.floor((leftUnderUserMax(state, task.app, kind) - unitsAt(counted, kind)) / units) : Infinity,
+    units > 0
+      ? Math.floor((leftUnderUserMax(state, task.app, kind) - unitsAt(counted, kind)) / units)
+      : Infinity,
   );
   const allowed = Math.max(0, Math.min(task.pending, ...fitting));
   return task.record.gang && allowed < task.pending ? 0 : allowed;

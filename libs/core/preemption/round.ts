@@ -160,7 +160,8 @@ export class PreemptionRound {
     }
     const task = cursor.tasks[cursor.place]!;
     const ask = askOfTask(this.context.projection, task, this.nowMs);
-    const isPassedOver = cursor.left < ask.copies || anyLimitHoldAgainst(order, task) || this.freeRoom.has(ask);
+    const isPassedOver =
+      cursor.left < ask.copies || anyLimitHoldAgainst(order, task) || this.freeRoom.has(ask);
     for (const reason of isPassedOver ? [] : reasonsForTasks) {
       const proposal = this.starvation.hasTimedOut(reason, task, cursor.leaf, this.nowMs)
         ? this.propose(ask, reason, order)

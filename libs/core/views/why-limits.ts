@@ -13,7 +13,7 @@ import { maxBelowAsk } from '#core/placement/rules/queue-max';
 import { allButLast, userCeilingOf } from '#core/placement/rules/user-limit';
 import { formatAmounts } from '#core/resources/amounts/format-amounts';
 import { type ReadonlyVector, sumOf, unitsAt } from '#core/resources/vector';
-import { quotaMessage } from './why-quotas';
+import { userMaxMessage } from './why-quotas';
 
 /** Formats a vector for a message, with only the kinds that the task asks for, or only `onlyKind`. */
 export function formatAskedKinds(
@@ -135,9 +135,13 @@ export function appLimit(state: Cluster, { app }: Task, queue: Queue | undefined
   return `User ${quote(app.user)} runs ${app.owner.runnableApps} app(s), and maxParallelAppsByUser allows ${allowed}.`;
 }
 
-export function limitMessage(state: Cluster, task: Task, limit: BlockingLimit): string {
+export function limitMessage(
+  state: Cluster,
+  task: Task,
+  limit: Exclude<BlockingLimit, { code: 'budget' }>,
+): string {
   if (limit.code === 'limit-held') return limitHeld(limit.hold);
-  if (limit.code === 'user-max' || limit.code === 'budget') return quotaMessage(state, task, limit);
+  if (limit.code === 'user-max') return userMaxMessage(state, task, limit);
   if (limit.code === 'queue-max') return queueMax(state, task, limit);
   return limit.code === 'user-limit' ? userLimit(state, task, limit) : masterLimit(state, task, limit);
 }

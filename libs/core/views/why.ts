@@ -16,7 +16,7 @@ import { guaranteeNotWon } from './why-guarantee';
 import { appLimit, formatAskedKinds, limitMessage } from './why-limits';
 import { namingStuck, noMatchingNode, nodesLeftOut, stuckInTheWay } from './why-nodes';
 import { onePerNodeNote } from './why-one-per-node';
-import { overdrawnNote } from './why-quotas';
+import { budgetMessage, overdrawnNote } from './why-quotas';
 import { devicesOutFor, nearestFit } from './why-sizes';
 
 function ownHolds({ holds }: Task): string {
@@ -25,7 +25,7 @@ function ownHolds({ holds }: Task): string {
     : '';
 }
 
-function messageOf(state: Cluster, task: Task, obstacle: Obstacle): string {
+function messageOf(state: Cluster, task: Task, obstacle: Obstacle, nowMs: number): string {
   const ask = formatAmounts(task.shape.amounts);
   switch (obstacle.code) {
     case 'master-not-running':
@@ -45,9 +45,10 @@ function messageOf(state: Cluster, task: Task, obstacle: Obstacle): string {
     case 'limit-held':
     case 'user-limit':
     case 'user-max':
-    case 'budget':
     case 'master-limit':
       return limitMessage(state, task, obstacle);
+    case 'budget':
+      return budgetMessage(state, obstacle, nowMs);
     case 'app-limit':
       return appLimit(state, task, obstacle.queue);
     case 'reservation-not-started':
@@ -105,7 +106,13 @@ export function reasonsOf(state: Cluster, app: App, nowMs: number): Reason[] {
     return {
       code: codeOf(obstacle),
       task: task.record.name,
-      message: [waits, messageOf(state, task, obstacle), onePerNodeNote(task, obstacle), overdrawnNote(state, task), ahead?.text]
+      message: [
+        waits,
+        messageOf(state, task, obstacle, nowMs),
+        onePerNodeNote(task, obstacle),
+        overdrawnNote(state, task, nowMs),
+        ahead?.text,
+      ]
         .filter(Boolean)
         .join(' '),
       behind: ahead?.app,

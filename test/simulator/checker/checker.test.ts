@@ -243,6 +243,25 @@ const cases: [rule: string, what: string, events: { type: string }[], row?: obje
     [node(), app({ resources: { 'gpu[1]': 1 }, devices: ['gpu'] }), on(0, 0)],
   ],
   ['queue-max', 'a grant past it', [node(), app(), capped(79), grant(), grant({ index: 1 })]],
+  [
+    'user-max',
+    'a grant past it',
+    [node(), app(), configured({ userMax: { memory: 79 } }), grant(), grant({ index: 1 })],
+  ],
+  ['user-max', 'a hold past it', [node(), app(), configured({ userMax: { memory: 79 } }), grant(), hold()]],
+  [
+    'spent-budget',
+    'a grant after its mark',
+    [
+      node(),
+      app(),
+      configured({ budget: { hours: { memory: 1 }, per: 'day' } }),
+      { type: 'budget.reached', cause: 3, queue: 'root.default', resource: 'memory', percent: 100 } as {
+        type: string;
+      },
+      grant(),
+    ],
+  ],
   ['index-once', 'an index running twice', [node(), app(), grant(), grant({ attempt: 2 })]],
   ['index-once', 'a finished index', [node(), app(), grant(), end('done'), grant({ attempt: 2 })]],
   ['index-once', 'an index beyond the count', [node(), app(), grant({ index: 3 })]],

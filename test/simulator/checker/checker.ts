@@ -11,6 +11,7 @@ import { nodeMatch, partition } from './rules/node-match';
 import { deviceBinding, nodeRoom } from './rules/node-room';
 import { proposed, stuck, warnedFirst } from './rules/preemption';
 import { queueMax } from './rules/queue-max';
+import { spentBudget, userMax } from './rules/quotas';
 import { outlivesAbsence, recursOnTime, reservationStarted, withinPlan } from './rules/reservations';
 import { gangWhole, indexOnce, retries, taskMayRun } from './rules/tasks';
 
@@ -29,6 +30,8 @@ const eventRules: Record<string, EventRule> = {
   'node-room': nodeRoom,
   'device-binding': deviceBinding,
   'queue-max': queueMax,
+  'user-max': userMax,
+  'spent-budget': spentBudget,
   'index-once': indexOnce,
   'task-may-run': taskMayRun,
   dependencies,

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { impliedFromRules, withImplied } from '#audit/verify/arithmetic/implied';
+import { ReachedBudgets } from '#audit/verify/arithmetic/reached-budgets';
 import { type ResourceSums, sumsOf, takenBy } from '#audit/verify/arithmetic/resource-sums';
 import {
   type Gate,
@@ -114,6 +115,7 @@ export class Ledger {
   readonly holds = new Map<number, HoldEntry>();
   /** The holds placed since time last passed, or anything but a hold happened. */
   readonly justHeld = new Set<string>();
+  readonly reached = new ReachedBudgets();
   readonly warnings = new Warnings();
   readonly bookings = new Bookings();
   /** Gangs of which some members have been granted, and others not yet. */
@@ -158,6 +160,7 @@ export class Ledger {
     if (this.eventsAtOnce >= limits.endsAtOnce) this.fullAtMs = event.atMs;
     [this.seq, this.atMs] = [event.seq, event.atMs];
     this.warnings.fold(event);
+    this.reached.take(event);
     this.bookings.fold(event, this.takenOn);
     this.foldHold(event);
     switch (event.type) {

@@ -30,9 +30,10 @@ class Contention {
   constructor(
     private readonly cluster: VirtualCluster,
     private readonly random: SeededRandom,
+    forQuotas: SeededRandom,
     private readonly trace?: Tracer,
   ) {
-    this.mix = new RandomMix(random);
+    this.mix = new RandomMix(random, forQuotas);
   }
 
   async run(): Promise<void> {
@@ -90,7 +91,12 @@ class Contention {
     app: Request<'app.submit'>,
     user: string = this.random.pick(users),
   ): Promise<void> {
-    await this.cluster.call('app.submit', { ...app, id: `${kind}${++this.apps}` }, user);
+    // A large ask may be more than a `userMax` could ever allow.
+    await this.cluster
+      .call('app.submit', { ...app, id: `${kind}${++this.apps}` }, user)
+      .catch((error: Error) => {
+        if (!error.message.includes('raise the userMax')) throw error;
+      });
   }
 
   /** One at a time and mostly the oldest, so that room comes free in small pieces. */
@@ -128,7 +134,7 @@ class Contention {
 /** Everything in a run follows from the seed. */
 export async function runContention(seed: number, trace?: Tracer): Promise<ContentionResult> {
   const cluster = await VirtualCluster.start();
-  const contention = new Contention(cluster, new SeededRandom(seed), trace);
+  const contention = new Contention(cluster, new SeededRandom(seed), new SeededRandom(-seed), trace);
   const problem = await contention.run().then(
     async () => {
       const verdict = await verify(cluster.database.commits);

@@ -13,10 +13,16 @@ export class RandomMix {
   private readonly hasGpus: boolean;
   /** Without maxima and user limits, one queue borrows the whole cluster. */
   private readonly hasLimits: boolean;
+  private readonly hasQuotas: boolean;
 
-  constructor(private readonly random: SeededRandom) {
+  /** Quotas have their own source of randomness, so that a seed without any keeps its run when they change. */
+  constructor(
+    private readonly random: SeededRandom,
+    private readonly forQuotas: SeededRandom,
+  ) {
     this.hasGpus = random.chance(50);
     this.hasLimits = random.chance(65);
+    this.hasQuotas = this.hasLimits && forQuotas.chance(35);
     this.nodes = Array.from({ length: random.between(1, 3) }, (_, place) => ({
       memory: random.pick([4096, 4096, 6144]),
       vcores: 8,
@@ -39,7 +45,7 @@ export class RandomMix {
         withinQueue: this.seldom(25, 'priority', 'user-limit'),
         balanceGrace: this.seldom(15, 0.5),
       },
-      root: { queueOrder: this.seldom(20, 'priority') },
+      root: { queueOrder: this.seldom(20, 'priority'), ...this.quotas() },
       queues: { a: { ...this.leaf(), capacity, reservable: true }, ...others },
     };
   }
@@ -89,6 +95,22 @@ export class RandomMix {
         { minimum: '100%', factor: 1 },
       ),
       userWeights: this.seldom(15, { alice: 2 }, { bob: 0.5 }),
+      ...this.quotas(),
+    };
+  }
+
+  /** A budget of 5 MiB-hours lasts a full node a few seconds. */
+  private quotas(): object {
+    const { forQuotas: random } = this;
+    if (!this.hasQuotas) return {};
+    const budget = {
+      hours: { memory: random.pick([2, 5, 10]) },
+      per: 'day',
+      whenSpent: random.pick(['wait', 'borrow', 'borrow']),
+    };
+    return {
+      ...(random.chance(40) && { userMax: random.pick([{ memory: 4096 }, { memory: 6144 }, { gpu: 2 }]) }),
+      ...(random.chance(20) && { [random.pick(['budget', 'userBudget'])]: budget }),
     };
   }
 

@@ -98,6 +98,7 @@ function ofWait(queue: QueueSettingNames, reason: string | undefined): Setting[]
   if (reason === 'master-limit') return [queue.inherited('masterLimit')];
   if (reason === 'user-limit') return [queue.inherited('userLimit')];
   if (reason === 'user-max') return [queue.alongPath('userMax')];
+  if (reason === 'budget') return [queue.alongPath('budget'), queue.alongPath('userBudget')];
   if (reason === 'queue-max' || reason === 'max') return [queue.alongPath('max')];
   if (reason === 'guarantee') return [queue.shares()];
   return reason === 'locality' ? [named('locality')] : [];

@@ -21,7 +21,11 @@ export class GrantAudit implements DecisionAudit {
       return breach;
     }
     const grant = this.ledger.grantOf(event);
-    const breach = typeof grant === 'string' ? grant : (breachOf(grant) ?? userMaximumBreach(this.ledger, grant.app, grant.app.queues.at(-1)!, grant.size.across));
+    const breach =
+      typeof grant === 'string'
+        ? grant
+        : (breachOf(grant) ??
+          userMaximumBreach(this.ledger, grant.app, grant.app.queues.at(-1)!, grant.size.across));
     if (typeof grant !== 'string') this.ledger.addContainer(grant, seq, atMs);
     this.grants++;
     return breach && `The grant to app ${event.app} broke a rule: ${breach}.`;

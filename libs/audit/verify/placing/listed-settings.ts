@@ -32,7 +32,8 @@ function listMap(into: Listed, key: string, map: object, keys: Keys): Listed {
     else if (name === 'capacity' && isMap(value) && 'weight' in value)
       into.set(`${prefix}weight`, value.weight);
     else if (name === 'partitions') listValue(into, prefix + name, value, 'names');
-    else if (name === 'userMax' && !key.endsWith('reservations')) listValue(into, prefix + name, value, 'data');
+    else if (name === 'userMax' && !key.endsWith('reservations'))
+      listValue(into, prefix + name, value, 'data');
     else listValue(into, prefix + name, value, keyedByName.test(name) ? 'data' : 'fields');
   }
   return into;

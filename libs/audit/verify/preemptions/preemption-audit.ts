@@ -7,6 +7,7 @@ import type {
   PreemptionProposed,
 } from '#contracts';
 import { afterSetting } from '../arithmetic/clock';
+import { ReachedBudgets } from '../arithmetic/reached-budgets';
 import type { DecisionAudit } from '../decision-audit';
 import type { EndAudit } from '../ends/end-audit';
 import type { AuditedContainer } from '../grants/entries';
@@ -40,6 +41,7 @@ export class PreemptionAudit implements DecisionAudit {
   private readonly warnings = new Map<AuditedContainer, Warning>();
   /** Reservations whose apps have claimed room, which counts as used though the ledger does not show it. */
   private readonly claiming = new WeakSet<Booking>();
+  private readonly budgets = new ReachedBudgets();
   private latest: { claim: Claim; proposed: Set<string>; atMs: number } | undefined;
 
   constructor(
@@ -50,6 +52,7 @@ export class PreemptionAudit implements DecisionAudit {
 
   take(event: Event, seq: number, atMs: number): string | undefined {
     let breach: string | undefined;
+    this.budgets.take(event);
     switch (event.type) {
       case 'preemption.proposed':
         if (!event.observed) this.proposals.set(seq, event);
@@ -133,7 +136,15 @@ export class PreemptionAudit implements DecisionAudit {
     this.victims++;
     const own = this.bookingOf(victim.app.reservation);
     const booking = own && !this.claiming.has(own) ? own : undefined;
-    return victimBreachOf({ ledger, config: ledger.limits.config, claim, victim, booking, atMs });
+    return victimBreachOf({
+      ledger,
+      config: ledger.limits.config,
+      budgets: this.budgets,
+      claim,
+      victim,
+      booking,
+      atMs,
+    });
   }
 
   /** A command cannot unhear its signal, so it may still end as preempted. */

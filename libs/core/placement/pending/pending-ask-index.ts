@@ -224,7 +224,9 @@ export class PendingAskIndex {
     const behindOthers = config.taskOrder !== 'any' && ordinal > Number(app.master !== undefined);
     if (behindOthers || app.holds > 0 || limitHolds) return ` ${app.seq}.${ordinal}`;
     const kind = `${ordinal === 0 && app.master ? '!' : ''}${record.gang ? `x${pending}` : (record.maxRuntime ?? '')}`;
-    return app.queue!.settings.userLimit || record.gang || hasQuotas(app.queue!) ? `${kind}:${app.user}` : kind;
+    return app.queue!.settings.userLimit || record.gang || hasQuotas(app.queue!)
+      ? `${kind}:${app.user}`
+      : kind;
   }
 
   private touchAll(): void {

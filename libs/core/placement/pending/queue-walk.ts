@@ -222,7 +222,8 @@ export class QueueWalk {
 
   private allowanceToHold({ queueAsks }: AskGroup, task: Task): Allowance {
     const { state, borrowing } = this.askIndex;
-    return (more) => (borrowing || !overMax(state, queueAsks.account, more)) && mayHoldUnderUserMax(state, task, more);
+    return (more) =>
+      (borrowing || !overMax(state, queueAsks.account, more)) && mayHoldUnderUserMax(state, task, more);
   }
 
   /** Such an ask must not end its leaf's turn. YARN knows only whether some node of the cluster is large enough. */

@@ -88,7 +88,8 @@ export function allowedGangSpots(
 
 /** Whether a gang would have room on these nodes, within its maxima, once all work had ended that is not stuck. */
 export function gangCouldEverFit(state: Cluster, task: Task, nodes: Node[]): boolean {
-  const allows: Allowance = (more) => !maxBelowAsk(state, task.account!.leaf, more, 1) && !userMaxBelowAsk(state, task, more);
+  const allows: Allowance = (more) =>
+    !maxBelowAsk(state, task.account!.leaf, more, 1) && !userMaxBelowAsk(state, task, more);
   const [requirements, { pending, shape }] = [requirementsOf(state, task), task];
   return shape.devices.length === 0
     ? mostOn(requirements, nodes, pending, roomOnceEmpty) === pending

@@ -55,7 +55,10 @@ export function stuckUnder({ stuck }: Cluster, { queue, partition }: QueueAccoun
 /** Whether the task would pass its `userMax` once all its user's work had ended that is not stuck. */
 function couldEverPassUserMax(state: Cluster, { task, account }: TaskLimit): boolean {
   const stuckIn: Measure = (user, kind) =>
-    [...state.stuck].reduce((sum, one) => sum + (one.account === user ? unitsAt(one.shape.vector, kind) : 0), 0);
+    [...state.stuck].reduce(
+      (sum, one) => sum + (one.account === user ? unitsAt(one.shape.vector, kind) : 0),
+      0,
+    );
   return (
     capsOf(task.app).some(({ path }) => path === account.queue.path) &&
     !userMaxBelowAsk(state, task, wholeAskOf(task), stuckIn)

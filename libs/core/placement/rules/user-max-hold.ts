@@ -21,7 +21,8 @@ function goesFirst(order: AskOrder, task: Task, other: Task): boolean {
 
 /** The kind of which a grant would leave an ask before it too little under the `userMax` of a queue, or -1. */
 export function kindTakenFrom(order: AskOrder, { task, account }: TaskLimit, grantee: Task): number {
-  if (task === grantee || task.app.owner !== grantee.app.owner || task.holds.some(({ claim }) => claim)) return -1;
+  if (task === grantee || task.app.owner !== grantee.app.owner || task.holds.some(({ claim }) => claim))
+    return -1;
   const shared = capsOf(task.app).filter(
     (cap) => cap.path === account.queue.path && capsOf(grantee.app).includes(cap),
   );
@@ -39,7 +40,9 @@ export function cappingPathsOf({ app }: Task): Set<string> {
 }
 
 function holdsUnder({ partitions, queues }: Cluster, path: string): LimitHold[] {
-  return [...partitions.values()].flatMap(({ accounts }) => accounts.get(queues.get(path)!)?.limitHolds ?? []);
+  return [...partitions.values()].flatMap(
+    ({ accounts }) => accounts.get(queues.get(path)!)?.limitHolds ?? [],
+  );
 }
 
 /** The hold of the same user whose task would be left too little under a `userMax`, if this one were granted. */
@@ -47,7 +50,9 @@ function userMaxHoldAgainst(order: AskOrder, task: Task): LimitHold | undefined 
   if (capsOf(task.app).length === 0) return undefined;
   return [...cappingPathsOf(task)]
     .flatMap((path) => holdsUnder(order.state, path))
-    .filter((hold) => hold.limit === 'user-max' && holdsLonger(hold, task) && kindTakenFrom(order, hold, task) >= 0)
+    .filter(
+      (hold) => hold.limit === 'user-max' && holdsLonger(hold, task) && kindTakenFrom(order, hold, task) >= 0,
+    )
     .sort((a, b) => a.seq - b.seq)[0];
 }
 

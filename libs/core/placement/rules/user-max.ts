@@ -27,7 +27,13 @@ const withHolds: Measure = (account, kind) => byContainers(account, kind) + unit
 export const capsOf = ({ queue }: App): readonly UserCap[] => queue!.settings.userCaps;
 
 /** What the app's user has of one kind under a cap. */
-function usedUnder(state: Cluster, { owner, user }: App, cap: UserCap, kind: number, measure: Measure): number {
+function usedUnder(
+  state: Cluster,
+  { owner, user }: App,
+  cap: UserCap,
+  kind: number,
+  measure: Measure,
+): number {
   let used = 0;
   for (const { queue } of owner.queueUsers) {
     if (!queue.settings.userCaps.includes(cap)) continue;
@@ -50,7 +56,10 @@ export function overUserMax(
   for (const cap of caps) {
     for (let kind = 0; kind < more.length; kind++) {
       if (more[kind]! <= 0 || state.kinds.list[kind]!.name !== cap.resource) continue;
-      const [used, max] = [usedUnder(state, app, cap, kind, measure), unitsOf(state.kinds.list[kind]!, cap.amount)];
+      const [used, max] = [
+        usedUnder(state, app, cap, kind, measure),
+        unitsOf(state.kinds.list[kind]!, cap.amount),
+      ];
       if (used + more[kind]! > max) return { cap, kind, used, max };
     }
   }

@@ -43,12 +43,14 @@ function fromAppsAboveShare(
 ): PreemptionPolicy {
   const shareOf = ({ task, account }: Container): ReadonlyVector => context.shareOf(task.app, account!.leaf);
   const dropsBelowShare = (container: Container): boolean =>
-    !runsOverdrawn(container) && (isBelow(
+    !runsOverdrawn(container) &&
+    (isBelow(
       context,
       container.account!.leaf,
       context.projection.usedBy(container.task.app),
       shareOf(container),
-    ) || beyondMinimum(context, container).some(([, units]) => units < 0));
+    ) ||
+      beyondMinimum(context, container).some(([, units]) => units < 0));
   return {
     reason,
     key: '',
@@ -92,7 +94,11 @@ const applies = ({ state }: PreemptionContext): boolean =>
 /** Whether, in the projection, the container's app could itself preempt for the reason `fair-share`. */
 export function isOwedFairShare(context: PreemptionContext, container: Container): boolean {
   const [{ app }, { account }] = [container.task, container];
-  return applies(context) && !runsOverdrawn(container) && lacksFairShare(context, app, account!.leaf, context.projection.usedBy(app));
+  return (
+    applies(context) &&
+    !runsOverdrawn(container) &&
+    lacksFairShare(context, app, account!.leaf, context.projection.usedBy(app))
+  );
 }
 
 /** A `min` of GPUs is won from any leaf that keeps its own, whatever the two use of memory. */

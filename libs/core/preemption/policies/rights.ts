@@ -95,7 +95,10 @@ export class Rights {
     const given = kindsAgainst(context, leaf, container).filter(
       (kind) => isScarce(kind) || (lacking ?? []).includes(resourceOf(context.state, kind)),
     );
-    return (runsOverdrawn(container) || given.every(keeps)) && isBorrowedFrom(context, container, this.ask.leaf, wanted);
+    return (
+      (runsOverdrawn(container) || given.every(keeps)) &&
+      isBorrowedFrom(context, container, this.ask.leaf, wanted)
+    );
   }
 
   /** Asked after the container is removed: whether its leaf is below its guarantee in what it was taken for. */

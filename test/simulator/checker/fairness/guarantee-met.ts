@@ -3,6 +3,7 @@ import type { CheckedEvent } from '../logged-event';
 import { mayBeBehindLimitHold } from './in-order';
 import { branchesOf, isFirstAmong } from './order';
 import type { Finding, WaitProperty } from './property';
+import { passesQuotas } from './quotas';
 import { type Occupant, claimedRoom, fitsEmptyCluster, fitsMaxima, fitsNodes, isPlain } from './room';
 import { byName, inherited } from './shares';
 import type { Ask, Situation } from './situation';
@@ -73,6 +74,7 @@ function canBeWonBack(at: Situation, ask: Ask): boolean {
   const isOthers = (kept: object): boolean => !('task' in kept) || keyOf(kept as Ask) !== ask.key;
   if (!fitsMaxima(at, ask, [...at.containers, ...claimedRoom(at).filter(isOthers)], 'short of the partition'))
     return false;
+  if (!passesQuotas(at, ask)) return false;
   if (!passesUserLimit(at, ask) || mayBeBehindLimitHold(at, ask) || at.countsHolds) return false;
   // Of a resource that the ask is not owed, it needs enough without what others give up.
   const givingUp = ({ node, taken }: Occupant, names = owed): Occupant => ({

@@ -2,6 +2,7 @@ import { takenBy } from '#audit/verify/arithmetic/resource-sums';
 import { type HoldEntry, isUnder, partitionOf } from '../ledger';
 import { comesBefore, isFirstAmong, mayPass, outranks } from './order';
 import type { EventProperty } from './property';
+import { passesQuotas } from './quotas';
 import { type Occupant, claimedRoom, fitsMaxima, fitsNodes, isPlain } from './room';
 import type { Ask, Situation } from './situation';
 import { passesUserLimit } from './user-limits';
@@ -15,7 +16,9 @@ export function mayBeBehindLimitHold(at: Situation, ask: Ask): boolean {
     (hold) =>
       keyOf(hold) !== ask.key &&
       isUnder(ask.entry.queue, hold.queue) &&
-      (hasOwn || !outranks(at, ask, at.askOf(hold))),
+      (hold.limit === 'user-max'
+        ? at.askOf(hold).entry.user === ask.entry.user
+        : hasOwn || !outranks(at, ask, at.askOf(hold))),
   );
 }
 
@@ -59,6 +62,7 @@ export const inOrder: EventProperty = (at, event) => {
       fitsMaxima(at, ask, underLimits) &&
       (!fitsOnNodes(others, granted) || losesUnderMaxima()) &&
       passesUserLimit(at, ask) &&
+      passesQuotas(at, ask) &&
       !mayBeBehindLimitHold(at, ask) &&
       !mayLoseItsTurn(at, ask)
     );

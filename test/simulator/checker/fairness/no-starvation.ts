@@ -2,6 +2,7 @@ import type { ContainerGranted } from '#contracts';
 import type { CheckedEvent } from '../logged-event';
 import { comesBefore, isFifo, isFirstAmong } from './order';
 import type { Finding, WaitProperty } from './property';
+import { everPassesQuotas, hasUserMax } from './quotas';
 import { fitsEmptyCluster, isPlain } from './room';
 import { inherited } from './shares';
 import type { Ask, Situation } from './situation';
@@ -26,6 +27,13 @@ function isOwedItsTurn(at: Situation, { entry: { queue }, whole }: Ask): boolean
   );
 }
 
+/** In another leaf, its own user's work may use up their `userMax` before it, unless that is both later and smaller. */
+function mayTakeItsCap(at: Situation, grantee: Ask, ask: Ask): boolean {
+  if (grantee.entry.user !== ask.entry.user || grantee.entry.queue === ask.entry.queue) return false;
+  const isLater = (grantee.rank[0] - ask.rank[0] || grantee.rank[1] - ask.rank[1]) > 0;
+  return hasUserMax(at, ask) && !(isLater && grantee.copies < ask.copies);
+}
+
 /** The asks that must start, if they stay so. */
 function firstAsks(at: Situation): Ask[] {
   const { after, perApp, least, belowShareOnly } = at.config.holds;
@@ -41,7 +49,8 @@ function firstAsks(at: Situation): Ask[] {
       at.hasWaited(ask, after) &&
       isPlain(at, ask) &&
       (isOwedItsTurn(at, ask) || isFirstAmong(at, ask, rivals)) &&
-      everPassesUserLimit(at, ask)
+      everPassesUserLimit(at, ask) &&
+      everPassesQuotas(at, ask)
     );
   });
 }
@@ -59,7 +68,10 @@ export class NoStarvation implements WaitProperty {
     if (this.waiting.size === 0) return;
     const [grantee, isClaimed] = [at.askOf(grant), at.ledger.holds.get(grant.hold ?? 0)?.claim !== undefined];
     for (const ask of at.asks.filter((one) => one !== grantee && this.waiting.has(one.key)))
-      if (!isOwedItsTurn(at, ask) && (isClaimed || !comesBefore(at, ask, grantee)))
+      if (
+        (!isOwedItsTurn(at, ask) && (isClaimed || !comesBefore(at, ask, grantee))) ||
+        mayTakeItsCap(at, grantee, ask)
+      )
         this.waiting.delete(ask.key);
   }
 

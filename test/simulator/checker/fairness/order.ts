@@ -1,5 +1,6 @@
 import type { Level } from '#audit/verify/arithmetic/queue-rules';
 import { isUnder } from '../ledger';
+import { budgetsAgainst, isOverdrawn } from './quotas';
 import { byName, inherited, nameOf } from './shares';
 import type { Ask, Situation } from './situation';
 
@@ -62,6 +63,8 @@ export function isFifo({ shares }: Situation, leaf: string): boolean {
 }
 
 export function comesBefore(at: Situation, ask: Ask, other: Ask): boolean {
+  if (budgetsAgainst(at, ask).length > 0) return false;
+  if (isOverdrawn(at, other)) return true;
   const [leaf, otherLeaf] = [ask.entry.queue, other.entry.queue];
   if (leaf !== otherLeaf)
     return at.once(`before ${leaf} ${otherLeaf}`, () => leafComesBefore(at, leaf, otherLeaf));
@@ -83,6 +86,7 @@ export function isFirstAmong(at: Situation, ask: Ask, asks: Ask[]): boolean {
 
 export function outranks(at: Situation, ask: Ask, other: Ask): boolean {
   if (!at.hasWaited(ask) || !comesBefore(at, ask, other)) return false;
+  if (isOverdrawn(at, other)) return true;
   if (ask.entry.queue === other.entry.queue) return isFifo(at, ask.entry.queue);
   const [load, otherLoad] = [loadOf(at, ask.entry.queue), loadOf(at, other.entry.queue)];
   return load !== undefined && otherLoad !== undefined && load.most < 1 && otherLoad.least >= 1;

@@ -9,7 +9,7 @@ export class Waits {
   /** The apps that have not ended, oldest first. */
   readonly apps = new Map<string, { seq: number; priority: number }>();
   /** Holds under limits, by position. */
-  readonly limitHolds = new Map<number, { app: string; task: string; queue: string }>();
+  readonly limitHolds = new Map<number, { app: string; task: string; queue: string; limit: string }>();
   /** The positions of the holds that count as used. */
   readonly countedHolds = new Set<number>();
   /** The holds that have just yielded, to the grant that follows. */

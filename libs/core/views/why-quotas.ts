@@ -1,0 +1,64 @@
+import { quote } from '#contracts/wire';
+import { hoursSpent } from '#core/cluster/budgets';
+import type { Cluster } from '#core/cluster/cluster';
+import type { Task } from '#core/cluster/entities';
+import { type OverBudget, budgetOverdrawnBy, budgetStopping } from '#core/placement/rules/budget';
+import { wholeAskOf } from '#core/placement/rules/limit-hold';
+import { type OverUserMax, userMaxBelowAsk } from '#core/placement/rules/user-max';
+import { formatAmounts } from '#core/resources/amounts/format-amounts';
+import { isMemory } from '#core/resources/amounts/unit-system';
+import { parseKey } from '#core/resources/amounts/keys';
+import { scaleOf } from '#core/resources/kinds';
+import type { ReadonlyVector } from '#core/resources/vector';
+import { timeOf } from './page';
+
+export function userMaxMessage(
+  state: Cluster,
+  task: Task,
+  over: OverUserMax & { onFreeCards?: ReadonlyVector },
+): string {
+  const never = userMaxBelowAsk(state, task, wholeAskOf(task));
+  const { cap, kind, used, max } = never ?? over;
+  const show = (units: number): string =>
+    formatAmounts({ [cap.resource]: units / scaleOf(state.kinds.list[kind]!) });
+  const ask = (over.onFreeCards ?? wholeAskOf(task))[kind]!;
+  const limit = `the userMax of ${show(max)} in ${cap.path}`;
+  if (never) {
+    const beside = ask > max ? '' : " beside the app's master";
+    return `It needs ${show(ask)} at once${beside}, which is past ${limit} even if its user runs nothing else. It waits until that is raised, and holds up no other ask.`;
+  }
+  const outlook = over.onFreeCards
+    ? ' That is what it would take of the devices that are free. On one of another size it would count for less.'
+    : task.limitHolds?.some((hold) => hold.limit === 'user-max')
+      ? " What the user's work gives back is kept for it."
+      : '';
+  return `User ${quote(task.app.user)} has ${show(used)}, and ${show(ask)} more would pass ${limit}.${outlook}`;
+}
+
+/** Small budgets keep three digits, and large ones all of their whole hours. */
+const hoursText = (hours: number): string =>
+  String(hours < 100 ? Number(hours.toPrecision(3)) : Math.round(hours));
+
+function spentText(state: Cluster, { budget, resource }: OverBudget, nowMs: number): string {
+  const { queue, user, hours, per, renewsAtMs } = budget;
+  const unit = isMemory(parseKey(resource)) ? `MiB-hours of ${resource}` : `${resource}-hours`;
+  const spent = hoursText(hoursSpent(state, queue, user, nowMs)[resource]!);
+  const whose =
+    user === undefined
+      ? `Queue ${queue.path} has spent ${spent} of its budget`
+      : `User ${quote(user)} has spent ${spent} in ${queue.path}, of its userBudget`;
+  return `${whose} of ${hours[resource]} ${unit} a ${per}, which renews at ${timeOf(renewsAtMs)}.`;
+}
+
+export function budgetMessage(state: Cluster, over: OverBudget, nowMs: number): string {
+  return `${spentText(state, over, nowMs)} Until then, nothing new starts that uses ${over.resource}.`;
+}
+
+/** For a task that waits for something else, while it goes on past a budget. */
+export function overdrawnNote(state: Cluster, task: Task, nowMs: number): string | undefined {
+  const over = budgetStopping(task) ? undefined : budgetOverdrawnBy(task);
+  return (
+    over &&
+    `${spentText(state, over, nowMs)} Until then it has no guarantee, and comes after all work that is within budget.`
+  );
+}
