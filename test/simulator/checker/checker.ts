@@ -12,6 +12,7 @@ import { nodeMatch, partition } from './rules/node-match';
 import { deviceBinding, nodeRoom } from './rules/node-room';
 import { proposed, stuck, warnedFirst } from './rules/preemption';
 import { queueMax } from './rules/queue-max';
+import { spentBudget, userMax } from './rules/quotas';
 import { outlivesAbsence, recursOnTime, reservationStarted, withinPlan } from './rules/reservations';
 import { gangWhole, indexOnce, retries, taskMayRun } from './rules/tasks';
 
@@ -32,6 +33,8 @@ const eventRules: Record<string, EventRule> = {
   'queue-max': queueMax,
   'budget-mark': budgetMark,
   'within-budget': withinBudget,
+  'user-max': userMax,
+  'spent-budget': spentBudget,
   'index-once': indexOnce,
   'task-may-run': taskMayRun,
   dependencies,
