@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import { forecast } from '#audit/forecast/forecast';
 import { verify } from '#audit/verify/verify';
 import { compare } from '#audit/whatif/compare';
 import { record } from '#audit/whatif/recording';
@@ -10,6 +11,7 @@ import { genesis, hashOf } from '#runtime/replica/chain';
 import { budgetLines } from '../../services/cli/cluster/budgets';
 import { comparisonLines } from '../../services/cli/whatif/table';
 import { budgetMetrics } from '../../services/gateway/metrics/budget-metrics';
+import { UsageHistory } from '../../services/queue-config/opening-balances';
 import { originMs } from '../simulator/ports/memory-database';
 import { VirtualCluster, processPerService } from '../simulator/virtual-cluster';
 import { forge } from '../support/forgery';
@@ -104,6 +106,32 @@ test('a budget that is set late counts what ran before, and a new zone lets noth
     2,
     originMs / 1000 + 15 * 3600,
   ]);
+});
+
+test('an apply warns while the balance cannot be added up, which is then tried again', async () => {
+  await start(plain);
+  await run('first');
+  await cluster.advance(20_000);
+  const history = cluster.serving('queue-config').get(UsageHistory as never as new () => UsageHistory);
+  const usageIn = jest.spyOn(history, 'usageIn').mockRejectedValue(new Refusal('unavailable', 'Not now.'));
+  expect((await cluster.configure(yaml(9))).warnings).toEqual([
+    expect.stringContaining('still being added up'),
+  ]);
+  expect((await queueA()).budget!.partial).toBe(true);
+  usageIn.mockRestore();
+  await cluster.advance(10_000);
+  expect(await expectAllUsage()).toBe(1);
+});
+
+test('work that waits for a budget is expected to start at its renewal, a whole month away', async () => {
+  await start(yaml(1).replace('day', 'month'));
+  await run('first');
+  await cluster.advance(11_000);
+  await run('second');
+  const { uncommittedState: state, nowMs } = cluster.serving('scheduler').replica;
+  expect(forecast(state, { nowMs, pastRuns: [], elapsedMs: () => 0 }).get('second')).toMatchObject({
+    estimate: { startsAt: at(31 * day), basis: 'stated' },
+  });
 });
 
 test('events that another service writes in an outage of several periods lose no usage', async () => {

@@ -52,6 +52,14 @@ const portions = <Portion>(portion: fc.Arbitrary<Portion>) =>
 const capacity = fc.oneof(percent(25), weight, portions(fc.oneof(fc.nat(9), percent(25), weight)));
 const max = fc.oneof(percent(), portions(fc.oneof(fc.nat(9), percent())));
 
+const budget = both(
+  all({
+    hours: fc.constantFrom<Record<string, number>>({ gpu: 0.002 }, { memory: 2048, vcores: 1e9, weight: 3 }),
+    per: fc.constantFrom('day' as const, 'week' as const, 'month' as const),
+  }),
+  some({ whenSpent: fc.constant('borrow' as const) }),
+);
+
 const anywhere = {
   capacity,
   max,
@@ -69,6 +77,8 @@ const anywhere = {
   maxApps: fc.nat(9),
   maxParallelApps: fc.nat(9),
   halfLife: seconds,
+  budget,
+  userBudget: budget,
   order: fc.constantFrom('fifo', 'fair', 'fair-memory'),
   queueOrder: fc.constantFrom('utilization', 'priority', 'fair', 'fair-memory'),
   sizeBasedWeight: fc.boolean(),

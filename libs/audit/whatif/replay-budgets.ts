@@ -48,17 +48,14 @@ export class TrailKeeper implements Watcher {
 
   carryBalances(draft: Draft): void {
     for (const span of uncountedSpans(this.state)) {
-      const rowsOf = (trail: UsageTrail | undefined, toMs: number): UsedHours[] =>
-        [...(trail?.accounts() ?? [])].map((account) => {
-          const used = [...trail!.usedBetween(account, span.fromMs, toMs)];
-          const hours = Object.fromEntries(used.map(([name, sum]) => [name, sum / perHour]));
-          return { queue: account.queue, user: account.user, hours };
-        });
-      const toMs = Math.max(span.toMs, this.fromMs);
-      carryBalance(draft, span, [
-        ...rowsOf(this.earlier, Math.min(span.toMs, this.fromMs)),
-        ...rowsOf(this.trail, toMs),
-      ]);
+      const real = this.earlier?.rows(span.fromMs, Math.min(span.toMs, this.fromMs)) ?? [];
+      const replayed = this.trail.rows(span.fromMs, Math.max(span.toMs, this.fromMs));
+      const used = [...real, ...replayed].map(({ queue, user, used }): UsedHours => ({
+        queue,
+        user,
+        hours: Object.fromEntries([...used].map(([name, sum]) => [name, sum / perHour])),
+      }));
+      carryBalance(draft, span, used);
     }
   }
 

@@ -277,9 +277,7 @@ const cases: [rule: string, what: string, events: { type: string }[], row?: obje
       node(),
       app(),
       configured({ budget: { hours: { memory: 1 }, per: 'day' } }),
-      { type: 'budget.reached', cause: 3, queue: 'root.default', resource: 'memory', percent: 100 } as {
-        type: string;
-      },
+      { ...reached, hours: 0, spent: 0 },
       grant(),
     ],
   ],

@@ -7,90 +7,106 @@ export const trailMs = 32 * 86_400_000;
 /** Sums of usage are in thousandths times milliseconds. */
 export const perHour = 1000 * 3_600_000;
 
-/** What runs, and what has been used up to a time. */
-export class Gauge {
-  constructor(
-    public atMs: number,
-    readonly running: ResourceSums = new Map(),
-    readonly used: ResourceSums = new Map(),
-  ) {}
+const numbersPerStretch = 4;
 
-  usedAt(key: string, atMs: number): number {
-    return (this.used.get(key) ?? 0) + (this.running.get(key) ?? 0) * (atMs - this.atMs);
+/**
+ * One resource of one user in one leaf. A stretch begins with the first change in a quarter of an hour, so after that
+ * quarter its rate is constant.
+ */
+class Line {
+  rate = 0;
+  private used = 0;
+  private changedMs: number;
+  /** The start, end, usage and last rate of each earlier stretch. There may be millions, so they are plain numbers. */
+  private earlier: number[] = [];
+
+  constructor(private beganMs: number) {
+    this.changedMs = beganMs;
   }
 
-  change(amounts: ResourceSums, sign: 1 | -1, atMs: number): void {
-    if (atMs !== this.atMs) for (const key of this.running.keys()) this.used.set(key, this.usedAt(key, atMs));
-    this.atMs = atMs;
-    for (const [key, amount] of amounts) this.running.set(key, (this.running.get(key) ?? 0) + sign * amount);
+  change(by: number, atMs: number): void {
+    this.used += this.rate * (atMs - this.changedMs);
+    this.changedMs = atMs;
+    if (Math.floor(atMs / quarterMs) !== Math.floor(this.beganMs / quarterMs)) {
+      if (this.used > 0) this.earlier.push(this.beganMs, atMs, this.used, this.rate);
+      [this.beganMs, this.used] = [atMs, 0];
+    }
+    this.rate += by;
+  }
+
+  usedBetween(fromMs: number, toMs: number): number {
+    const { earlier, beganMs, changedMs, used, rate } = this;
+    const since = (startMs: number, endMs: number, all: number, lastRate: number): number =>
+      startMs >= fromMs ? all : lastRate * Math.max(0, endMs - fromMs);
+    let sum = since(beganMs, toMs, used + rate * (toMs - changedMs), rate);
+    for (let at = 0; at < earlier.length; at += numbersPerStretch)
+      sum += since(earlier[at]!, earlier[at + 1]!, earlier[at + 2]!, earlier[at + 3]!);
+    return sum;
+  }
+
+  /** Returns whether anything is left. */
+  forgetBefore(atMs: number): boolean {
+    let count = 0;
+    while (count < this.earlier.length && this.earlier[count + 1]! < atMs) count += numbersPerStretch;
+    this.earlier = this.earlier.slice(count);
+    return this.rate !== 0 || this.changedMs >= atMs;
   }
 }
 
-/** One user in one leaf. A gauge is begun in each quarter of an hour in which what they run changes. */
-export interface TrailAccount {
+/** What one user runs in one leaf, and what they have used there in some span. */
+export interface TrailRow {
   queue: string;
   user: string;
-  /** Oldest first. Each counts from the first change in its quarter. */
-  stretches: { fromMs: number; gauge: Gauge }[];
+  running: ResourceSums;
+  used: ResourceSums;
 }
 
 /** Knows what each user has used in each leaf since any quarter of an hour in the last month. */
 export class UsageTrail {
-  private readonly byQueue = new Map<string, Map<string, TrailAccount>>();
+  /** By leaf, user and resource. */
+  private lines = new Map<string, Map<string, Map<string, Line>>>();
   private prunedAtMs = -Infinity;
-
-  *accounts(): Generator<TrailAccount> {
-    for (const byUser of this.byQueue.values()) yield* byUser.values();
-  }
 
   change(queue: string, user: string, amounts: ResourceSums, sign: 1 | -1, atMs: number): void {
     if (atMs > this.prunedAtMs + trailMs / 8) this.prune(atMs);
-    const { stretches } = this.accountOf(queue, user);
-    const last = stretches.at(-1);
-    if (!last || Math.floor(last.fromMs / quarterMs) !== Math.floor(atMs / quarterMs))
-      stretches.push({ fromMs: atMs, gauge: new Gauge(atMs, new Map(last?.gauge.running)) });
-    stretches.at(-1)!.gauge.change(amounts, sign, atMs);
-  }
-
-  /** `fromMs` is on a quarter of an hour, and `toMs` not before the last change. */
-  usedBetween({ stretches }: TrailAccount, fromMs: number, toMs: number): ResourceSums {
-    const used: ResourceSums = new Map();
-    for (const [place, { fromMs: beganMs, gauge }] of stretches.entries()) {
-      const endMs = stretches[place + 1]?.fromMs ?? toMs;
-      if (endMs <= fromMs) continue;
-      for (const [key, rate] of gauge.running) {
-        const more = beganMs >= fromMs ? gauge.usedAt(key, endMs) : rate * (endMs - fromMs);
-        if (more > 0) used.set(key, (used.get(key) ?? 0) + more);
-      }
+    let byUser = this.lines.get(queue);
+    if (!byUser) this.lines.set(queue, (byUser = new Map<string, Map<string, Line>>()));
+    let byKey = byUser.get(user);
+    if (!byKey) byUser.set(user, (byKey = new Map<string, Line>()));
+    for (const [key, amount] of amounts) {
+      let line = byKey.get(key);
+      if (!line) byKey.set(key, (line = new Line(atMs)));
+      line.change(sign * amount, atMs);
     }
-    return used;
   }
 
-  /** Keeps only what runs. */
+  /** `fromMs` is on a quarter of an hour, and `toMs` is not before the last change. */
+  rows(fromMs: number, toMs: number): TrailRow[] {
+    return [...this.lines].flatMap(([queue, byUser]) =>
+      [...byUser].map(([user, byKey]) => ({
+        queue,
+        user,
+        running: new Map([...byKey].map(([key, { rate }]) => [key, rate])),
+        used: new Map([...byKey].map(([key, line]) => [key, line.usedBetween(fromMs, toMs)])),
+      })),
+    );
+  }
+
+  /** Keeps only what runs, as when the log's time is set. */
   restart(atMs: number): void {
-    for (const account of this.accounts())
-      account.stretches = [{ fromMs: atMs, gauge: new Gauge(atMs, account.stretches.at(-1)!.gauge.running) }];
-    this.prunedAtMs = atMs;
-  }
-
-  private accountOf(queue: string, user: string): TrailAccount {
-    let byUser = this.byQueue.get(queue);
-    if (!byUser) this.byQueue.set(queue, (byUser = new Map<string, TrailAccount>()));
-    let account = byUser.get(user);
-    if (!account) byUser.set(user, (account = { queue, user, stretches: [] }));
-    return account;
+    const rows = this.rows(Infinity, atMs);
+    [this.lines, this.prunedAtMs] = [new Map(), atMs];
+    for (const { queue, user, running } of rows) this.change(queue, user, running, 1, atMs);
   }
 
   private prune(atMs: number): void {
     this.prunedAtMs = atMs;
-    for (const [queue, byUser] of this.byQueue) {
-      for (const [user, { stretches }] of byUser) {
-        const oldest = stretches.findLastIndex(({ fromMs }) => fromMs < atMs - trailMs - quarterMs);
-        const isIdle = [...stretches.at(-1)!.gauge.running.values()].every((rate) => rate === 0);
-        if (isIdle && oldest === stretches.length - 1) byUser.delete(user);
-        else stretches.splice(0, Math.max(0, oldest));
+    for (const [queue, byUser] of this.lines) {
+      for (const [user, byKey] of byUser) {
+        for (const [key, line] of byKey) if (!line.forgetBefore(atMs - trailMs)) byKey.delete(key);
+        if (byKey.size === 0) byUser.delete(user);
       }
-      if (byUser.size === 0) this.byQueue.delete(queue);
+      if (byUser.size === 0) this.lines.delete(queue);
     }
   }
 }

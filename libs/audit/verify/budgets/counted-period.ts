@@ -1,6 +1,7 @@
 import type { BudgetOpened, BudgetRenewed, UsedHours } from '#contracts';
 import { type ResourceSums, byName } from '../arithmetic/resource-sums';
-import { Gauge, type UsageTrail, perHour } from '../arithmetic/usage-trail';
+import { type UsageTrail, perHour } from '../arithmetic/usage-trail';
+import { add } from '../grants/entries';
 
 /** Large sums are rounded, and in another order than the scheduler's. */
 export const isClearlyBelow = (less: number, more: number): boolean => less < more * (1 - 1e-9) - 1;
@@ -8,6 +9,24 @@ export const differ = (a: number, b: number): boolean => isClearlyBelow(a, b) ||
 
 /** Names a queue's budget, or a user's in it. */
 export const budgetKey = (queue: string, user = ''): string => `${queue} ${user}`;
+
+/** What runs, and what had been used by a time. */
+class Gauge {
+  readonly used: ResourceSums = new Map();
+  private readonly running: ResourceSums = new Map();
+
+  constructor(private atMs: number) {}
+
+  usedAt(name: string, atMs: number): number {
+    return (this.used.get(name) ?? 0) + (this.running.get(name) ?? 0) * (atMs - this.atMs);
+  }
+
+  change(amounts: ResourceSums, sign: 1 | -1, atMs: number): void {
+    for (const name of this.running.keys()) this.used.set(name, this.usedAt(name, atMs));
+    this.atMs = atMs;
+    add(this.running, amounts, sign);
+  }
+}
 
 /** A day, week or month that the log has begun, with what each queue and each user under it has used. */
 export class CountedPeriod {
@@ -25,10 +44,9 @@ export class CountedPeriod {
   ) {
     const isPartial = began.type === 'budget.opened' || began.partial;
     const owed = new Map<string, ResourceSums>();
-    for (const account of trail.accounts()) {
-      const { queue, user, stretches } = account;
-      const used = byName([trail.usedBetween(account, began.fromMs, atMs)]);
-      this.change(queue, user, stretches.at(-1)!.gauge.running, 1, atMs);
+    for (const { queue, user, running, ...row } of trail.rows(began.fromMs, atMs)) {
+      const used = byName([row.used]);
+      this.change(queue, user, running, 1, atMs);
       if (isPartial) owed.set(budgetKey(queue, user), used);
       else this.add(queue, user, used, atMs);
     }
@@ -68,8 +86,7 @@ export class CountedPeriod {
   }
 
   private add(leaf: string, user: string, sums: ResourceSums, atMs: number): void {
-    for (const { used } of this.gaugesOf(leaf, user, atMs))
-      for (const [name, sum] of sums) used.set(name, (used.get(name) ?? 0) + sum);
+    for (const { used } of this.gaugesOf(leaf, user, atMs)) add(used, sums, 1);
   }
 
   private gaugesOf(leaf: string, user: string, atMs: number): Gauge[] {

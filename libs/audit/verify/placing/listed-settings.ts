@@ -5,7 +5,7 @@ export type Listed = Map<string, unknown>;
 
 /** Their inner keys are names of people or resources, and so never `percent`, `weight` or `resources`. */
 const keyedByName =
-  /^(groups|primaryGroups|maxParallelAppsByUser|userWeights|allocation|min|maxAllocation|least)$/;
+  /^(groups|primaryGroups|maxParallelAppsByUser|userWeights|hours|allocation|min|maxAllocation|least)$/;
 const countsIfEmpty = /(^|\.)(partitions\..+|capacity|max)$/;
 
 /** `fields` has the keys of settings, `names` has names with such values, and `data` is shown as it is. */
