@@ -45,7 +45,7 @@ test('a hold ends with the budget, and the ask withholds nothing', async () => {
     `{atLimit: wait, holds: {after: 0}, queues: {a: {budget: {hours: {memory: 0.02}, per: day}}, b: {}}}`,
     4,
   );
-  await s.submit('large', { queue: 'a', tasks: [task(1, 4)] });
+  await s.submit('large', { queue: 'a', tasks: [task(1, 4), task(1, 2)] });
   await s.cluster.advance(40_000);
   await s.submit('other', { queue: 'b', tasks: [task(3)] }, 'bob');
   expect(s.cluster.events('hold.ended').map(({ reason }) => reason)).toEqual(['barred']);

@@ -1,3 +1,4 @@
+import { forecast } from '#audit/forecast/forecast';
 import { verify } from '#audit/verify/verify';
 import { forge } from '../support/forgery';
 import { book, stageOf, within } from './booking';
@@ -214,6 +215,7 @@ test("the estimate goes by the end of the user's own work", async () => {
   await start(capped(1), 100);
   await s.submit('first', { tasks: [task(1, 1, { maxRuntime: 600 })] });
   await s.submit('second', { tasks: [task(1)] });
-  const { estimate } = await s.cluster.call('app.why', { id: 'second' });
+  const { uncommittedState: state, nowMs } = s.cluster.serving('scheduler').replica;
+  const { estimate } = forecast(state, { nowMs, pastRuns: [], elapsedMs: () => 0 }).get('second')!;
   expect(Date.parse(estimate!.startsAt) - s.cluster.events('container.granted')[0]!.atMs).toBe(600_000);
 });
