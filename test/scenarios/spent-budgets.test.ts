@@ -21,7 +21,7 @@ test('running work goes on, and new work waits until the budget is raised', asyn
   await s.submit('second', { queue: 'a', tasks: [task(2, 1, { gang: true })] }, 'bob');
   expect(await s.running()).toEqual({ first: 1, second: 0 });
   expect(await s.why('second')).toMatch(
-    /^budget: .*root.a has spent 0.0111 of its budget of 0.01 MiB-hours of memory a day, which renews at .*T00:00/,
+    /^budget: .*root.a has spent 0.0000109 GiB-h of its budget of 0.00000977 GiB-h of memory a day, which renews at .*T00:00/,
   );
   await s.cluster.configure('queues: {a: {budget: {hours: {memory: 5}, per: day}}}');
   expect(await s.running()).toEqual({ first: 1, second: 2 });
@@ -37,7 +37,7 @@ test("a user's budget stops only that user, and only what uses its resource", as
   await s.submit('bob', gpu, 'bob');
   await s.submit('plain', { queue: 'a', tasks: [task(1)] });
   expect(await s.running()).toEqual({ first: 1, second: 0, bob: 1, plain: 1 });
-  expect(await s.why('second')).toMatch(/^budget: .*User "ann" has spent .* userBudget of 0.01 gpu-hours/);
+  expect(await s.why('second')).toMatch(/^budget: .*User "ann" has spent .* userBudget of 0.01 h of gpu/);
 });
 
 test('a hold ends with the budget, and the ask withholds nothing', async () => {
@@ -78,4 +78,17 @@ test('work past its budget is preempted first, though its queue is within its gu
   await s.submit('owed', { queue: 'c', tasks: [task(3)] }, 'cy');
   await s.cluster.advance(10_000);
   expect([await s.running(), proposals()]).toEqual([{ first: 0, borrower: 6, owed: 3 }, 3]);
+});
+
+test('an app that can start nothing takes no place among the parallel apps, and starts on the next day', async () => {
+  await spent(`{nodeExpiry: 2d, queues: {a: {maxParallelApps: 2, userBudget: ${budget()}}}}`, 10);
+  await s.submit('second', { queue: 'a', tasks: [task(1)] });
+  await s.submit('bob', { queue: 'a', tasks: [task(1)] }, 'bob');
+  expect(await s.running()).toEqual({ first: 1, second: 0, bob: 1 });
+  for (const id of ['first', 'bob']) await s.cluster.call('app.kill', { id });
+  expect(await s.why('second')).toMatch(/^budget: /);
+  s.cluster.silence('n1');
+  const { untilMs } = s.cluster.events('budget.reached')[0]!;
+  await s.cluster.advance(untilMs - s.cluster.database.wallMs());
+  expect(await s.running()).toMatchObject({ second: 1 });
 });

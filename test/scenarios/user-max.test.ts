@@ -219,3 +219,14 @@ test("the estimate goes by the end of the user's own work", async () => {
   const { estimate } = forecast(state, { nowMs, pastRuns: [], elapsedMs: () => 0 }).get('second')!;
   expect(Date.parse(estimate!.startsAt) - s.cluster.events('container.granted')[0]!.atMs).toBe(600_000);
 });
+
+test("a capped user's masters do not use up the queue's master limit", async () => {
+  await start('queues: {default: {masterLimit: 30%, userMax: {memory: 2}}}');
+  for (const id of ['a1', 'a2', 'a3', 'a4']) await s.submit(id, { master: task(1) });
+  await s.submit('bob', { master: task(1) }, 'bob');
+  await s.node('n1', 10);
+  expect(await s.running()).toEqual({ a1: 1, a2: 1, a3: 0, a4: 0, bob: 1 });
+  expect(await s.why('a3')).toMatch(/^user-max: /);
+  await s.cluster.call('app.kill', { id: 'a1' });
+  expect(await s.running()).toMatchObject({ a3: 1, a4: 0 });
+});

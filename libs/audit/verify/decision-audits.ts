@@ -32,8 +32,8 @@ export function decisionAudits(): { audits: DecisionAudit[]; counts: () => Decis
   const access = new AccessAudit(grants.ledger, reservations.live);
   const dependencies = new DependencyAudit(grants.ledger);
   const ends = new EndAudit(grants.ledger, reservations, dependencies);
-  const preemptions = new PreemptionAudit(grants.ledger, reservations, ends);
   const budgets = new BudgetAudit(grants.ledger);
+  const preemptions = new PreemptionAudit(grants.ledger, reservations, ends, budgets);
   return {
     // Each reads what later ones keep, as it was before the event. The last keeps the ledger.
     audits: [

@@ -1,11 +1,13 @@
 import type { Gate } from '#contracts';
 import type { Cluster } from '#core/cluster/cluster';
-import type { App, Node, Queue, UserAccount } from '#core/cluster/entities';
+import type { App, Node, Queue, Task, UserAccount } from '#core/cluster/entities';
 import type { Watcher } from '#core/cluster/watcher';
 import { type Rank, precedes } from '#core/collections/rank';
 import { RankedList } from '#core/collections/ranked-list';
+import { hasBudgets } from './rules/budget';
 import { masterLimitOnAdmission } from './rules/master-limit';
 import { queueAtParallelLimit, userAtParallelLimit } from './rules/parallel-limit';
+import { quotaAtGate } from './rules/quota';
 
 type LimitGate = Exclude<Gate, 'dependency'>;
 
@@ -73,7 +75,9 @@ export class Admission implements Watcher {
   constructor(private readonly state: Cluster) {
     this.gates = {
       'app-limit': new AdmissionGate((leaf, waiters) =>
-        queueAtParallelLimit(leaf) ? undefined : waiters.find(({ app }) => !userAtParallelLimit(state, app)),
+        queueAtParallelLimit(leaf)
+          ? undefined
+          : waiters.find(({ app }) => !userAtParallelLimit(state, app) && !quotaAtGate(state, app)),
       ),
       'master-limit': new AdmissionGate((_, waiters) => this.firstMaster(waiters)),
     };
@@ -103,7 +107,18 @@ export class Admission implements Watcher {
     for (const gate of Object.values(this.gates)) gate.reopen();
   }
 
+  budgetChanged(): void {
+    this.configured();
+  }
+
+  taskChanged({ app }: Task): void {
+    if (app.gate === 'app-limit' && app.queue && hasBudgets(app.queue))
+      this.gates['app-limit'].reopen(app.queue);
+  }
+
   nodeChanged(): void {
+    // The sizes of the cards decide whether an ask uses a resource that is spent.
+    if (this.state.budgets.marks.size > 0) this.gates['app-limit'].reopen();
     this.gates['master-limit'].reopen();
   }
 
@@ -123,9 +138,10 @@ export class Admission implements Watcher {
     return waiters.find(({ app }) => {
       const { account, shape } = app.master!;
       if (blocked.get(account!)?.has(shape.key) || blocked.get(account!.leaf)?.has(shape.key)) return false;
-      const over = masterLimitOnAdmission(this.state, app);
-      if (!over) return true;
-      const whose = over.of === 'user' ? account! : account!.leaf;
+      const quota = quotaAtGate(this.state, app);
+      const over = quota ? undefined : masterLimitOnAdmission(this.state, app);
+      if (!quota && !over) return true;
+      const whose = quota || over?.of === 'user' ? account! : account!.leaf;
       blocked.set(whose, (blocked.get(whose) ?? new Set<string>()).add(shape.key));
       return false;
     });

@@ -23,7 +23,7 @@ import { type OverMasterLimit, masterLimitOnAdmission, masterLimitOnPlacement } 
 import { closesNodes, isClosedTo } from './rules/one-per-node';
 import { queueAtParallelLimit } from './rules/parallel-limit';
 import { type OverMax, overMax } from './rules/queue-max';
-import { type OverQuota, quotaAgainst } from './rules/quota';
+import { type OverQuota, quotaAgainst, quotaAtGate } from './rules/quota';
 import { gangLimitOf, overUserLimit, userLimitsIn } from './rules/user-limit';
 import { overUserMaxToStart } from './rules/user-max';
 import { anyLimitHoldAgainst } from './rules/user-max-hold';
@@ -163,6 +163,8 @@ export class Diagnosis {
     const { app } = task;
     if (app.reservation?.state === 'booked')
       return { code: 'reservation-not-started', reservation: app.reservation };
+    const atGate = app.gate && (app.gate === 'app-limit' || app.master === task) && quotaAtGate(state, app);
+    if (atGate) return atGate;
     if (app.gate === 'app-limit') return { code: 'app-limit', queue: queueAtParallelLimit(app.queue!) };
     const code = ownObstacle(task);
     if (code) return { code };

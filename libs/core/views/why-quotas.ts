@@ -6,8 +6,7 @@ import { type OverBudget, budgetOverdrawnBy, budgetStopping } from '#core/placem
 import { wholeAskOf } from '#core/placement/rules/limit-hold';
 import { type OverUserMax, userMaxBelowAsk } from '#core/placement/rules/user-max';
 import { formatAmounts } from '#core/resources/amounts/format-amounts';
-import { isMemory } from '#core/resources/amounts/unit-system';
-import { parseKey } from '#core/resources/amounts/keys';
+import { formatHours } from '#core/resources/amounts/format-hours';
 import { scaleOf } from '#core/resources/kinds';
 import type { ReadonlyVector } from '#core/resources/vector';
 import { timeOf } from './page';
@@ -35,19 +34,14 @@ export function userMaxMessage(
   return `User ${quote(task.app.user)} has ${show(used)}, and ${show(ask)} more would pass ${limit}.${outlook}`;
 }
 
-/** Small budgets keep three digits, and large ones all of their whole hours. */
-const hoursText = (hours: number): string =>
-  String(hours < 100 ? Number(hours.toPrecision(3)) : Math.round(hours));
-
 function spentText(state: Cluster, { budget, resource }: OverBudget, nowMs: number): string {
   const { queue, user, hours, per, renewsAtMs } = budget;
-  const unit = isMemory(parseKey(resource)) ? `MiB-hours of ${resource}` : `${resource}-hours`;
-  const spent = hoursText(hoursSpent(state, queue, user, nowMs)[resource]!);
+  const spent = formatHours(resource, hoursSpent(state, queue, user, nowMs)[resource]!);
   const whose =
     user === undefined
       ? `Queue ${queue.path} has spent ${spent} of its budget`
       : `User ${quote(user)} has spent ${spent} in ${queue.path}, of its userBudget`;
-  return `${whose} of ${hours[resource]} ${unit} a ${per}, which renews at ${timeOf(renewsAtMs)}.`;
+  return `${whose} of ${formatHours(resource, hours[resource]!)} of ${resource} a ${per}, which renews at ${timeOf(renewsAtMs)}.`;
 }
 
 export function budgetMessage(state: Cluster, over: OverBudget, nowMs: number): string {

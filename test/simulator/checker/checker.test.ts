@@ -141,6 +141,7 @@ const reached = {
   hours: 0.01,
   spent: 0.01,
 };
+const markedAtOnce = { ...reached, hours: 0, spent: 0 };
 
 const cases: [rule: string, what: string, events: { type: string }[], row?: object][] = [
   ['budget-mark', 'a mark that comes early', [...budgeted, reached], { atMs: 900 }],
@@ -270,19 +271,7 @@ const cases: [rule: string, what: string, events: { type: string }[], row?: obje
     [node(), app(), configured({ userMax: { memory: 79 } }), grant(), grant({ index: 1 })],
   ],
   ['user-max', 'a hold past it', [node(), app(), configured({ userMax: { memory: 79 } }), grant(), hold()]],
-  [
-    'spent-budget',
-    'a grant after its mark',
-    [
-      node(),
-      app(),
-      configured({ budget: { hours: { memory: 1 }, per: 'day' } }),
-      { type: 'budget.reached', cause: 3, queue: 'root.default', resource: 'memory', percent: 100 } as {
-        type: string;
-      },
-      grant(),
-    ],
-  ],
+  ['spent-budget', 'a hold after its mark', [...budgeted.slice(0, -1), markedAtOnce, hold()]],
   ['index-once', 'an index running twice', [node(), app(), grant(), grant({ attempt: 2 })]],
   ['index-once', 'a finished index', [node(), app(), grant(), end('done'), grant({ attempt: 2 })]],
   ['index-once', 'an index beyond the count', [node(), app(), grant({ index: 3 })]],

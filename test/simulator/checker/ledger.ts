@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
 import { impliedFromRules, withImplied } from '#audit/verify/arithmetic/implied';
-import { ReachedBudgets } from '#audit/verify/arithmetic/reached-budgets';
 import { type ResourceSums, sumsOf, takenBy } from '#audit/verify/arithmetic/resource-sums';
 import {
   type Gate,
@@ -15,6 +14,7 @@ import {
 import { limits } from '#contracts/wire';
 import { Bookings } from './bookings';
 import { type CheckedEvent, changedNodeOf } from './logged-event';
+import { ReachedBudgets } from './reached-budgets';
 import { Spending } from './spending';
 import { Warnings } from './warnings';
 

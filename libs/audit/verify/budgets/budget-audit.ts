@@ -58,6 +58,19 @@ export class BudgetAudit implements DecisionAudit {
     return breach && `The event ${event.type} is false: ${breach}.`;
   }
 
+  /** Whether a container uses a resource of which a budget with `whenSpent: borrow` is marked as spent. */
+  isOverdrawnBy({ app, size }: AuditedContainer): boolean {
+    if (this.marks.size === 0) return false;
+    const resources = [...byName([size.across]).keys()];
+    return queuesDownTo(this.config, app.queues.at(-1)!).some(({ path, rules }) =>
+      [undefined, app.user].some(
+        (user) =>
+          (user === undefined ? rules.budget : rules.userBudget)?.whenSpent === 'borrow' &&
+          resources.some((name) => this.marks.get(`${budgetKey(path, user)} ${name}`)?.percent === 100),
+      ),
+    );
+  }
+
   private breachOf(event: Event, seq: number): string | undefined {
     if (event.type === 'budget.opened' || event.type === 'budget.renewed') return this.begin(event, seq);
     if (event.type === 'budget.carried') return this.carry(event, seq);

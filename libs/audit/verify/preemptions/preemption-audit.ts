@@ -7,7 +7,7 @@ import type {
   PreemptionProposed,
 } from '#contracts';
 import { afterSetting } from '../arithmetic/clock';
-import { ReachedBudgets } from '../arithmetic/reached-budgets';
+import type { BudgetAudit } from '../budgets/budget-audit';
 import type { DecisionAudit } from '../decision-audit';
 import type { EndAudit } from '../ends/end-audit';
 import type { AuditedContainer } from '../grants/entries';
@@ -41,18 +41,17 @@ export class PreemptionAudit implements DecisionAudit {
   private readonly warnings = new Map<AuditedContainer, Warning>();
   /** Reservations whose apps have claimed room, which counts as used though the ledger does not show it. */
   private readonly claiming = new WeakSet<Booking>();
-  private readonly budgets = new ReachedBudgets();
   private latest: { claim: Claim; proposed: Set<string>; atMs: number } | undefined;
 
   constructor(
     private readonly ledger: Ledger,
     private readonly reservations: ReservationAudit,
     private readonly ends: EndAudit,
+    private readonly budgets: BudgetAudit,
   ) {}
 
   take(event: Event, seq: number, atMs: number): string | undefined {
     let breach: string | undefined;
-    this.budgets.take(event);
     switch (event.type) {
       case 'preemption.proposed':
         if (!event.observed) this.proposals.set(seq, event);

@@ -2,8 +2,8 @@ import type { Configuration, PreemptionReason } from '#contracts';
 import { impliedFromRules } from '../arithmetic/implied';
 import { guaranteeOf } from '../arithmetic/queue-guarantee';
 import { queuesDownTo, settingOf } from '../arithmetic/queue-rules';
-import type { ReachedBudgets } from '../arithmetic/reached-budgets';
 import { byName } from '../arithmetic/resource-sums';
+import type { BudgetAudit } from '../budgets/budget-audit';
 import { type AuditedApp, type AuditedContainer, partitionOf } from '../grants/entries';
 import type { Ledger } from '../grants/ledger';
 import type { Booking } from '../reservations/booking';
@@ -28,7 +28,7 @@ export interface Claim {
 export interface Taking {
   ledger: Ledger;
   config: Configuration;
-  budgets: ReachedBudgets;
+  budgets: BudgetAudit;
   claim: Claim;
   victim: AuditedContainer;
   /** What the victim's reservation protects. */
@@ -87,10 +87,7 @@ function relation({ config, claim, victim }: Taking): string | undefined {
 /** Between queues, only what is borrowed is taken. All that goes on past a budget is borrowed. */
 function borrowing({ ledger, config, budgets, claim, victim }: Taking): string | undefined {
   const [leaf, partition] = [leafOf(victim), partitionOf(victim.node)];
-  if (!takesBorrowed(claim) || leaf === claim.leaf) return undefined;
-  const uses = byName([victim.size.across]);
-  if (budgets.over(leaf, victim.app.user).some(({ borrows, resource }) => borrows && uses.has(resource)))
-    return undefined;
+  if (!takesBorrowed(claim) || leaf === claim.leaf || budgets.isOverdrawnBy(victim)) return undefined;
   const sums = ledger.sums.of(victim.node);
   const [total, used] = [byName([sums.total]), byName([sums.used.get(leaf)!])];
   const isGuaranteed = (name: string): boolean =>

@@ -1,4 +1,4 @@
-import type { ReachedBudget } from '#audit/verify/arithmetic/reached-budgets';
+import type { ReachedBudget } from '../reached-budgets';
 import { passedUserMax } from '../rules/quotas';
 import type { Ask, Situation } from './situation';
 

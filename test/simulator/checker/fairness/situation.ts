@@ -2,7 +2,6 @@ import { type ResourceSums, sumsOf } from '#audit/verify/arithmetic/resource-sum
 import type { Configuration, TaskRecord } from '#contracts';
 import { type AppEntry, type ContainerEntry, type Ledger, isUnder, partitionOf } from '../ledger';
 import { totalOf } from '../rules/queue-max';
-import { budgetsOver } from '../spending';
 import { Shares, byName } from './shares';
 import { type Waits, keyOf } from './waits';
 
@@ -77,10 +76,6 @@ export class Situation {
       master === undefined || master === task || running(app, master) > 0;
     const isEarly = ({ app }: Ask): boolean =>
       this.ledger.bookings.byId.get(this.ledger.bookings.ofApp.get(app) ?? '')?.started === false;
-    const isOverBudget = ({ entry: { queue, user } }: Ask): boolean =>
-      budgetsOver(this.config, queue, user).some(
-        (over) => this.ledger.spending.spentOf(over, this.nowMs).length > 0,
-      );
     return this.once('asks', () =>
       this.wanting.filter(
         (ask) =>
@@ -88,7 +83,6 @@ export class Situation {
           !ask.entry.paused &&
           hasMaster(ask) &&
           !isEarly(ask) &&
-          !isOverBudget(ask) &&
           (ask.record.maxRunning === undefined || running(ask.app, ask.task) < ask.record.maxRunning),
       ),
     );

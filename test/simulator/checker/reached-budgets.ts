@@ -1,3 +1,4 @@
+import { queuesDownTo } from '#audit/verify/arithmetic/queue-rules';
 import {
   type Budget,
   type Configuration,
@@ -5,7 +6,6 @@ import {
   builtInConfiguration,
   upcastConfiguration,
 } from '#contracts';
-import { queuesDownTo } from './queue-rules';
 
 /** A budget of which the log has marked 100% in this period. */
 export interface ReachedBudget {
