@@ -81,7 +81,10 @@ test('work past its budget is preempted first, though its queue is within its gu
 });
 
 test('an app that can start nothing takes no place among the parallel apps, and starts on the next day', async () => {
-  await spent(`{nodeExpiry: 2d, queues: {a: {maxParallelApps: 2, userBudget: ${budget()}}}}`, 10);
+  await spent(
+    `{timeZone: Atlantic/Cape_Verde, preemption: {enabled: false}, nodeExpiry: 2h, queues: {a: {maxParallelApps: 2, userBudget: ${budget()}}}}`,
+    10,
+  );
   await s.submit('second', { queue: 'a', tasks: [task(1)] });
   await s.submit('bob', { queue: 'a', tasks: [task(1)] }, 'bob');
   expect(await s.running()).toEqual({ first: 1, second: 0, bob: 1 });

@@ -181,7 +181,7 @@ test('a claim that the cap no longer allows spares its victims', async () => {
 });
 
 test('reserved room is no way past it', async () => {
-  await start('queues: {booked: {reservable: true, userMax: {memory: 2}}}', 10);
+  await start('queues: {booked: {reservable: true, reservations: {userMax: 90%}, userMax: {memory: 2}}}', 10);
   await book(s, { ...within(1, 100, stageOf(5, 99)), id: 'r' });
   await s.submit('job', { queue: 'booked', reservation: 'r', tasks: [task(5)] });
   await s.cluster.advance(5000);
