@@ -18,7 +18,7 @@ const plainQueueKeys: Keys = {
   masterLimit: rarely(2, '1%', '10%', 'none'),
   maxParallelApps: rarely(6, 1, 3),
   maxApps: rarely(12, 4),
-  userMax: rarely(8, { memory: 6144 }, { gpu: 1.5 }, { memory: 12_288, vcores: 6, gpu: 2 }),
+  userMax: rarely(8, { memory: 6144 }, { gpu: 1 }, { memory: 12_288, vcores: 6, gpu: 2 }),
   state: rarely(40, 'stopped'),
 };
 const plainLeafKeys: Keys = {
@@ -56,11 +56,11 @@ const preemptionKeys: Keys = {
   withinQueuePerRound: rarely(5, '20%'),
 };
 
-/** Some seconds of a few containers. */
+/** From a second of one container to some seconds of a few. */
 const budgets = [
-  { hours: { memory: 5 }, per: 'day' },
-  { hours: { memory: 20, gpu: 0.001 }, per: 'month' },
-  { hours: { vcores: 0.002 }, per: 'week', whenSpent: 'borrow' },
+  { hours: { memory: 0.3 }, per: 'day' },
+  { hours: { memory: 2, gpu: 0.0003 }, per: 'month' },
+  { hours: { vcores: 0.0003 }, per: 'week', whenSpent: 'borrow' },
 ];
 
 const otherQueueKeys: Keys = {
