@@ -1,3 +1,4 @@
+import type { BudgetEvent } from './budget-events';
 import type { Configuration, ConfigurationChange, SourceKind } from './configuration';
 import type { CredentialEvent } from './credential-events';
 import type { AppDependencies, TaskReady } from './dependency-events';
@@ -181,8 +182,8 @@ export interface LimitHeld {
   cause: number;
   app: string;
   task: string;
-  /** The maximum or guarantee of `queue`, or the limit of the app's user in it. */
-  limit: 'max' | 'guarantee' | 'user-limit';
+  /** The maximum or guarantee of `queue`, or the limit or `userMax` of the app's user in it. */
+  limit: 'max' | 'guarantee' | 'user-limit' | 'user-max';
   queue: string;
   /** What the task lacks under that limit. */
   resource: string;
@@ -374,6 +375,7 @@ export interface AppErased {
 export type Event =
   | ConfigApplied
   | CredentialEvent
+  | BudgetEvent
   | NodeEvent
   | QueueCreated
   | QueueRemoved

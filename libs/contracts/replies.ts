@@ -1,3 +1,4 @@
+import type { BudgetView, UserBudgetView } from './budget-replies';
 import type { ConfigurationChange } from './configuration';
 import type { Amounts, DeviceInstances } from './fields';
 import type { Terminal } from './terminal';
@@ -13,6 +14,8 @@ export type WhyCode =
   | 'app-limit'
   | 'master-limit'
   | 'user-limit'
+  | 'user-max'
+  | 'budget'
   | 'locality'
   | 'gang'
   | 'preempting'
@@ -158,6 +161,9 @@ export interface QueueView extends QueueUsage {
   state: 'running' | 'draining' | 'stopped';
   apps: number;
   settings: Record<string, unknown>;
+  /** Over all partitions. */
+  budget?: BudgetView;
+  userBudget?: UserBudgetView;
   partitions: Record<string, QueueUsage>;
 }
 

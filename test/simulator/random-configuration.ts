@@ -18,6 +18,7 @@ const plainQueueKeys: Keys = {
   masterLimit: rarely(2, '1%', '10%', 'none'),
   maxParallelApps: rarely(6, 1, 3),
   maxApps: rarely(12, 4),
+  userMax: rarely(8, { memory: 6144 }, { gpu: 1 }, { memory: 12_288, vcores: 6, gpu: 2 }),
   state: rarely(40, 'stopped'),
 };
 const plainLeafKeys: Keys = {
@@ -55,9 +56,18 @@ const preemptionKeys: Keys = {
   withinQueuePerRound: rarely(5, '20%'),
 };
 
+/** From a second of one container to some seconds of a few. */
+const budgets = [
+  { hours: { memory: 0.3 }, per: 'day' },
+  { hours: { memory: 2, gpu: 0.0003 }, per: 'month' },
+  { hours: { vcores: 0.0003 }, per: 'week', whenSpent: 'borrow' },
+];
+
 const otherQueueKeys: Keys = {
   priority: rarely(3, 1, 2),
   halfLife: rarely(10, 2),
+  budget: rarely(16, ...budgets),
+  userBudget: rarely(24, ...budgets),
   preemptable: rarely(12, false),
 };
 const otherLeafKeys: Keys = {
@@ -74,6 +84,7 @@ const otherParentKeys: Keys = { queueOrder: rarely(2, 'priority', 'fair', 'fair-
 const otherSettings: Keys = {
   allocation: rarely(4, { minimum: { memory: 1024, vcores: 1 }, increment: { memory: 1024, vcores: 1 } }),
   sharedPartitions: rarely(2, ['fast']),
+  timeZone: rarely(3, 'Asia/Kathmandu', 'America/New_York'),
   atLimit: fc.constantFrom('skip', 'wait'),
   taskOrder: fc.constantFrom('any', 'strict', 'possible'),
   masterLimitOf: rarely(3, 'fair-share'),

@@ -1,4 +1,5 @@
 import { AccessAudit } from './access/access-audit';
+import { BudgetAudit } from './budgets/budget-audit';
 import { ClockAudit } from './clock/clock-audit';
 import type { DecisionAudit } from './decision-audit';
 import { DependencyAudit } from './ends/dependency-audit';
@@ -36,7 +37,8 @@ export function decisionAudits(): { audits: DecisionAudit[]; counts: () => Decis
   const dependencies = new DependencyAudit(grants.ledger);
   const gpus = new GpuAudit(grants.ledger);
   const ends = new EndAudit(grants.ledger, reservations, dependencies, gpus);
-  const preemptions = new PreemptionAudit(grants.ledger, reservations, ends);
+  const budgets = new BudgetAudit(grants.ledger);
+  const preemptions = new PreemptionAudit(grants.ledger, reservations, ends, budgets);
   const maintenance = new MaintenanceAudit(grants.ledger);
   return {
     // Each reads what later ones keep, as it was before the event. The last keeps the ledger.
@@ -51,6 +53,7 @@ export function decisionAudits(): { audits: DecisionAudit[]; counts: () => Decis
       placing,
       tasks,
       maintenance,
+      budgets,
       grants,
     ],
     counts: () => ({

@@ -50,10 +50,7 @@ export function compare(
       errorMs: real && old && old.meanWaitMs - real.meanWaitMs,
     };
   });
-  const totalsOf = ({ seconds, refused }: ReplayResult): Omit<ReplayResult, 'queues'> => ({
-    seconds,
-    refused,
-  });
+  const totalsOf = ({ queues: _queues, ...totals }: ReplayResult): Omit<ReplayResult, 'queues'> => totals;
   const hasIdleTimeout = [variants.old, variants.new].some((one) =>
     stopsIdleJobs(one?.configuration?.config.root),
   );

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { type AutoCreation, type QueueTemplate, type Share, duration, partition, priority } from '#contracts';
 import { limits } from '#contracts/wire';
 import { amounts, ceiling, share } from './amount-values';
+import { budget } from './budget-keys';
 import {
   byName,
   count,
@@ -86,12 +87,15 @@ export function queueKeys(devices: string[]): z.ZodObject {
       queueOrder: z.enum(['utilization', 'priority', 'fair', 'fair-memory', 'drf']).transform(drfAsFair),
       sizeBasedWeight: z.boolean(),
       halfLife: seconds,
+      budget: budget(devices),
+      userBudget: budget(devices),
       priority,
       defaultPriority: priority,
       priorityAcl: listOf(priorityGrant, maxGrants),
       submit: people,
       administer: people,
       userLimit: z.union([none, userLimit], 'must be none, or a mapping such as {minimum: 25%, factor: 2}'),
+      userMax: amounts(devices),
       userWeights: byName(userWeight),
       masterLimit: z.union([none, percent(', or none')]),
       maxAllocation: amounts(devices),

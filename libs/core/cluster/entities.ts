@@ -17,6 +17,7 @@ import type { AutoCreatedPath, QueueSettings } from '#core/queues/tree';
 import type { Room } from '#core/resources/room';
 import type { Binding, Shape } from '#core/resources/shape';
 import type { Vector } from '#core/resources/vector';
+import type { SpentBudget } from './budgets';
 import type { PreemptionClaim, Warning } from './claims';
 import type { Cluster } from './cluster';
 import type { Awaited } from './dependencies';
@@ -46,6 +47,8 @@ export interface Queue {
   /** How many of its users are asking for containers, and the sum of their weights in thousandths. */
   activeUsers: number;
   activeWeight: number;
+  /** Its own budgets that are spent, by user. Read them through `spentBudgetOf`. */
+  spentBudgets: Map<string, SpentBudget> | undefined;
 }
 
 export interface AutoCreatedQueue extends AutoCreatedPath {
@@ -116,6 +119,9 @@ export interface UserAccount {
   readonly leaf: QueueAccount;
   readonly used: Vector;
   readonly countedHolds: Vector;
+  /** All room that is held for the user's tasks, and the part of it that is for preemptions. */
+  readonly held: Vector;
+  readonly claimed: Vector;
   readonly pending: Vector;
   readonly admittedMasters: Vector;
   /** How many tasks, holds and live containers refer to it. */
@@ -176,6 +182,8 @@ export interface Owner {
   appCount: number;
   /** Apps that have not closed. */
   liveApps: number;
+  /** The user in each leaf that has one of those apps, in no order. */
+  readonly queueUsers: Set<QueueUser>;
   /** How many of their tasks wait, by `kindOfAsk`. */
   readonly waitingKinds: Map<string, number>;
   runnableApps: number;

@@ -118,6 +118,11 @@ export class Placer implements Watcher, PlacementIndexes {
     this.stale = true;
   }
 
+  /** It changes who is stopped, and the order. That is rare, so everything is indexed anew. */
+  budgetChanged(): void {
+    this.stale = true;
+  }
+
   nodeChanged(node: Node, partition: Partition): void {
     this.nodesChanged = true;
     for (const { askIndex } of this.walks) askIndex.racksChanged();
@@ -132,7 +137,8 @@ export class Placer implements Watcher, PlacementIndexes {
   charged(app: App, node: Node, { leaf }: UserAccount, sign: 1 | -1): void {
     if (this.stale) return;
     this.roomChanged(node, leaf, sign);
-    const { order, userLimit } = leaf.queue.settings;
+    const { order, userLimit, userCaps } = leaf.queue.settings;
+    if (sign < 0 && userCaps.length > 0) for (const { askIndex } of this.walks) askIndex.userFreed(app.user);
     if (userLimit) this.holdTracker.limitsChanged();
     if (order !== 'fifo') this.reranked.add(app);
   }

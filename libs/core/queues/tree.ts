@@ -8,6 +8,7 @@ import type {
   QueueOrder,
   UserLimit,
 } from '#contracts';
+import { type UserCap, userCapsOf } from './user-caps';
 
 /** What is in force for one queue, after inheritance and defaults. */
 export interface QueueSettings {
@@ -25,6 +26,8 @@ export interface QueueSettings {
   queueOrder: QueueOrder;
   sizeBasedWeight: boolean;
   userLimit: UserLimit | undefined;
+  /** What its own `userMax` and those above it allow one user, the nearest first. */
+  userCaps: readonly UserCap[];
   userWeights: ReadonlyMap<string, number>;
   masterLimit: Percent | undefined;
   maxAllocation: Amounts;
@@ -45,6 +48,8 @@ export interface QueueSettings {
   idleGpuTimeout: number;
   /** Whether it or an ancestor has a `min`. Its pending asks then affect the order of queues. */
   underMinimum: boolean;
+  /** Whether it or an ancestor has a `budget` or a `userBudget`. */
+  underBudget: boolean;
 }
 
 /** A queue that a submission created. Its settings follow from its parent's `autoCreate`. */
@@ -97,6 +102,7 @@ function resolveSettings(
     queueOrder: written.queueOrder ?? parent?.queueOrder ?? 'utilization',
     sizeBasedWeight: written.sizeBasedWeight ?? parent?.sizeBasedWeight ?? false,
     userLimit: inherited(written.userLimit, parent?.userLimit),
+    userCaps: [],
     userWeights: written.userWeights
       ? new Map([...weightsAbove, ...Object.entries(written.userWeights)])
       : weightsAbove,
@@ -118,7 +124,9 @@ function resolveSettings(
     fairShareThreshold: written.fairShareThreshold ?? parent?.fairShareThreshold ?? { percent: 50 },
     idleGpuTimeout: written.idleGpuTimeout ?? parent?.idleGpuTimeout ?? 0,
     underMinimum: Object.keys(written.min ?? {}).length > 0 || (parent?.underMinimum ?? false),
+    underBudget: (written.budget ?? written.userBudget) !== undefined || (parent?.underBudget ?? false),
   };
+  settings.userCaps = userCapsOf(settings.path, written.userMax, parent?.userCaps);
   if (!mayUsePartition(settings, settings.defaultPartition)) settings.defaultPartition = '';
   return settings;
 }

@@ -4,6 +4,7 @@ import type { CommitRule, EventRule } from './rule';
 import { knownNames, order, origin, writer } from './rules/history';
 import { parallelApps, queueAcceptsApp } from './rules/admission';
 import { backfill } from './rules/backfill';
+import { budgetMark, withinBudget } from './rules/budgets';
 import { dependencies } from './rules/dependencies';
 import { gpuTime, idleGpus } from './rules/gpu-use';
 import { heldRoom, holdNeeded, progress } from './rules/holds';
@@ -13,6 +14,7 @@ import { nodeMatch, partition } from './rules/node-match';
 import { deviceBinding, nodeRoom } from './rules/node-room';
 import { proposed, stuck, warnedFirst } from './rules/preemption';
 import { queueMax } from './rules/queue-max';
+import { spentBudget, userMax } from './rules/quotas';
 import { outlivesAbsence, recursOnTime, reservationStarted, withinPlan } from './rules/reservations';
 import { defaultSize, runtimeChanged, runtimeLimited, timeout } from './rules/task-terms';
 import { gangWhole, indexOnce, retries, taskMayRun } from './rules/tasks';
@@ -34,6 +36,10 @@ const eventRules: Record<string, EventRule> = {
   'node-room': nodeRoom,
   'device-binding': deviceBinding,
   'queue-max': queueMax,
+  'budget-mark': budgetMark,
+  'within-budget': withinBudget,
+  'user-max': userMax,
+  'spent-budget': spentBudget,
   'index-once': indexOnce,
   'task-may-run': taskMayRun,
   dependencies,

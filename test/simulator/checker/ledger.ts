@@ -14,6 +14,8 @@ import {
 import { limits } from '#contracts/wire';
 import { Bookings } from './bookings';
 import { type CheckedEvent, changedNodeOf } from './logged-event';
+import { ReachedBudgets } from './reached-budgets';
+import { Spending } from './spending';
 import { Warnings } from './warnings';
 import { type Outage, outagesAfter, withoutDrained } from './windows';
 
@@ -91,9 +93,10 @@ export const partitionOf = (node: NodeEntry): string => node.assigned ?? node.de
 /** A container's id ends in the position of its grant. */
 const grantOf = (id: string): number => Number(id.split('-').at(-1));
 
-/** Events that only `foldHold`, `Warnings` or `Bookings` read. */
+/** Events that only `foldHold`, `Warnings`, `Bookings` or `Spending` read. */
 // prettier-ignore
 type FoldedElsewhere =
+  | 'budget.opened' | 'budget.renewed' | 'budget.carried' | 'budget.reached'
   | 'hold.placed' | 'hold.ended'
   | 'limit.held' | 'limit.released' | 'container.warned' | 'container.spared'
   | 'preemption.proposed' | 'preemption.accepted' | 'preemption.rejected' | 'preemption.withdrawn'
@@ -123,8 +126,10 @@ export class Ledger {
   readonly holds = new Map<number, HoldEntry>();
   /** The holds placed since time last passed, or anything but a hold happened. */
   readonly justHeld = new Set<string>();
+  readonly reached = new ReachedBudgets();
   readonly warnings = new Warnings();
   readonly bookings = new Bookings();
+  readonly spending = new Spending();
   /** Gangs of which some members have been granted, and others not yet. */
   readonly partGranted = new Set<string>();
   /** Gangs that have lost a member, and start again once the rest have ended. */
@@ -161,12 +166,18 @@ export class Ledger {
 
   /** Ignores an event that makes no sense, since the rules have reported it. */
   fold(event: CheckedEvent): void {
+    this.foldFacts(event);
+    this.spending.fold(this, event);
+  }
+
+  private foldFacts(event: CheckedEvent): void {
     if (event.atMs > this.atMs || !event.type.startsWith('hold.')) this.justHeld.clear();
     if (event.type === 'hold.placed') this.justHeld.add(`${event.app} ${event.task} ${event.node}`);
     this.eventsAtOnce = event.atMs > this.atMs ? 1 : this.eventsAtOnce + 1;
     if (this.eventsAtOnce >= limits.endsAtOnce) this.fullAtMs = event.atMs;
     [this.seq, this.atMs] = [event.seq, event.atMs];
     this.warnings.fold(event);
+    this.reached.take(event);
     this.bookings.fold(event, this.takenOn);
     this.foldHold(event);
     switch (event.type) {

@@ -27,11 +27,13 @@ const limitNames = {
   max: 'the maximum of',
   guarantee: 'the guarantee of',
   'user-limit': "its user's limit in",
+  'user-max': "its user's userMax in",
 };
 
 /** Events that are no part of an app's story, or that its opening, `Waits` or `ContainerBatches` tell. */
 // prettier-ignore
 type NoSentenceOfItsOwn =
+  | 'budget.opened' | 'budget.renewed' | 'budget.carried' | 'budget.reached'
   | 'config.applied' | 'credential.issued' | 'credential.revoked' | 'queue.created' | 'queue.removed'
   | 'node.registered' | 'node.changed' | 'node.assigned' | 'node.draining' | 'node.drained' | 'node.revived'
   | 'maintenance.planned' | 'maintenance.started' | 'maintenance.ended'

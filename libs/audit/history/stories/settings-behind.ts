@@ -107,6 +107,8 @@ function ofWait(queue: QueueSettingNames, reason: string | undefined): Setting[]
   if (reason === 'app-limit') return [queue.alongPath('maxParallelApps'), named('maxParallelAppsByUser')];
   if (reason === 'master-limit') return [queue.inherited('masterLimit')];
   if (reason === 'user-limit') return [queue.inherited('userLimit')];
+  if (reason === 'user-max') return [queue.alongPath('userMax')];
+  if (reason === 'budget') return [queue.alongPath('budget'), queue.alongPath('userBudget')];
   if (reason === 'queue-max' || reason === 'max') return [queue.alongPath('max')];
   if (reason === 'guarantee') return [queue.shares()];
   return reason === 'locality' ? [named('locality')] : [];
@@ -153,6 +155,8 @@ export function settingsBehind(config: Configuration, event: LoggedEvent, path =
     ];
   }
   if (event.type === 'queue.created' || event.type === 'queue.removed') return queue.autoCreate();
+  if (event.type === 'budget.reached')
+    return [queue.own(event.user === undefined ? 'budget' : 'userBudget'), named('timeZone')];
   if (event.type === 'node.silent') return [named('nodeExpiry')];
   if (event.type === 'node.lost')
     return (['nodeExpiry', 'agentExpiry'] as const).filter((key) => config[key] === event.expiry).map(named);

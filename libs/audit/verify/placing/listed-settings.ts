@@ -5,7 +5,7 @@ export type Listed = Map<string, unknown>;
 
 /** Their inner keys are names of people or resources, and so never `percent`, `weight` or `resources`. */
 const keyedByName =
-  /^(groups|primaryGroups|maxParallelAppsByUser|userWeights|allocation|min|maxAllocation|defaultResources|defaultPerGpu|least)$/;
+  /^(groups|primaryGroups|maxParallelAppsByUser|userWeights|hours|allocation|min|maxAllocation|defaultResources|defaultPerGpu|least)$/;
 const countsIfEmpty = /(^|\.)(partitions\..+|capacity|max)$/;
 
 /** `fields` has the keys of settings, `names` has names with such values, and `data` is shown as it is. */
@@ -32,6 +32,8 @@ function listMap(into: Listed, key: string, map: object, keys: Keys): Listed {
     else if (name === 'capacity' && isMap(value) && 'weight' in value)
       into.set(`${prefix}weight`, value.weight);
     else if (name === 'partitions') listValue(into, prefix + name, value, 'names');
+    else if (name === 'userMax' && !key.endsWith('reservations'))
+      listValue(into, prefix + name, value, 'data');
     else listValue(into, prefix + name, value, keyedByName.test(name) ? 'data' : 'fields');
   }
   return into;

@@ -7,6 +7,7 @@ import type {
   PreemptionProposed,
 } from '#contracts';
 import { afterSetting } from '../arithmetic/clock';
+import type { BudgetAudit } from '../budgets/budget-audit';
 import type { DecisionAudit } from '../decision-audit';
 import type { EndAudit } from '../ends/end-audit';
 import type { AuditedContainer } from '../grants/entries';
@@ -46,6 +47,7 @@ export class PreemptionAudit implements DecisionAudit {
     private readonly ledger: Ledger,
     private readonly reservations: ReservationAudit,
     private readonly ends: EndAudit,
+    private readonly budgets: BudgetAudit,
   ) {}
 
   take(event: Event, seq: number, atMs: number): string | undefined {
@@ -133,7 +135,15 @@ export class PreemptionAudit implements DecisionAudit {
     this.victims++;
     const own = this.bookingOf(victim.app.reservation);
     const booking = own && !this.claiming.has(own) ? own : undefined;
-    return victimBreachOf({ ledger, config: ledger.limits.config, claim, victim, booking, atMs });
+    return victimBreachOf({
+      ledger,
+      config: ledger.limits.config,
+      budgets: this.budgets,
+      claim,
+      victim,
+      booking,
+      atMs,
+    });
   }
 
   /** A command cannot unhear its signal, so it may still end as preempted. */

@@ -3,6 +3,7 @@ import { impliedFromRules } from '../arithmetic/implied';
 import { guaranteeOf } from '../arithmetic/queue-guarantee';
 import { queuesDownTo, settingOf } from '../arithmetic/queue-rules';
 import { byName } from '../arithmetic/resource-sums';
+import type { BudgetAudit } from '../budgets/budget-audit';
 import { type AuditedApp, type AuditedContainer, partitionOf } from '../grants/entries';
 import type { Ledger } from '../grants/ledger';
 import type { Booking } from '../reservations/booking';
@@ -27,6 +28,7 @@ export interface Claim {
 export interface Taking {
   ledger: Ledger;
   config: Configuration;
+  budgets: BudgetAudit;
   claim: Claim;
   victim: AuditedContainer;
   /** What the victim's reservation protects. */
@@ -82,10 +84,10 @@ function relation({ config, claim, victim }: Taking): string | undefined {
     : 'its queue did not rank lower';
 }
 
-/** Between queues, only what is borrowed is taken. */
-function borrowing({ ledger, config, claim, victim }: Taking): string | undefined {
+/** Between queues, only what is borrowed is taken. All that goes on past a budget is borrowed. */
+function borrowing({ ledger, config, budgets, claim, victim }: Taking): string | undefined {
   const [leaf, partition] = [leafOf(victim), partitionOf(victim.node)];
-  if (!takesBorrowed(claim) || leaf === claim.leaf) return undefined;
+  if (!takesBorrowed(claim) || leaf === claim.leaf || budgets.isOverdrawnBy(victim)) return undefined;
   const sums = ledger.sums.of(victim.node);
   const [total, used] = [byName([sums.total]), byName([sums.used.get(leaf)!])];
   const isGuaranteed = (name: string): boolean =>

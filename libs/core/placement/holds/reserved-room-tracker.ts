@@ -18,6 +18,7 @@ import { allowedSpots } from '../rules/card-limit';
 import { rangeOf } from '../rules/locality';
 import { lastWindowBefore, maintainedLast, maintenanceKeyOf } from '../rules/maintenance';
 import { overMax } from '../rules/queue-max';
+import { hasQuotas } from '../rules/quota';
 import { spotsOn } from '../spots';
 import type { SchedulingStep } from '../step';
 import { grantFromReservation } from './reserved-grant';
@@ -104,7 +105,7 @@ export class ReservedRoomTracker {
     for (const app of waiting.sort((a, b) => b.priority - a.priority || a.seq - b.seq)) {
       for (const task of app.tasks.filter(isAsking)) {
         const { range } = rangeOf(state.config, task, nowMs);
-        const own = task.holds[0]?.seq ?? (task === app.master ? app.user : '');
+        const own = task.holds[0]?.seq ?? (task === app.master || hasQuotas(app.queue!) ? app.user : '');
         const key = `${own} ${task.record.partition} ${copiesOf(task)} ${range} ${requirementsKey(task)}${maintenanceKeyOf(state, task, nowMs)}`;
         if (tried.has(key)) continue;
         tried.add(key);
