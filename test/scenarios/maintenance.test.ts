@@ -62,7 +62,7 @@ describe('before a window', () => {
     const extend = (maxRuntime: number, user?: string) =>
       s.cluster.call('app.update', { id: 'job', maxRuntime }, user);
     await extend(90, 'ann');
-    expect(await refusal(extend(200, 'ann'))).toMatch(/^conflict.*before the maintenance of n1/);
+    await expect(extend(200, 'ann')).rejects.toMatchObject(refusal('conflict', 'before the maintenance of n1'));
     expect((await extend(200)).warnings).toEqual([expect.stringContaining('maintenance of n1')]);
   });
 

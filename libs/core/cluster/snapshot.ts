@@ -18,7 +18,7 @@ import type { Uids } from './uids';
  * Raise this with any change to the types below. A snapshot of another format is skipped, and the log is replayed
  * instead.
  */
-export const snapshotFormat = 10;
+export const snapshotFormat = 11;
 
 const factsPerPart = 5000;
 

@@ -8,7 +8,7 @@ import type { Bus } from './ports';
 /** The types that get a message of their own. Grants and ends of containers are too many for that. */
 export const noticedTypes: ReadonlySet<string> = new Set(
   eventTypes.filter((type) =>
-    /^(app|reservation|node|queue|config)\.|^container\.(warned|idle|cleared)$|^budget\.(reached|renewed)$/.test(
+    /^(app|reservation|node|maintenance|queue|config)\.|^container\.(warned|idle|cleared)$|^budget\.(reached|renewed)$/.test(
       type,
     ),
   ),

@@ -69,7 +69,6 @@ export interface ContainerEntry {
   stopping: boolean;
   /** Its node has since gone, or been rebooted. */
   stranded: boolean;
-  startedAtMs: number;
   /** The seconds of GPU use that are logged as measured, and its warning of idle GPUs. */
   measured?: number;
   idle?: { atMs: number; timeout: number };
@@ -366,7 +365,6 @@ export class Ledger {
         backfilled: event.backfill === true,
         stopping: false,
         stranded: false,
-        startedAtMs: event.atMs,
       });
       Object.assign(this.index(event), { attempts: event.attempt, wanted: false });
       if (record.gang && this.wanted(event, record.count) > 0) this.partGranted.add(`${app} ${task}`);
