@@ -19,7 +19,7 @@ test.each([
   [
     calls['node.update'].body,
     { id: 'a', label: 'x' },
-    'the body: unknown field "label" (the fields are id, partition, drain, timeout)',
+    'the body: unknown field "label" (the fields are id, partition, drain, timeout, at, until, reason, devices)',
   ],
 ])('refusal %# says what is wrong, and where', (schema, body, message) => {
   expect(() => parse(schema, body)).toThrow(expect.objectContaining({ code: 'invalid', message }));

@@ -41,7 +41,7 @@ test('each type of event is in a sample', () => {
 
 test('it gives nodes that are lost, paused and silent', () => {
   expect(state.config.agentExpiry).toBe(20);
-  expect(listNodes(state, everything).nodes.slice(0, 3)).toMatchObject([
+  expect(listNodes(state, everything).nodes.filter(({ id }) => /^gpu-[123]$/.test(id))).toMatchObject([
     {
       id: 'gpu-1',
       state: 'lost',

@@ -18,7 +18,9 @@ export function eventsHeardBy(user: string, log: CheckedEvent[]): { seq: number;
     };
     if (user === 'admin') return [shown];
     if (event.type === 'queue.created') delete (shown as { by?: string }).by;
+    if (event.type === 'budget.reached') return (event.user ?? user) === user ? [shown] : [];
     const isOwn = owner === user && !event.type.startsWith('preemption.');
-    return isOwn || /^(node|queue|config)\./.test(event.type) ? [shown] : [];
+    const isPublic = /^(node|maintenance|queue|config)\.|^budget\.(opened|renewed)$/.test(event.type);
+    return isOwn || isPublic ? [shown] : [];
   });
 }

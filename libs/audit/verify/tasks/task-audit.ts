@@ -45,7 +45,9 @@ export class TaskAudit implements DecisionAudit {
   private updateBreach(event: AppUpdated, app: AuditedApp, atMs: number): string | undefined {
     const terms = this.termsIn(event.queue);
     this.people ??= new AccessLists(this.config!);
-    const breach = updatedRuntimeBreach(terms, event, app, this.people.isAdmin(event.by), atMs);
+    // A forged update may lack its author, which the audit of access reports.
+    const isAdmin = 'by' in event && this.people.isAdmin(event.by);
+    const breach = updatedRuntimeBreach(terms, event, app, isAdmin, atMs);
     return breach && `The update of app ${app.id} broke a rule: ${breach}.`;
   }
 

@@ -127,6 +127,7 @@ export function configureBudgets(state: Cluster, isNewVersion: boolean): void {
 export function moveSpending({ budgets }: Cluster, byMs: number): void {
   for (const spending of budgets.periods.values()) {
     spending.clockWasSet = true;
+    if (spending.partialAtMs !== undefined) spending.partialAtMs += byMs;
     for (const meter of metersIn(spending)) meter.sinceMs += byMs;
   }
 }

@@ -19,6 +19,8 @@ test('setting the clock gives the state of a log that was written that much late
     const set = (ms: number) => {
       state.atMs += ms;
       clockSet(state, { type: 'clock.set', cause: 1, byMs: ms, reservations: [] });
+      // A budget's period is bounded by dates, so this flag has the scheduler open it again.
+      for (const spending of state.budgets.periods.values()) spending.clockWasSet = false;
     };
     for (const commit of cluster.database.commits) {
       foldCommit(state, commit);
