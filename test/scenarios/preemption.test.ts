@@ -287,6 +287,39 @@ describe('faults of other schedulers', () => {
 
   const gpus = (gpu: number) => ({ resources: { memory: 1, vcores: 1, gpu } });
 
+  test.each([
+    [['ann'], '', 8],
+    [['ann', 'bob'], '', 8],
+    [['ann'], 'balanceGrace: 15s', 12],
+  ])('under a small user limit, %j win their share in one grace {%s}', async (users, preemption, share) => {
+    const scenario = await Scenario.start(
+      `{preemption: {${preemption}}, queues: {a: {userLimit: {minimum: 1%}}, b: {}, idle: {}}}`,
+    );
+    await scenario.node('n1', 24, { resources: { memory: 2400, vcores: 240, gpu: 24 } });
+    await scenario.submit('hog', { queue: 'b', tasks: [task(24, 1, gpus(1))] }, 'cy');
+    for (const user of users)
+      await scenario.submit(user, { queue: 'a', tasks: [task(20, 1, gpus(1))] }, user);
+    await scenario.cluster.advance(25_000);
+    expect((await scenario.running()).hog).toBe(24 - share);
+    await scenario.cluster.advance(60_000);
+    expect(warnedIn(scenario)).toHaveLength(share);
+  });
+
+  test('a user keeps the one container past the limit that the scheduler would grant again', async () => {
+    const scenario = await Scenario.start(
+      '{preemption: {withinQueue: user-limit}, queues: {a: {userLimit: {minimum: 50%}}}}',
+    );
+    await scenario.node('n1', 4, { resources: { memory: 400, vcores: 40, gpu: 4 } });
+    for (const user of ['ann', 'bob'])
+      await scenario.submit(user, { queue: 'a', tasks: [task(20, 1, gpus(1))] }, user);
+    await scenario.cluster.advance(40_000);
+    for (const user of ['ann', 'bob', 'ann', 'bob']) {
+      await scenario.release(user);
+      await scenario.cluster.advance(20_000);
+    }
+    expect([warnedIn(scenario).length, await scenario.running()]).toEqual([1, { ann: 3, bob: 1 }]);
+  });
+
   test('nobody dies for a gang that still would not fit', async () => {
     const scenario = await Scenario.start(
       'queues: {a: {capacity: 0%}, safe: {capacity: 0%, preemptable: false}, b: {}}',

@@ -4,7 +4,7 @@ import type { QueueAccount, Partition } from '#core/cluster/entities';
 import { entitlementOf } from '#core/cluster/entitlement';
 import { RankedList } from '#core/collections/ranked-list';
 import { hasQuotas } from '#core/placement/rules/quota';
-import { userLimitsIn } from '#core/placement/rules/user-limit';
+import { grownUserLimitsIn, userLimitsIn } from '#core/placement/rules/user-limit';
 import { type ReadonlyVector, type Vector, leftOf, sumOf, unitsAt } from '#core/resources/vector';
 import { pendingWithinQuotas } from './quota-demand';
 
@@ -21,17 +21,28 @@ export interface IdealAssignment {
   readonly ideal: Vector;
 }
 
-function pendingIn(state: Cluster, leaf: QueueAccount): ReadonlyVector {
+/**
+ * A user's limit grows as the leaf fills. Within what preemption may win for the leaf, demand counts up to the limit
+ * as it will be then; by the present one, the leaf would win only a container or two in each grace.
+ */
+function pendingIn(state: Cluster, leaf: QueueAccount, balance: boolean): ReadonlyVector {
   if (!leaf.pending.some((units) => units > 0)) return leaf.pending;
   const limitOf = userLimitsIn(state, leaf);
   const withinQuotas = hasQuotas(leaf.queue) ? pendingWithinQuotas(state, leaf) : undefined;
   if (!limitOf) return withinQuotas ? sumOf(withinQuotas.values()) : leaf.pending;
+  const { guaranteed, max } = entitlementOf(leaf);
+  const toWin = leftOf(balance ? max : guaranteed, leftOf(leaf.used, leaf.countedHolds));
+  const growth = leaf.pending.map((units, kind) => Math.min(units, unitsAt(toWin, kind)));
+  const laterLimitOf = grownUserLimitsIn(state, leaf, growth);
   return sumOf(
     [...leaf.users.values()].map((account) => {
       const { used, countedHolds, queueUser } = account;
       const pending = withinQuotas?.get(account) ?? account.pending;
-      const left = leftOf(limitOf(queueUser), leftOf(used, countedHolds));
-      return pending.map((units, kind) => Math.min(units, left[kind] ?? units));
+      const running = leftOf(used, countedHolds);
+      const [left, later] = [leftOf(limitOf(queueUser), running), leftOf(laterLimitOf(queueUser), running)];
+      return pending.map((units, kind) =>
+        Math.min(units, Math.max(left[kind] ?? units, Math.min(unitsAt(later, kind), unitsAt(growth, kind)))),
+      );
     }),
   );
 }
@@ -40,9 +51,12 @@ function assignmentOf(
   state: Cluster,
   account: QueueAccount,
   reserved: Map<QueueAccount, Vector>,
+  balance: boolean,
 ): IdealAssignment {
   const { queue, partition } = account;
-  const children = queue.children.map((child) => assignmentOf(state, accountOf(partition, child), reserved));
+  const children = queue.children.map((child) =>
+    assignmentOf(state, accountOf(partition, child), reserved, balance),
+  );
   const used = queue.settings.leaf
     ? sumOf([leftOf(account.used, account.countedHolds), reserved.get(account) ?? []])
     : sumOf(children.map((child) => child.used));
@@ -54,7 +68,7 @@ function assignmentOf(
   );
   const locked = queue.settings.leaf ? (queue.settings.preemptable ? [] : extra) : leftOf(extra, looseBelow);
   const pending = queue.settings.leaf
-    ? pendingIn(state, account)
+    ? pendingIn(state, account, balance)
     : sumOf(children.map((child) => child.pending));
   return { account, children, used, pending, locked, ideal: [] };
 }
@@ -146,7 +160,7 @@ export function idealAssignment(
   const reserved = new Map<QueueAccount, Vector>();
   for (const { leaf, shape } of state.reservedRooms.values())
     reserved.set(leaf, sumOf([reserved.get(leaf) ?? [], shape.vector]));
-  const root = assignmentOf(state, accountOf(partition, state.root), reserved);
+  const root = assignmentOf(state, accountOf(partition, state.root), reserved, balance);
   for (let kind = 0; kind < state.calculator.widthOf(partition.total); kind++) {
     root.ideal[kind] = entitlementOf(root.account).max[kind]!;
     divide(root, kind, balance);

@@ -6,7 +6,12 @@ import { runsOf } from '#core/cluster/runs';
 import { matches } from '#core/placement/requirements';
 import { bindingMaxOf } from '#core/placement/rules/queue-max';
 import { compareToLimit } from '#core/placement/rules/reach';
-import { allButLast, userLimitPassedWith, userLimitsIn } from '#core/placement/rules/user-limit';
+import {
+  allButLast,
+  grownUserLimitsIn,
+  userLimitPassedWith,
+  userLimitsIn,
+} from '#core/placement/rules/user-limit';
 import { overUserMax } from '#core/placement/rules/user-max';
 import type { Spot } from '#core/placement/spots';
 import type { Room } from '#core/resources/room';
@@ -192,8 +197,8 @@ export class Projection {
   }
 
   /**
-   * The limit that blocks an ask, if any. A user's limit is computed from the real state, and usage from the
-   * projection.
+   * The limit that blocks an ask, if any. A user's limit is computed from the real state and what the leaf has gained
+   * here, and usage from the projection.
    */
   capOn({ leaf, task, copies, pastUserLimit, requirements: { shape } }: StarvedAsk): Cap | undefined {
     const account = this.maxPassedBy(
@@ -208,10 +213,19 @@ export class Projection {
     const limit = this.userLimits.get(user);
     if (!limit) return undefined;
     const used = this.usedBy(user);
-    if (compareToLimit(this.state, used, limit, leaf.partition) > 0) return { user };
+    if (compareToLimit(this.state, used, limit, leaf.partition) > 0 && !this.growsToAllow(user, used))
+      return { user };
     if (copies === 1) return undefined;
     const more = sumOf([used, allButLast(task), user.used.map((units) => -units)]);
     return userLimitPassedWith(this.state, leaf, user.queueUser, more) && { user };
+  }
+
+  /** Whether a user's limit will have grown to so much, with what the leaf has gained here. */
+  private growsToAllow({ leaf, queueUser }: UserAccount, used: ReadonlyVector): boolean {
+    const gained = leftOf(this.usedBy(leaf), leaf.used);
+    if (!gained.some((units) => units > 0)) return false;
+    const limit = grownUserLimitsIn(this.state, leaf, gained)(queueUser);
+    return compareToLimit(this.state, used, limit, leaf.partition) <= 0;
   }
 
   private give(task: Task, node: Node, sign: 1 | -1): void {

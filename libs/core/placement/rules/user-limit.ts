@@ -130,6 +130,20 @@ export function userLimitsIn(
   return base && ((queueUser): ReadonlyVector => weighted(state, base, queueUser));
 }
 
+/** Each user's limit once the leaf's active users have `more` among them. The leaf must have a user limit. */
+export function grownUserLimitsIn(
+  state: Cluster,
+  leaf: QueueAccount,
+  more: ReadonlyVector,
+): (queueUser: QueueUser) => ReadonlyVector {
+  // No user has the empty name, so the growth counts beside what each of them has.
+  const base = baseUserLimit(state, leaf, leaf.queue.settings.userLimit!, false, 'active', {
+    user: '',
+    more,
+  });
+  return (queueUser) => weighted(state, base, queueUser);
+}
+
 /**
  * Like `userLimitsIn`, but sharing the leaf among all users with apps in it, asking or not. Preemption within a
  * leaf uses this.
