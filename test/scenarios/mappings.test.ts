@@ -33,6 +33,23 @@ test('with mappingsOverride they also decide for an app that names its queue', a
   );
 });
 
+test.each([
+  ['without mappingsOverride', mapped],
+  [
+    'for its administrator',
+    `${mapped.replace('etl: {}', 'etl: { administer: [bob] }')}\n  mappingsOverride: true`,
+  ],
+  [
+    'where a mapping lets users choose',
+    `${mapped.replace('%primary_group', '%specified')}\n  mappingsOverride: true`,
+  ],
+])('an app moves to the queue that is named %s', async (_, rules) => {
+  const scenario = await Scenario.start(rules);
+  expect((await scenario.submit('job', { open: true }, 'bob')).app.queue).not.toBe('root.etl');
+  const { app } = await scenario.cluster.call('app.update', { id: 'job', queue: 'etl' }, 'bob');
+  expect(app.queue).toBe('root.etl');
+});
+
 describe('a queue that a submission makes', () => {
   let scenario: Scenario;
   const rules =

@@ -9,7 +9,7 @@ function listsOn(leaf: QueueSettings | undefined, list: 'submit' | 'administer')
   return own && above ? [...own, ...above] : (own ?? above);
 }
 
-function administers(state: Cluster, user: string, queue: QueueSettings | undefined): boolean {
+export function administers(state: Cluster, user: string, queue: QueueSettings | undefined): boolean {
   return isAdmin(state, user) || isListed(state.config, listsOn(queue, 'administer') ?? [], user);
 }
 

@@ -9,9 +9,11 @@ import { hasEnded } from '#core/cluster/tasks';
 import { queueAtParallelLimit } from '#core/placement/rules/parallel-limit';
 import type { QueueSettings } from '#core/queues/tree';
 import { checkMaximum } from '#core/resources/amounts/check-maximum';
+import { administers } from './access';
 import { requirePartition, requireQueueAccepts } from './app-limits';
 import { changesRuntime, checkRuntimeChange } from './change-runtime';
 import { checkImplied } from './check-implied';
+import { chooseQueue } from './mappings';
 import { choosePriority, requirePriority } from './priority';
 import { createMissingQueues, requireQueueTarget } from './queue-target';
 import { runtimeProblemIn } from './runtime-limits';
@@ -49,6 +51,21 @@ function requireParallelSlot(app: App, nearest: Queue): void {
   throw new Refusal('conflict', message);
 }
 
+/** Where mappings overrule what a user asks for, only the new queue's administrators can move an app against them. */
+function requireMapped(
+  state: Cluster,
+  app: App,
+  askedQueue: string,
+  leaf: QueueSettings,
+  user: string,
+): void {
+  if (!state.config.mappingsOverride || administers(state, user, leaf)) return;
+  const { path } = chooseQueue(state, { user: app.user, appName: app.submission.name, askedQueue }).settings;
+  if (path === leaf.path) return;
+  const message = `queue: the mappings put this app in ${path} (mappingsOverride); ask an administrator of ${leaf.path} to move it.`;
+  throw new Refusal('forbidden', message);
+}
+
 function requireFewContainers({ running }: App): void {
   if (running <= limits.movedContainers) return;
   const message = `queue: the app has ${running} live containers, and at most ${limits.movedContainers} can move; move it when fewer run.`;
@@ -63,10 +80,7 @@ function checkRuntimesKept(state: Cluster, app: App, leaf: QueueSettings, user: 
   throw new Refusal('invalid', `queue: ${problem}; give a maxRuntime (--max-runtime) with the move.`);
 }
 
-/**
- * Moves an app with its containers, or changes its priority or its `maxRuntime`. Queue mappings do not apply. Returns
- * warnings.
- */
+/** Moves an app with its containers, or changes its priority or its `maxRuntime`. Returns warnings. */
 export function updateApp(draft: Draft, app: App, asked: Body<'app.update'>, user: string): string[] {
   const { state } = draft;
   if (hasEnded(app)) throw cannotUpdate(app);
@@ -75,6 +89,7 @@ export function updateApp(draft: Draft, app: App, asked: Body<'app.update'>, use
   const moves = leaf.path !== app.queuePath;
   if (moves) {
     requireQueueAccepts(state, target, app.user, user, app.queue);
+    requireMapped(state, app, asked.queue!, leaf, user);
     requireFewContainers(app);
     requireParallelSlot(app, target.nearest);
     requireAsksAllowed(state, app, leaf);
