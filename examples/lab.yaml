@@ -15,7 +15,7 @@ mappings:
   - { group: robotics, queue: root.robotics.%user }
 
 preemption:
-  grace: 2m # to write a checkpoint; give the agents the same --kill-grace
+  grace: 2m # to write a checkpoint, when preempted or out of time
   balanceGrace: 2m # evens out what is borrowed, too
 
 # Every team inherits these.

@@ -279,6 +279,8 @@ export interface StartOrder
   data?: unknown;
   /** Seconds. */
   maxRuntime?: number;
+  /** Seconds in which it may save its work, if the node stops it at its `maxRuntime` with no order. */
+  grace?: number;
   /** MiB. Absent if the task stated no memory. */
   memoryLimit?: number;
   /** A TCP port that must be free. If it is not, the node hands the container back as `node-lost`. */
@@ -300,6 +302,8 @@ export interface ReportAnswer {
   watchGpus?: true;
   /** Those of `stop` that have run out of time. */
   timedOut?: string[];
+  /** Those of `stop` that may first save their work, and for how many seconds after SIGTERM. */
+  graces?: { id: string; grace: number }[];
   /** The present `maxRuntime` of the reported containers for which it has changed since their grant. */
   runtimes?: { id: string; maxRuntime: number }[];
   /** For a report with `asksBoot`: the `boot` of the node's last heartbeat. */

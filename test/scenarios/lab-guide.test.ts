@@ -56,6 +56,42 @@ test("a job goes to its user's team, and others are refused there", async () => 
     expect((await run('bob', queue, 1, { queue })).app.queue).toBe('root.vision.bob');
 });
 
+test("a member cannot move a job to a teammate's queue or a new one, but an admin can", async () => {
+  await start();
+  await run('bob', 'job');
+  const move = (queue: string, user: string) => s.cluster.call('app.update', { id: 'job', queue }, user);
+  for (const queue of ['root.vision.ann', 'root.vision.second'])
+    await expect(move(queue, 'bob')).rejects.toMatchObject(refusal('forbidden', 'in root.vision.bob'));
+  expect(s.cluster.events('queue.created')).toHaveLength(1);
+  expect((await move('root.vision.second', 'admin')).app.queue).toBe('root.vision.second');
+  expect((await move('root.vision.bob', 'bob')).app.queue).toBe('root.vision.bob');
+});
+
+test('a job that runs out of time has two minutes to save, and is stuck only after those', async () => {
+  await start({ agent: true });
+  await run('bob', 'job', 1, {}, { command: ['train'], maxRuntime: 10 });
+  const { id, node } = (await s.cluster.call('container.list')).containers[0]!;
+  expect((await s.cluster.report(node, {})).start).toMatchObject([{ id, grace: 120 }]);
+  await s.cluster.advance(10_000 + 2 * minute + 5000);
+  expect(await s.cluster.report(node, { running: [id] })).toMatchObject({ graces: [{ id, grace: 120 }] });
+  expect(s.cluster.events('container.stuck')).toEqual([]);
+  await s.cluster.advance(30_000);
+  expect(s.cluster.events('container.stuck')).toHaveLength(1);
+});
+
+test('before maintenance a command starts only if its grace ends in time too', async () => {
+  await start({ agent: true });
+  const at = new Date(s.cluster.database.wallMs() + hour).toISOString();
+  await s.cluster.call('node.update', { id: 'gpu-02', drain: true, at });
+  const there = { command: ['train'], nodes: ['gpu-02'], relaxLocality: false };
+  await run('bob', 'late', 1, {}, { ...there, maxRuntime: '58m' });
+  await run('cy', 'early', 1, {}, { ...there, maxRuntime: '57m' });
+  expect(await s.running()).toEqual({ late: 0, early: 1 });
+  expect(await s.why('late')).toContain('with 150 s to stop');
+  await s.cluster.configure(example.replace('  grace: 2m', '  grace: 1m'));
+  expect(await s.running()).toEqual({ late: 1, early: 1 });
+});
+
 test('a team borrows idle GPUs, and gives them back after two minutes of grace', async () => {
   await start();
   for (const user of ['ann', 'bob', 'cy']) await run(user, user, 4);
@@ -65,7 +101,6 @@ test('a team borrows idle GPUs, and gives them back after two minutes of grace',
   expect(await gpusByUser()).toEqual({ ann: 4, bob: 4, cy: 4 });
   await s.cluster.advance(5000);
   expect((await gpusByUser()).dee).toBe(4);
-  expect(read('docs/guides/lab.md')).toMatch(/^FLAGS=.*--kill-grace 2m/m);
 });
 
 test('two teams share what the third leaves idle', async () => {
@@ -179,7 +214,8 @@ test('a job with idle GPUs is warned after half an hour, and stopped after an ho
     await s.cluster.advance((minutes - before) * minute);
     before = minutes;
     const gpuUse = [{ id, meter: 1, measured: minutes * 60, used: 0, idle: minutes * 60 }];
-    const { stop } = await s.cluster.report(node, { running: [id], gpuUse });
+    const { stop, graces } = await s.cluster.report(node, { running: [id], gpuUse });
+    expect(graces).toEqual(stop.length > 0 ? [{ id, grace: 120 }] : undefined);
     seen.push(`${s.cluster.events('container.idle').length} warned, ${stop.length} stopped`);
   }
   expect(seen).toEqual([

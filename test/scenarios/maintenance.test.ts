@@ -62,7 +62,9 @@ describe('before a window', () => {
     const extend = (maxRuntime: number, user?: string) =>
       s.cluster.call('app.update', { id: 'job', maxRuntime }, user);
     await extend(90, 'ann');
-    await expect(extend(200, 'ann')).rejects.toMatchObject(refusal('conflict', 'before the maintenance of n1'));
+    await expect(extend(200, 'ann')).rejects.toMatchObject(
+      refusal('conflict', 'before the maintenance of n1'),
+    );
     expect((await extend(200)).warnings).toEqual([expect.stringContaining('maintenance of n1')]);
   });
 
@@ -73,7 +75,10 @@ describe('before a window', () => {
     await run('fits', 40, { command: ['work'] });
     await run('tight', 41, { command: ['work'] });
     expect(await s.running()).toEqual({ fits: 1, tight: 0 });
-    expect([...replayed().nodes.get('n1')!.containers].map(mayRunUntilMs)).toEqual([Date.parse(at(40))]);
+    const state = replayed();
+    expect([...state.nodes.get('n1')!.containers].map((one) => mayRunUntilMs(state, one))).toEqual([
+      Date.parse(at(40)),
+    ]);
   });
 
   test.each(['usable', 'pack', 'spread'])(

@@ -195,3 +195,19 @@ test('beside recurring bookings, a later window is sought through a few cycles a
   expect(Math.max(...drawn.mock.calls.map(([, , , blocks]) => blocks.length))).toBeLessThan(100);
   drawn.mockRestore();
 });
+
+test('a command is backfilled into reserved room only if its grace is over by the start too', async () => {
+  const scenario = await Scenario.start(
+    '{preemption: {grace: 20}, queues: {other: {capacity: 0%}, booked: {reservable: true}}}',
+    4,
+  );
+  await book(scenario, within(100, 110, stageOf(4, 10)));
+  await until(scenario, 85);
+  await scenario.submit('command', {
+    queue: 'other',
+    tasks: [task(1, 1, { command: ['x'], maxRuntime: 5 })],
+  });
+  await scenario.submit('lease', { queue: 'other', tasks: [task(1, 1, { maxRuntime: 6 })] });
+  await until(scenario, 86);
+  expect(await scenario.running()).toMatchObject({ command: 0, lease: 1 });
+});

@@ -202,7 +202,8 @@ class Walk {
   }
 
   private goneAtMs({ record: { maxRuntime = Infinity, command } }: Task): number {
-    return this.nowMs + (maxRuntime + (command ? 60 : 0)) * 1000;
+    const toStop = command ? Math.max(60, this.state.config.preemption.grace + 30) : 0;
+    return this.nowMs + (maxRuntime + toStop) * 1000;
   }
 
   /** For only the instances whose maintenance does not start before the task is gone. */

@@ -1,6 +1,7 @@
 import { withMaxRuntime } from '#contracts';
 import { Refusal, limits, quote } from '#contracts/wire';
 import { endsAtMs, isWarned } from '#core/cluster/claims';
+import type { Cluster } from '#core/cluster/cluster';
 import type { Draft } from '#core/cluster/draft';
 import type { App, Container } from '#core/cluster/entities';
 import { containerId } from '#core/cluster/lookup';
@@ -24,15 +25,20 @@ export function changesRuntime(app: App, seconds: number): boolean {
 }
 
 /** What others count on, and would lose if a running container went on until `untilMs`. */
-function extensionProblemOf(container: Container, untilMs: number, due: DueTimes): string | undefined {
+function extensionProblemOf(
+  state: Cluster,
+  container: Container,
+  untilMs: number,
+  due: DueTimes,
+): string | undefined {
   const node = container.node!;
   const mostUntil = (dueMs: number): string =>
     durationText(Math.floor((Math.max(dueMs, endsAtMs(container)) - container.startedAtMs) / 1000));
-  const closesMs = mayRunUntilMs(container);
+  const closesMs = mayRunUntilMs(state, container);
   if (untilMs > closesMs)
     return `must end before the maintenance of ${node.id}, which lets it run for ${mostUntil(closesMs)}`;
-  if (container.backfilled && untilMs > due.of(node))
-    return `was backfilled into room that ${node.id} keeps for other work, which lets it run for ${mostUntil(due.of(node))}`;
+  if (container.backfilled && untilMs > due.of(node, container.task))
+    return `was backfilled into room that ${node.id} keeps for other work, which lets it run for ${mostUntil(due.of(node, container.task))}`;
   const isAwaited = keptOn(node).some(
     ({ first: { claim } }) => claim && endsAtMs(container) <= claim.deadlineMs,
   );
@@ -96,7 +102,7 @@ export function checkRuntimeChange(
   const extended = running.filter(({ maxRuntime = Infinity }) => maxRuntime < seconds);
   const due = new DueTimes(state);
   for (const container of extended) {
-    const problem = extensionProblemOf(container, untilMsOf(container), due);
+    const problem = extensionProblemOf(state, container, untilMsOf(container), due);
     if (!problem) continue;
     leaveToAdmins('conflict', `container ${containerId(container)} ${problem}`);
     break;

@@ -2,12 +2,13 @@ import type { Cluster } from '#core/cluster/cluster';
 import type { Draft } from '#core/cluster/draft';
 import type { App, AutoCreatedQueue, Container, DelayedRetry, Queue, Task } from '#core/cluster/entities';
 import { containerId } from '#core/cluster/lookup';
+import { secondsToStop } from '#core/cluster/stop-times';
 import { expiresAtMs, hasEnded } from '#core/cluster/tasks';
 import type { Watcher } from '#core/cluster/watcher';
 import { DeadlineQueue } from '#core/collections/deadline-queue';
 import { type Diagnosis, codeOf } from '#core/placement/diagnosis';
 import { endApp, endAppIfDone } from './end-app';
-import { secondsToStop, stopContainer } from './end-container';
+import { stopContainer } from './end-container';
 
 /**
  * The scheduler's timers: containers' `maxRuntime` and stops, pauses before retries, apps' lifetimes, empty auto-created queues, and checks of why

@@ -1,9 +1,9 @@
 import type { EndReason, GpuCount, IndexOutcome, Origin, Report, Usage } from '#contracts';
 import { isWarned } from '#core/cluster/claims';
-import type { Cluster } from '#core/cluster/cluster';
 import type { Draft } from '#core/cluster/draft';
 import type { Container } from '#core/cluster/entities';
 import { containerId } from '#core/cluster/lookup';
+import { secondsToConfirm } from '#core/cluster/stop-times';
 import { hasEnded } from '#core/cluster/tasks';
 import { lastGpuTimeOf } from './gpu-time';
 
@@ -133,9 +133,6 @@ export function endContainer(
   });
 }
 
-/** How long a node has to confirm a stop. It is within `holds.lapse`, so that a claim moves on before it stalls. */
-export const secondsToStop = ({ config }: Cluster): number => Math.min(60, config.holds.lapse * 0.75);
-
 /** A lease ends at once. A process keeps its room until its node confirms the stop, or is lost. */
 export function stopContainer(
   draft: Draft,
@@ -150,6 +147,6 @@ export function stopContainer(
   }
   const { reason, exitCode } = ending;
   const [id, app] = [containerId(container), container.task.app.id];
-  const within = secondsToStop(draft.state);
+  const within = secondsToConfirm(draft.state, container, reason, draft.nowMs);
   draft.emit({ type: 'container.stopping', ...origin, container: id, app, reason, exitCode, within });
 }

@@ -1,5 +1,6 @@
 import type { MaintenanceView } from '#contracts';
 import { quote } from '#contracts/wire';
+import type { Cluster } from '#core/cluster/cluster';
 import type { Node, Task } from '#core/cluster/entities';
 import { type MaintenanceWindow, hasStarted, startMsOf } from '#core/cluster/maintenance';
 import type { MaintenanceObstacle } from '#core/placement/maintenance-in-the-way';
@@ -29,13 +30,17 @@ function describeWindow({ id }: Node, window: MaintenanceWindow): string {
   return `${what} ${state} ${timeOf(startMsOf(window))}${until}${reason ? ` (${JSON.stringify(reason)})` : ''}`;
 }
 
-export function maintenanceMessage(task: Task, { node, window, isOnlyPlace }: MaintenanceObstacle): string {
+export function maintenanceMessage(
+  state: Cluster,
+  task: Task,
+  { node, window, isOnlyPlace }: MaintenanceObstacle,
+): string {
   const others = isOnlyPlace
     ? 'The rest of the partition cannot run it.'
     : 'The rest of the partition has too little room.';
   if (hasStarted(window)) return `${describeWindow(node, window)}. ${others}`;
   const { maxRuntime } = task.record;
-  const grace = maxRuntime === undefined ? 0 : Math.round(longestStayMsOf(task) / 1000 - maxRuntime);
+  const grace = maxRuntime === undefined ? 0 : Math.round(longestStayMsOf(state, task) / 1000 - maxRuntime);
   const own =
     maxRuntime === undefined
       ? 'the task has no maxRuntime'

@@ -5,6 +5,7 @@ import type { Cluster } from '#core/cluster/cluster';
 import type { Container, Task } from '#core/cluster/entities';
 import { containerId, findContainer } from '#core/cluster/lookup';
 import { isStranded } from '#core/cluster/nodes';
+import { stopsWithGrace } from '#core/cluster/stop-times';
 import { mustStop } from '#core/cluster/tasks';
 import { containerView } from './containers';
 import { type Membership, membershipOf } from './gang-variables';
@@ -17,13 +18,15 @@ export interface Order {
 }
 
 export interface Orders {
-  start: (Order & Pick<StartOrder, 'env' | 'maxRuntime' | 'memoryLimit' | 'uid'> & { member?: Membership })[];
+  start: (Order &
+    Pick<StartOrder, 'env' | 'grace' | 'maxRuntime' | 'memoryLimit' | 'uid'> & { member?: Membership })[];
   leases: Order[];
   warn: ReportAnswer['warn'];
   stop: string[];
   stray: string[];
   watchGpus?: true;
   timedOut: string[];
+  graces: NonNullable<ReportAnswer['graces']>;
   runtimes: NonNullable<ReportAnswer['runtimes']>;
 }
 
@@ -74,7 +77,17 @@ export function ordersFor(state: Cluster, nodeId: string, report: Report): Order
     if (node && container?.node === node && !isStranded(container)) named.add(container);
     else unknown.add(id);
   }
-  const orders: Orders = { start: [], leases: [], warn: [], stop: [], stray: [], timedOut: [], runtimes: [] };
+  const orders: Orders = {
+    start: [],
+    leases: [],
+    warn: [],
+    stop: [],
+    stray: [],
+    timedOut: [],
+    graces: [],
+    runtimes: [],
+  };
+  const { grace } = state.config.preemption;
   const peers = new Map<Task, string>();
   const reportedLeases: Order[] = [];
   for (const live of node?.containers ?? []) {
@@ -84,6 +97,7 @@ export function ordersFor(state: Cluster, nodeId: string, report: Report): Order
     if (isWarned(live))
       orders.warn.push({ id: containerId(live), deadline: timeOf(live.warning!.deadlineMs) });
     if (live.gpuUse?.warning && live.state === 'running') orders.watchGpus = true;
+    if (stopsWithGrace(live.reason)) orders.graces.push({ id: containerId(live), grace });
     if (live.reason === 'timeout') orders.timedOut.push(containerId(live));
     else if (live.retimed && reported && command)
       orders.runtimes.push({ id: containerId(live), maxRuntime: live.maxRuntime! });
@@ -101,6 +115,7 @@ export function ordersFor(state: Cluster, nodeId: string, report: Report): Order
         env: variablesOf(live, container, peers.get(live.task)),
         member: gang && membershipOf(state, live, peers.get(live.task)!),
         maxRuntime: live.maxRuntime,
+        grace,
         memoryLimit: memoryLimitOf(live),
         uid: state.uids.of(container.user),
       });
@@ -115,6 +130,7 @@ export function ordersFor(state: Cluster, nodeId: string, report: Report): Order
     stray: [...unknown],
     watchGpus: orders.watchGpus,
     timedOut: orders.timedOut,
+    graces: orders.graces,
     runtimes: orders.runtimes,
   };
 }

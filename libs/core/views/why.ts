@@ -37,7 +37,7 @@ function messageOf(state: Cluster, task: Task, obstacle: Obstacle, nowMs: number
     case 'one-per-node':
       return `It has onePerNode, and runs on every node that could take it (${task.running}). The next starts when one of those ends, or a node is added.${nodesLeftOut(state, task)}`;
     case 'maintenance':
-      return maintenanceMessage(task, obstacle);
+      return maintenanceMessage(state, task, obstacle);
     case 'retry-delay':
       return `So many of the app's containers have failed that it gets no new ones until ${timeOf(task.app.pause!.untilMs)}.`;
     case 'no-matching-node':

@@ -140,6 +140,25 @@ test('a new agent first waits to hear whether an overdue job was extended', () =
   expect([rig.signals(70_000), rig.table.nextAtMs]).toEqual([[], 84_000]);
 });
 
+test.each([
+  ['a timeout', { timedOut: [id], graces: [{ id, grace: 120 }] }, 120_000],
+  ['idle GPUs', { graces: [{ id, grace: 120 }] }, 120_000],
+  ["a timeout with less grace than the agent's", { timedOut: [id], graces: [{ id, grace: 0 }] }, killGraceMs],
+  ['a kill', {}, killGraceMs],
+])('a stop for %s has its grace, through a restart too', (_, orders, graceMs) => {
+  const rig = new Rig({ grace: 30 });
+  rig.answer(0, { stop: [id], ...orders });
+  expect(rig.signals(0)).toEqual(['TERM']);
+  rig.restart();
+  expect([rig.signals(graceMs - 1), rig.signals(graceMs)]).toEqual([[], ['KILL']]);
+});
+
+test('a job that times out with no word from the cluster has the grace that it started with', () => {
+  const rig = new Rig({ maxRuntime: 2, grace: 30 });
+  rig.restart();
+  expect([rig.signals(2000), rig.table.nextAtMs]).toEqual([['TERM'], 32_000]);
+});
+
 test("a job whose time runs out while it saves keeps the warning's grace, and has timed out even with 0", () => {
   const rig = new Rig({ maxRuntime: 2 });
   rig.warn(0, 9000);

@@ -166,8 +166,9 @@ export class JobTable {
     return actions;
   }
 
-  private takeRuntimes({ timedOut = [], runtimes = [], more }: ReportAnswer): void {
+  private takeRuntimes({ timedOut = [], graces = [], runtimes = [], more }: ReportAnswer): void {
     for (const id of timedOut) if (this.ids.has(id)) this.ids.get(id)!.timedOut = true;
+    for (const { id, grace } of graces) if (this.ids.has(id)) this.ids.get(id)!.grace = grace;
     for (const { id, maxRuntime } of runtimes)
       if (this.ids.has(id)) this.ids.get(id)!.maxRuntime = maxRuntime;
     if (!more) this.hearing = { ...this.hearing, untilMs: -Infinity };

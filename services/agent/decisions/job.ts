@@ -10,6 +10,8 @@ export interface Demands {
   stop?: boolean;
   /** The stop is for its `maxRuntime`. */
   timedOut?: boolean;
+  /** Seconds in which it may save its work before that stop. */
+  grace?: number;
   /** Seconds, if they have changed since its grant. */
   maxRuntime?: number;
   /** The agent is ending its jobs, and gives them until then. */
@@ -58,7 +60,8 @@ function causeToEnd(situation: Situation, nowMs: number): SignalCause | undefine
 function beginEnd(situation: Situation, cause: SignalCause, nowMs: number): Signalled {
   const { facts, warning, killGraceMs } = situation;
   const warned = facts.signals.findLast((signalled) => signalled.cause === 'warning');
-  const graceEndsAtMs = nowMs + killGraceMs;
+  const grace = situation.grace ?? (cause === 'timeout' ? facts.job?.grace : undefined) ?? 0;
+  const graceEndsAtMs = nowMs + Math.max(killGraceMs, grace * 1000);
   if (warned && (nowMs <= warned.deadlineMs || warned.warning === warning?.deadline)) {
     // It has had its SIGTERM. A wrapper such as `sh -c` dies of that at once, and what it started keeps the whole grace.
     // So does a job whose time runs out while it saves.

@@ -8,6 +8,8 @@ export interface JobHeader {
   atMs: number;
   /** Seconds. */
   maxRuntime?: number;
+  /** Seconds in which it may save its work once its time is up. */
+  grace?: number;
   /** MiB. */
   memoryLimit?: number;
   vcores: number;

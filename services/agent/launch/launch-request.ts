@@ -32,7 +32,7 @@ export interface Launch {
 }
 
 export function headerOf(order: StartOrder, account: string, atMs: number): JobHeader {
-  const { id, maxRuntime, memoryLimit, resources, command, cwd, output } = order;
+  const { id, maxRuntime, grace, memoryLimit, resources, command, cwd, output } = order;
   const gpus = [
     ...new Set(Object.keys(resources).flatMap((key) => /^gpu\[(\d+)\]/.exec(key)?.[1] ?? [])),
   ].map(Number);
@@ -42,6 +42,7 @@ export function headerOf(order: StartOrder, account: string, atMs: number): JobH
     id,
     atMs,
     maxRuntime,
+    grace,
     memoryLimit,
     vcores: resources.vcores ?? 0,
     gpus,

@@ -24,7 +24,11 @@ test('an order keeps its command when the same fetch overflows the cache', async
     env: {},
   }));
   const replica = {
-    write: () => Promise.resolve({ seq: 1, orders: { start, leases: [], warn: [], stop: [], stray: [] } }),
+    write: () =>
+      Promise.resolve({
+        seq: 1,
+        orders: { start, leases: [], warn: [], stop: [], stray: [], timedOut: [], graces: [], runtimes: [] },
+      }),
   };
   const cache = new PayloadCache({ payloads: () => Promise.resolve(stored) } as unknown as Store, extractor);
   const controller = new ReportsController(

@@ -127,17 +127,19 @@ export class ReportsController {
       return bytes <= limits.pageBytes;
     };
     if (orders.timedOut.length > 0) answer.timedOut = [];
+    if (orders.graces.length > 0) answer.graces = [];
     if (orders.runtimes.length > 0) answer.runtimes = [];
     const cut: ReportAnswer = { ...answer, more: true };
 
     if (!orders.stop.every((id) => add(answer.stop, id))) return cut;
     if (!orders.stray.every((id) => add(answer.stray, id))) return cut;
     if (!orders.timedOut.every((id) => add(answer.timedOut!, id))) return cut;
+    if (!orders.graces.every((grace) => add(answer.graces!, grace))) return cut;
     if (!orders.warn.every((warning) => add(answer.warn, warning))) return cut;
-    for await (const [{ container, env, member, maxRuntime, memoryLimit, uid }, payload] of this.withPayloads(
-      orders.start,
-      withheld,
-    )) {
+    for await (const [
+      { container, env, member, maxRuntime, grace, memoryLimit, uid },
+      payload,
+    ] of this.withPayloads(orders.start, withheld)) {
       const { command, cwd, caller, data } = payload;
       if (!command) continue;
       const output = payload.output && outputPathOf(payload.output, container);
@@ -154,6 +156,7 @@ export class ReportsController {
         terminal: payload.terminal,
         data,
         maxRuntime,
+        grace,
         memoryLimit,
         uid,
       };

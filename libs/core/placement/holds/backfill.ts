@@ -1,6 +1,6 @@
 import { endsAtMs } from '#core/cluster/claims';
 import type { Cluster } from '#core/cluster/cluster';
-import type { Hold, Node } from '#core/cluster/entities';
+import type { Hold, Node, Task } from '#core/cluster/entities';
 import { type ReservedRoom, startOf } from '#core/cluster/reservations';
 import { keptOn, runsOf } from '#core/cluster/runs';
 import { deviceNodesLast } from '../choice/device-nodes';
@@ -36,16 +36,25 @@ function freeByMs(state: Cluster, { node, task, seq, shape, binding }: Hold): nu
  */
 export class DueTimes {
   private readonly byOwner = new Map<object, number>();
+  private readonly byNode = new Map<Node, { heldMs: number; reservedMs: number }>();
 
   constructor(private readonly state: Cluster) {}
 
-  of(node: Node): number {
-    return this.once(node, () =>
-      keptOn(node).reduce(
-        (first, { last }) => Math.min(first, 'task' in last ? this.ofHold(last) : this.ofRoom(last)),
-        Infinity,
-      ),
-    );
+  /**
+   * The latest time at which the task's `maxRuntime` may run out there. A command's grace must be over when a
+   * reservation starts. A hold is due when others reach their `maxRuntime`, and those have the same grace.
+   */
+  of(node: Node, { record }: Task): number {
+    let due = this.byNode.get(node);
+    if (!due) {
+      this.byNode.set(node, (due = { heldMs: Infinity, reservedMs: Infinity }));
+      for (const { last } of keptOn(node)) {
+        if ('task' in last) due.heldMs = Math.min(due.heldMs, this.ofHold(last));
+        else due.reservedMs = Math.min(due.reservedMs, this.ofRoom(last));
+      }
+    }
+    const graceMs = record.command ? this.state.config.preemption.grace * 1000 : 0;
+    return Math.min(due.heldMs, due.reservedMs - graceMs);
   }
 
   private ofHold(hold: Hold): number {
@@ -95,7 +104,7 @@ export function nextBackfilled(
       (one) =>
         withoutHeldRoom(keptOn(one), () => hasRoom(asked, one)) &&
         fit.isWithinRange(one) &&
-        order.nowMs + task.record.maxRuntime! * 1000 <= due.of(one),
+        order.nowMs + task.record.maxRuntime! * 1000 <= due.of(one, task),
     );
     if (!node) continue;
     const binding = withoutHeldRoom(keptOn(node), () => node.room.bind(asked.shape));

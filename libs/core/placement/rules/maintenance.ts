@@ -1,6 +1,7 @@
 import type { Cluster } from '#core/cluster/cluster';
 import type { Container, Node, Task } from '#core/cluster/entities';
 import { covers, hasStarted, startMsOf } from '#core/cluster/maintenance';
+import { secondsPastRuntime } from '#core/cluster/stop-times';
 import type { Shape } from '#core/resources/shape';
 
 // Before a node's maintenance, only work that ends in time starts there. What a task could outlast is given as one time:
@@ -8,13 +9,12 @@ import type { Shape } from '#core/resources/shape';
 // same nodes and instances, whatever their `maxRuntime`, and so share a search until that time changes.
 
 /** The most that a node gets to stop a process at its `maxRuntime`. A lease ends at once. */
-const stopGraceMs = 60_000;
-
-const graceMsOf = ({ record }: Task): number => (record.command ? stopGraceMs : 0);
+const graceMsOf = (state: Cluster, { record }: Task): number =>
+  record.command ? secondsPastRuntime(state) * 1000 : 0;
 
 /** For how long a container of the task may keep its room. */
-export function longestStayMsOf(task: Task): number {
-  return (task.record.maxRuntime ?? Infinity) * 1000 + graceMsOf(task);
+export function longestStayMsOf(state: Cluster, task: Task): number {
+  return (task.record.maxRuntime ?? Infinity) * 1000 + graceMsOf(state, task);
 }
 
 /** How many of some times, which are in order, are before a time. */
@@ -37,13 +37,14 @@ export function lastWindowBefore({ maintenance: { startsMs } }: Cluster, endMs: 
 export function outlastedBy(state: Cluster, task: Task, startMs: number): number | undefined {
   return state.maintenance.nodes.size === 0
     ? undefined
-    : lastWindowBefore(state, startMs + longestStayMsOf(task));
+    : lastWindowBefore(state, startMs + longestStayMsOf(state, task));
 }
 
 /** When a task that still waits will no longer end before one more window. */
-export function outlastsMoreAtMs({ maintenance }: Cluster, task: Task, nowMs: number): number {
+export function outlastsMoreAtMs(state: Cluster, task: Task, nowMs: number): number {
+  const { maintenance } = state;
   if (maintenance.nodes.size === 0) return Infinity;
-  const [{ startsMs }, stayMs] = [maintenance, longestStayMsOf(task)];
+  const [{ startsMs }, stayMs] = [maintenance, longestStayMsOf(state, task)];
   const nextMs = startsMs[countBefore(startsMs, nowMs + stayMs)];
   return nextMs === undefined ? Infinity : Math.floor(Math.max(nowMs, nextMs - stayMs)) + 1;
 }
@@ -78,7 +79,7 @@ export function maintainedLast(nodes: Node[]): Node[] {
  * The latest time at which a live container's `maxRuntime` may run out, so that it is gone before maintenance of its
  * node or of one of its devices. It is Infinity if none is planned, and past if one has started.
  */
-export function mayRunUntilMs({ node, binding, task }: Container): number {
+export function mayRunUntilMs(state: Cluster, { node, binding, task }: Container): number {
   const starts = (node?.maintenance ?? []).filter((window) => covers(window, binding)).map(startMsOf);
-  return Math.min(...starts) - graceMsOf(task);
+  return Math.min(...starts) - graceMsOf(state, task);
 }

@@ -1,8 +1,9 @@
 import { type EventRule, onClaim } from '../rule';
 
 /** Nothing is granted, and no room is held, where it could still be running when an outage begins. */
-export const endsBeforeMaintenance = onClaim((_, { event, task, node }) => {
-  const goneAtMs = event.atMs + ((task.maxRuntime ?? Infinity) + (task.command ? 60 : 0)) * 1000;
+export const endsBeforeMaintenance = onClaim(({ config }, { event, task, node }) => {
+  const toStop = task.command ? Math.max(60, config.preemption.grace + 30) : 0;
+  const goneAtMs = event.atMs + ((task.maxRuntime ?? Infinity) + toStop) * 1000;
   const outage = node.outages?.find(
     ({ part, fromMs, begun }) =>
       (!part || event.devices?.[part.device]?.includes(part.instance)) && (begun || fromMs < goneAtMs),
