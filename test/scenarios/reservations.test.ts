@@ -198,16 +198,18 @@ test('beside recurring bookings, a later window is sought through a few cycles a
 
 test('a command is backfilled into reserved room only if its grace is over by the start too', async () => {
   const scenario = await Scenario.start(
-    '{preemption: {grace: 20}, queues: {other: {capacity: 0%}, booked: {reservable: true}}}',
-    4,
+    '{preemption: {grace: 20, interval: 5}, queues: {other: {capacity: 0%}, booked: {reservable: true}}}',
   );
+  await scenario.node('n1', 4, { agent: true });
   await book(scenario, within(100, 110, stageOf(4, 10)));
-  await until(scenario, 85);
-  await scenario.submit('command', {
-    queue: 'other',
-    tasks: [task(1, 1, { command: ['x'], maxRuntime: 5 })],
-  });
-  await scenario.submit('lease', { queue: 'other', tasks: [task(1, 1, { maxRuntime: 6 })] });
-  await until(scenario, 86);
-  expect(await scenario.running()).toMatchObject({ command: 0, lease: 1 });
+  await until(scenario, 76);
+  const command = ['work'];
+  const asks = {
+    long: { command, maxRuntime: 5 },
+    short: { command, maxRuntime: 3 },
+    lease: { maxRuntime: 23 },
+  };
+  for (const [id, more] of Object.entries(asks))
+    await scenario.submit(id, { queue: 'other', tasks: [task(1, 1, more)] });
+  expect(await scenario.running()).toEqual({ long: 0, short: 1, lease: 1 });
 });
