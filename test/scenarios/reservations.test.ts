@@ -195,3 +195,21 @@ test('beside recurring bookings, a later window is sought through a few cycles a
   expect(Math.max(...drawn.mock.calls.map(([, , , blocks]) => blocks.length))).toBeLessThan(100);
   drawn.mockRestore();
 });
+
+test('a command is backfilled into reserved room only if its grace is over by the start too', async () => {
+  const scenario = await Scenario.start(
+    '{preemption: {grace: 20, interval: 5}, queues: {other: {capacity: 0%}, booked: {reservable: true}}}',
+  );
+  await scenario.node('n1', 4, { agent: true });
+  await book(scenario, within(100, 110, stageOf(4, 10)));
+  await until(scenario, 76);
+  const command = ['work'];
+  const asks = {
+    long: { command, maxRuntime: 5 },
+    short: { command, maxRuntime: 3 },
+    lease: { maxRuntime: 23 },
+  };
+  for (const [id, more] of Object.entries(asks))
+    await scenario.submit(id, { queue: 'other', tasks: [task(1, 1, more)] });
+  expect(await scenario.running()).toEqual({ long: 0, short: 1, lease: 1 });
+});
