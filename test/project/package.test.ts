@@ -22,6 +22,16 @@ test('it has the command, the client with its types, the console and the schemas
   expect(wanted.filter((file) => !files.includes(file))).toEqual([]);
 });
 
+test('it has the examples that its docs link', () => {
+  const linked = files
+    .filter((file) => /^docs\/.*\.md$/.test(file))
+    .flatMap((file) =>
+      [...read(file).matchAll(/\]\((?:\.\.\/)+(examples\/[^)#]+)/g)].map(([, path]) => path!),
+    );
+  expect(linked).toContain('examples/lab.yaml');
+  expect(linked.filter((path) => !files.some((file) => `${file}/`.startsWith(`${path}/`)))).toEqual([]);
+});
+
 test('it has no tests, benchmarks or simulator', () => {
   const unwanted = /\.test\.|\/test-|\/plain-|(^|\/)(test|bench|simulator)\/|\.tsbuildinfo$/;
   expect(files.filter((file) => unwanted.test(file))).toEqual([]);

@@ -202,3 +202,57 @@ test("before Friday's maintenance only what ends in time starts, and a broken GP
   expect(await s.running()).toEqual({ long: 0, short: 1, sweep: 3 });
   expect(await s.why('long')).toMatch(/^maintenance/);
 });
+
+test('a refusal of a queue names only queues that the user may submit to', async () => {
+  await start();
+  await run('bob', 'bob');
+  await run('dee', 'dee');
+  await expect(run('zed', 'no')).rejects.toMatchObject(
+    refusal('not-found', 'There is no queue "root.default"; no queue is open to "zed", so have an admin'),
+  );
+  await expect(run('zed', 'no', 1, { queue: 'vision' })).rejects.toMatchObject(
+    refusal('invalid', 'no queue under it is open to "zed"'),
+  );
+  await s.cluster.configure(example.replace(/^ +- \{ group: vision.*\n/m, ''));
+  await expect(run('cy', 'no')).rejects.toMatchObject(
+    refusal('not-found', 'name one of root.vision.NAME, root.vision.bob.'),
+  );
+});
+
+test.each([
+  ['userMax: { gpu: 4 }', 'userMax: { gpu: 1.5 }'],
+  ["submit: ['@vision']", "submit: ['@vision']\n    max: { gpu: 1.5 }"],
+])('a total may end in a share of a GPU: %s', async (before, after) => {
+  await start();
+  await s.cluster.configure(example.replace(before, after));
+  await run('bob', 'halves', 5, {}, { resources: { gpu: 0.5 } });
+  expect(await s.running()).toEqual({ halves: 3 });
+  await expect(
+    s.cluster.configure(example.replace('userMax: { gpu: 4 }', 'maxAllocation: { gpu: 1.5 }')),
+  ).rejects.toThrow('cannot span');
+});
+
+test('a cap that a default size passes says where the size came from', async () => {
+  await start();
+  await s.cluster.configure(example.replace('userMax: { gpu: 4 }', 'userMax: { memory: 64Gi }'));
+  await expect(run('bob', 'no', 1, {}, { resources: { gpu: 3 } })).rejects.toMatchObject(
+    refusal('invalid', "needs 96 GiB by its queue's defaults"),
+  );
+  await run('bob', 'sweep', 3);
+  expect(await s.why('sweep')).toMatch(/^user-max: .*came from its queue's defaults/);
+});
+
+test('why names the window that a shorter job would get around, and a spent budget beside it', async () => {
+  await start();
+  const at = new Date(s.cluster.database.wallMs() + 3 * hour).toISOString();
+  await s.cluster.configure(example.replace('gpu: 2000', 'gpu: 1'));
+  await run('ann', 'spender');
+  for (const id of ['gpu-01', 'gpu-03'])
+    await s.cluster.call('node.update', { id, drain: true, devices: { gpu: [3] } });
+  await s.cluster.call('node.update', { id: 'gpu-02', drain: true, at });
+  await run('bob', 'whole', 1, {}, { resources: { gpu: 4 } });
+  expect(await s.why('whole')).toMatch(/^maintenance: .*"gpu-02" is to be drained.*is too long/);
+  expect(await s.why('whole')).not.toContain('budget');
+  await s.cluster.advance(hour + minute);
+  expect(await s.why('whole')).toMatch(/^maintenance: .*of its budget.*nothing new starts/);
+});

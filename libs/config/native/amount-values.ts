@@ -8,18 +8,28 @@ import {
   writtenAmounts,
 } from '#contracts';
 import { Refusal } from '#contracts/wire';
+import { readAmount } from '#core/resources/amounts/read-amount';
 import { readAmounts } from '#core/resources/amounts/read-amounts';
+import { readKey } from '#core/resources/amounts/read-key';
+import { unitSystemOf } from '#core/resources/amounts/unit-system';
 import { percent, readPercent, readWeight, refuse } from './values';
 
 type Portion = number | Percent | Weight;
 /** The letters that may end an amount, beside units of memory. */
 type Suffixes = '' | '%' | '%w';
 
-function readPortion(key: string, value: number | string, devices: string[], suffixes: Suffixes): Portion {
+function readPortion(
+  key: string,
+  value: number | string,
+  devices: string[],
+  suffixes: Suffixes,
+  isTotal: boolean,
+): Portion {
   const text = String(value).trim();
   const suffix = text.slice(-1).toLowerCase();
   if (suffix === '' || !suffixes.includes(suffix)) {
-    return Object.values(readAmounts({ [key]: value }, devices, ''))[0] ?? 0;
+    const parsed = readKey(key, devices, '');
+    return readAmount(value, parsed, unitSystemOf(parsed, devices), `: ${key}`, isTotal);
   }
   const read = suffix === '%' ? readPercent(text) : readWeight(text);
   if (typeof read === 'string') throw new Refusal('invalid', `: ${key} ${read}`);
@@ -27,7 +37,7 @@ function readPortion(key: string, value: number | string, devices: string[], suf
 }
 
 /** Zeros stay, since a maximum of nothing differs from no maximum. */
-function portions(devices: string[], suffixes: Suffixes): z.ZodType<Record<string, Portion>> {
+function portions(devices: string[], suffixes: Suffixes, isTotal = true): z.ZodType<Record<string, Portion>> {
   const kindsOf = (keys: string[]): string[] =>
     Object.keys(readAmounts(Object.fromEntries(keys.map((key) => [key, 1])), devices, ''));
   return writtenAmounts.transform((written, context) => {
@@ -38,7 +48,7 @@ function portions(devices: string[], suffixes: Suffixes): z.ZodType<Record<strin
       return Object.fromEntries(
         Object.entries(written).map(([key, value]) => [
           kindsOf([key])[0]!,
-          readPortion(key, value, devices, suffixes),
+          readPortion(key, value, devices, suffixes, isTotal),
         ]),
       );
     } catch (error) {
@@ -48,7 +58,13 @@ function portions(devices: string[], suffixes: Suffixes): z.ZodType<Record<strin
   });
 }
 
+/** Of one container. */
 export function amounts(devices: string[]): z.ZodType<Amounts> {
+  return portions(devices, '', false) as z.ZodType<Amounts>;
+}
+
+/** Of many containers together. */
+export function totals(devices: string[]): z.ZodType<Amounts> {
   return portions(devices, '') as z.ZodType<Amounts>;
 }
 

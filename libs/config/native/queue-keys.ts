@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { type AutoCreation, type QueueTemplate, type Share, duration, partition, priority } from '#contracts';
 import { limits } from '#contracts/wire';
-import { amounts, ceiling, share } from './amount-values';
+import { amounts, ceiling, share, totals } from './amount-values';
 import { budget } from './budget-keys';
 import {
   byName,
@@ -76,7 +76,7 @@ export function queueKeys(devices: string[]): z.ZodObject {
     .strictObject({
       ...shares,
       maxOf: z.enum(['parent', 'partition']).transform((of) => (of === 'partition' ? of : undefined)),
-      min: amounts(devices),
+      min: totals(devices),
       partitions: byName(inPartition.transform(oneShare), limits.partitions),
       allowedPartitions: listOf(nameOrAll, limits.partitions),
       defaultPartition: partition,
@@ -95,7 +95,7 @@ export function queueKeys(devices: string[]): z.ZodObject {
       submit: people,
       administer: people,
       userLimit: z.union([none, userLimit], 'must be none, or a mapping such as {minimum: 25%, factor: 2}'),
-      userMax: amounts(devices),
+      userMax: totals(devices),
       userWeights: byName(userWeight),
       masterLimit: z.union([none, percent(', or none')]),
       maxAllocation: amounts(devices),

@@ -41,7 +41,7 @@ export function requireNode(state: Cluster, id: string): Node {
   return node;
 }
 
-export function listPaths(queues: Queue[]): string {
+export function listPaths(queues: { path: string }[]): string {
   const shown = queues.slice(0, 8).map(({ path }) => path);
   return shown.join(', ') + (queues.length > shown.length ? ` and ${queues.length - shown.length} more` : '');
 }

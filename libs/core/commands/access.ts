@@ -13,9 +13,13 @@ function administers(state: Cluster, user: string, queue: QueueSettings | undefi
   return isAdmin(state, user) || isListed(state.config, listsOn(queue, 'administer') ?? [], user);
 }
 
+export function maySubmit(state: Cluster, user: string, queue: QueueSettings): boolean {
+  const submitters = listsOn(queue, 'submit');
+  return !submitters || isListed(state.config, submitters, user) || administers(state, user, queue);
+}
+
 export function requireSubmitter(state: Cluster, user: string, leaf: QueueSettings): void {
-  const submitters = listsOn(leaf, 'submit');
-  if (!submitters || isListed(state.config, submitters, user) || administers(state, user, leaf)) return;
+  if (maySubmit(state, user, leaf)) return;
   throw new Refusal(
     'forbidden',
     `queue: ${quote(user)} may not submit to ${leaf.path}; choose another queue, or have an admin add them to its submit list.`,

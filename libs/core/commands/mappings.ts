@@ -80,7 +80,12 @@ function applyMapping(
   let problem = `: ${quote(template)} has no value for it.`;
   try {
     if (name !== undefined)
-      return requireQueueTarget(state, name, create === false ? 0 : createParent === false ? 1 : Infinity);
+      return requireQueueTarget(
+        state,
+        name,
+        input.user,
+        create === false ? 0 : createParent === false ? 1 : Infinity,
+      );
   } catch (error) {
     // Only a refusal lets `otherwise` decide. If the user named a queue that exists but is unusable, such as a
     // parent, they are told so.
@@ -89,7 +94,7 @@ function applyMapping(
     problem = `: ${error.message}`;
   }
   if (otherwise === 'reject') throw refusalBy(place, input, problem);
-  return otherwise === 'default' ? requireQueueTarget(state, defaultQueue) : undefined;
+  return otherwise === 'default' ? requireQueueTarget(state, defaultQueue, input.user) : undefined;
 }
 
 /** The leaf for an app, and the index of the mapping that chose it, if one did. */
@@ -105,5 +110,5 @@ export function chooseQueue(state: Cluster, input: MappingInput): QueueTarget & 
       if (target) return { ...target, mapping: place };
     }
   }
-  return requireQueueTarget(state, askedQueue ?? defaultQueue);
+  return requireQueueTarget(state, askedQueue ?? defaultQueue, input.user);
 }

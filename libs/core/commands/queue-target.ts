@@ -5,6 +5,7 @@ import type { Queue } from '#core/cluster/entities';
 import { listPaths, requireQueue } from '#core/cluster/lookup';
 import { isAdmin } from '#core/cluster/people';
 import { type AutoCreatedPath, type QueueSettings, settingsIfCreated } from '#core/queues/tree';
+import { maySubmit } from './access';
 
 /** The leaf that an app goes to, which may have to be auto-created first. */
 export interface QueueTarget {
@@ -50,8 +51,27 @@ function targetToCreate(state: Cluster, nearest: Queue, names: string[]): QueueT
   return { settings, nearest, missing };
 }
 
-/** Finds the leaf that a name means. `levels` is how many missing levels may be auto-created. */
-export function requireQueueTarget(state: Cluster, name: string, levels = Infinity): QueueTarget {
+/** Where in and under a queue a user may submit, as the end of a refusal. `NAME` is a queue that would be created. */
+function adviceFor(state: Cluster, user: string, top: Queue): string {
+  const open = [...state.queues.values()].flatMap(({ path, settings }) => {
+    if (!`${path}.`.startsWith(`${top.path}.`)) return [];
+    const leaf = settings.written.autoCreate
+      ? settingsIfCreated(state.config, settings, { path: `${path}.NAME`, leaf: true })
+      : settings;
+    return leaf?.leaf && !leaf.stopped && maySubmit(state, user, leaf) ? leaf : [];
+  });
+  if (open.length > 0) return `name one of ${listPaths(open)}`;
+  const where = top === state.root ? '' : ' under it';
+  return `no queue${where} is open to ${quote(user)}, so have an admin add them to a group or a submit list`;
+}
+
+/** Finds the leaf that a user means by a name. `levels` is how many missing levels may be auto-created. */
+export function requireQueueTarget(
+  state: Cluster,
+  name: string,
+  user: string,
+  levels = Infinity,
+): QueueTarget {
   let queue = state.queues.get(name);
   if (!queue && !state.queuesByName.has(name)) {
     const names = pathOf(state, name);
@@ -60,12 +80,15 @@ export function requireQueueTarget(state: Cluster, name: string, levels = Infini
     const missing = names.slice(known);
     if (missing.length > 0 && missing.length <= levels && queue.settings.written.autoCreate)
       return targetToCreate(state, queue, missing);
-    if (missing.length > 0) queue = undefined;
+    if (missing.length > 0)
+      throw new Refusal(
+        'not-found',
+        `There is no queue ${quote(name)}; ${adviceFor(state, user, state.root)}.`,
+      );
   }
   queue ??= requireQueue(state, name);
   if (queue.settings.leaf) return { settings: queue.settings, nearest: queue, missing: [] };
-  const choice =
-    queue.children.length > 0 ? `choose among ${listPaths(queue.children)}` : 'name a queue under it';
+  const choice = adviceFor(state, user, queue);
   throw new Refusal('invalid', `queue: ${queue.path} is a parent and holds no apps; ${choice}.`);
 }
 

@@ -46,7 +46,7 @@ function targetOf(
 ): QueueTarget & { mapping?: number } {
   if (reservation === undefined) return chooseQueue(state, { user, appName: name, askedQueue: queue });
   const { queuePath } = requireUsable(state, user, reservation);
-  const target = requireQueueTarget(state, queue ?? queuePath, 0);
+  const target = requireQueueTarget(state, queue ?? queuePath, user, 0);
   if (target.settings.path === queuePath) return target;
   throw new Refusal(
     'invalid',

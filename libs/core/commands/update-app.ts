@@ -70,7 +70,7 @@ function checkRuntimesKept(state: Cluster, app: App, leaf: QueueSettings, user: 
 export function updateApp(draft: Draft, app: App, asked: Body<'app.update'>, user: string): string[] {
   const { state } = draft;
   if (hasEnded(app)) throw cannotUpdate(app);
-  const target = requireQueueTarget(state, asked.queue ?? app.queuePath);
+  const target = requireQueueTarget(state, asked.queue ?? app.queuePath, user);
   const leaf = target.settings;
   const moves = leaf.path !== app.queuePath;
   if (moves) {

@@ -6,6 +6,7 @@ import { taskNamed } from '#core/cluster/tasks';
 import { isSameJson } from '#core/collections/same-json';
 import { byContainers, capsOf, overUserMax } from '#core/placement/rules/user-max';
 import type { QueueSettings } from '#core/queues/tree';
+import { keysByDefault } from '#core/resources/amounts/by-default';
 import { formatQuantity } from '#core/resources/amounts/format-amounts';
 import { amountOf } from '#core/resources/amounts/keys';
 import { withImplied } from '#core/resources/cards';
@@ -43,9 +44,10 @@ export function requireWithinUserMax(
         own > amount
           ? formatQuantity(resource, own)
           : `${formatQuantity(resource, all)} together with the master`;
+      const source = keysByDefault(record).includes(resource) ? " by its queue's defaults" : '';
       throw new Refusal(
         'invalid',
-        `${field}: of ${resource}, ${what} ${needs}, above the ${formatQuantity(resource, amount)} that one user may have; ask for less, or have an admin raise the userMax of ${path}.`,
+        `${field}: of ${resource}, ${what} ${needs}${source}, above the ${formatQuantity(resource, amount)} that one user may have; ask for less, or have an admin raise the userMax of ${path}.`,
       );
     }
   }

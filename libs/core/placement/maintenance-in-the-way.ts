@@ -61,11 +61,14 @@ export function maintenanceInTheWay(
     const lost = nodes.filter(
       (node, at) => node.maintenance && count(unhindered, [without[at]!]) > count(requirements, [node]),
     );
-    for (const node of lost.sort((a, b) => a.seq - b.seq)) {
-      const window = firstWindowFor(requirements, node);
-      if (window) return { code: 'maintenance', node, window, isOnlyPlace };
-    }
-    return undefined;
+    const blamed = lost
+      .sort((a, b) => a.seq - b.seq)
+      .flatMap((node): MaintenanceObstacle[] => {
+        const window = firstWindowFor(requirements, node);
+        return window ? [{ code: 'maintenance', node, window, isOnlyPlace }] : [];
+      });
+    // A planned window is one that the user can get around, with a shorter maxRuntime.
+    return blamed.find(({ window }) => !hasStarted(window)) ?? blamed[0];
   };
   return (
     blame(

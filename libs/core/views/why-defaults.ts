@@ -4,7 +4,9 @@ import { keysByDefault } from '#core/resources/amounts/by-default';
 
 /** A task may wait for an amount that its owner never wrote. */
 export function defaultsNote({ record }: Task, { code }: Obstacle): string | undefined {
-  const keys = ['no-node-large-enough', 'no-room', 'gang', 'queue-max'].includes(code)
+  const keys = ['no-node-large-enough', 'no-room', 'gang', 'queue-max', 'user-limit', 'user-max'].includes(
+    code,
+  )
     ? keysByDefault(record)
     : [];
   return keys.length > 0

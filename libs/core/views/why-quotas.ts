@@ -2,6 +2,7 @@ import { quote } from '#contracts/wire';
 import { hoursSpent } from '#core/cluster/budgets';
 import type { Cluster } from '#core/cluster/cluster';
 import type { Task } from '#core/cluster/entities';
+import type { Obstacle } from '#core/placement/diagnosis';
 import { type OverBudget, budgetOverdrawnBy, budgetStopping } from '#core/placement/rules/budget';
 import { wholeAskOf } from '#core/placement/rules/limit-hold';
 import { type OverUserMax, userMaxBelowAsk } from '#core/placement/rules/user-max';
@@ -48,9 +49,17 @@ export function budgetMessage(state: Cluster, over: OverBudget, nowMs: number): 
   return `${spentText(state, over, nowMs)} Until then, nothing new starts that uses ${over.resource}.`;
 }
 
-/** For a task that waits for something else, while it goes on past a budget. */
-export function overdrawnNote(state: Cluster, task: Task, nowMs: number): string | undefined {
-  const over = budgetStopping(task) ? undefined : budgetOverdrawnBy(task);
+/** For a task that waits for something else, while a budget of its own is spent too. */
+export function spentBudgetNote(
+  state: Cluster,
+  task: Task,
+  { code }: Obstacle,
+  nowMs: number,
+): string | undefined {
+  if (code === 'budget') return undefined;
+  const stopping = budgetStopping(task);
+  if (stopping) return budgetMessage(state, stopping, nowMs);
+  const over = budgetOverdrawnBy(task);
   return (
     over &&
     `${spentText(state, over, nowMs)} Until then it has no guarantee, and comes after all work that is within budget.`

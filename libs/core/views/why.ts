@@ -18,7 +18,7 @@ import { guaranteeNotWon } from './why-guarantee';
 import { appLimit, formatAskedKinds, limitMessage } from './why-limits';
 import { namingStuck, noMatchingNode, nodesLeftOut, stuckInTheWay } from './why-nodes';
 import { onePerNodeNote } from './why-one-per-node';
-import { budgetMessage, overdrawnNote } from './why-quotas';
+import { budgetMessage, spentBudgetNote } from './why-quotas';
 import { devicesOutFor, nearestFit } from './why-sizes';
 
 function ownHolds({ holds }: Task): string {
@@ -115,7 +115,7 @@ export function reasonsOf(state: Cluster, app: App, nowMs: number): Reason[] {
         messageOf(state, task, obstacle, nowMs),
         onePerNodeNote(task, obstacle),
         defaultsNote(task, obstacle),
-        overdrawnNote(state, task, nowMs),
+        spentBudgetNote(state, task, obstacle, nowMs),
         ahead?.text,
       ]
         .filter(Boolean)

@@ -13,12 +13,16 @@ const examples: Record<UnitSystem, string> = {
   count: 'a whole number such as 2',
 };
 
-/** Checks one value. `subject` is the field and the key, as a message should show them. */
+/**
+ * Checks one value. `subject` is the field and the key, as a message should show them. A total, such as a
+ * queue's or a user's, sums the shares of many containers, and so may be any fraction.
+ */
 export function readAmount(
   written: number | string,
   key: ParsedKey,
   unitSystem: UnitSystem,
   subject: string,
+  isTotal = false,
 ): number {
   const refuse = (problem: string): never => {
     const shown = typeof written === 'string' ? quote(written) : String(written);
@@ -48,7 +52,7 @@ export function readAmount(
   const amount = units / scale;
   if (unitSystem === 'share' && amount > 1) {
     if (key.instance !== undefined) refuse('which is more than one instance; write at most 1');
-    if (!Number.isInteger(amount))
+    if (!isTotal && !Number.isInteger(amount))
       refuse('but a share cannot span devices; write a whole number, or a fraction below 1');
   }
   return amount;
