@@ -245,7 +245,7 @@ test('a cap that a default size passes says where the size came from', async () 
 test('why names the window that a shorter job would get around, and a spent budget beside it', async () => {
   await start();
   const at = new Date(s.cluster.database.wallMs() + 3 * hour).toISOString();
-  await s.cluster.configure(example.replace('gpu: 2000', 'gpu: 1'));
+  await s.cluster.configure(example.replace('gpu: 2000', 'gpu: 0.002'));
   await run('ann', 'spender');
   for (const id of ['gpu-01', 'gpu-03'])
     await s.cluster.call('node.update', { id, drain: true, devices: { gpu: [3] } });
@@ -253,6 +253,6 @@ test('why names the window that a shorter job would get around, and a spent budg
   await run('bob', 'whole', 1, {}, { resources: { gpu: 4 } });
   expect(await s.why('whole')).toMatch(/^maintenance: .*"gpu-02" is to be drained.*is too long/);
   expect(await s.why('whole')).not.toContain('budget');
-  await s.cluster.advance(hour + minute);
+  await s.cluster.advance(8000);
   expect(await s.why('whole')).toMatch(/^maintenance: .*of its budget.*nothing new starts/);
 });
