@@ -30,7 +30,7 @@ export class QueueConfigService {
     const translated = await this.files.translate(files);
     const reply = await this.replica.write('queue-config', (transaction) => {
       const { version, changes, warnings } = applyConfiguration(transaction, translated, options, user);
-      return (state) =>
+      return (state): Awaited<AsyncReply<'config.apply'>> =>
         success(state, { version, ...shownChanges(changes) }, [...warnings, ...translated.warnings]);
     });
     const late = options.dryRun ? [] : await this.balances.warningsOnceKnown();

@@ -95,7 +95,8 @@ export class UsageTrail {
   /** Keeps only what runs, as when the log's time is set. */
   restart(atMs: number): void {
     const rows = this.rows(Infinity, atMs);
-    [this.lines, this.prunedAtMs] = [new Map(), atMs];
+    this.lines = new Map();
+    this.prunedAtMs = atMs;
     for (const { queue, user, running } of rows) this.change(queue, user, running, 1, atMs);
   }
 

@@ -35,7 +35,7 @@ export class TaskAudit implements DecisionAudit {
   private taskBreach(app: string, queue: string, task: TaskRecord, before?: TaskRecord): string | undefined {
     const terms = this.termsIn(queue);
     const keepsSize = before && JSON.stringify(task.resources) === JSON.stringify(before.resources);
-    const asksNoMore = keepsSize === true && task.count <= before!.count;
+    const asksNoMore = keepsSize === true && task.count <= before.count;
     const breach =
       runtimeBreach(terms, task, before, asksNoMore) ??
       (keepsSize ? undefined : defaultSizeBreach(terms, task));
