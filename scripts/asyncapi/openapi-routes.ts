@@ -18,7 +18,17 @@ export const me = (refusals: object): object => ({
   operationId: 'me',
   tags: ['gateway'],
   summary: "Who the token's user is",
-  responses: { 200: json('The user.', bodyWith(true, { user: { type: 'string' } })), ...refusals },
+  responses: {
+    200: json(
+      "The user, the kind of their credential, and the gateway's NATS URL without a login.",
+      bodyWith(true, {
+        user: { type: 'string' },
+        kind: { type: 'string', enum: ['user', 'auditor'] },
+        natsUrl: { type: 'string' },
+      }),
+    ),
+    ...refusals,
+  },
 });
 
 const parameter = (place: string, name: string, schema: Schema, description: string): object => ({

@@ -1,8 +1,10 @@
-import { Body, Controller, Get, HttpCode, Param, Post, Res } from '@nestjs/common';
+import { Body, Controller, Get, HttpCode, Inject, Param, Post, Res } from '@nestjs/common';
 import type { Response } from 'express';
 import type { Client } from '#client';
 import { type CallName, declarationOf } from '#contracts';
 import { Refusal, quote } from '#contracts/wire';
+import { AuditorClient } from './auditor-client';
+import { ClusterAccess } from './cluster-access';
 import { Caller } from './token.guard';
 
 const slowDeadlineMs = 30_000;
@@ -10,9 +12,12 @@ const slowDeadlineMs = 30_000;
 /** Every call of the NATS interface, over HTTP. The console uses nothing else. */
 @Controller('api')
 export class CallsController {
+  constructor(@Inject(ClusterAccess) private readonly cluster: ClusterAccess) {}
+
   @Get('me')
-  me(@Caller() { user }: Client): { ok: true; user: string } {
-    return { ok: true, user };
+  me(@Caller() caller: Client): { ok: true; user: string; kind: 'user' | 'auditor'; natsUrl: string } {
+    const kind = caller instanceof AuditorClient ? 'auditor' : 'user';
+    return { ok: true, user: caller.user, kind, natsUrl: this.cluster.natsUrl };
   }
 
   @Get(':call')

@@ -13,7 +13,11 @@ export class ClusterAccess {
   /** By the hash of a token. */
   private readonly lookUps = new Map<string, { read: () => Promise<Client | undefined>; waiting: number }>();
 
-  constructor(readonly nats: NatsConnection) {}
+  constructor(
+    readonly nats: NatsConnection,
+    /** With no login. */
+    readonly natsUrl: string,
+  ) {}
 
   /** Never close it: the connection is shared. */
   as(user: string): Client {

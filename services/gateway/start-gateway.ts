@@ -6,6 +6,7 @@ import type { NextFunction, Request, Response } from 'express';
 import helmet from 'helmet';
 import { connectNats } from '#runtime/nats/connect';
 import { watchfulPingMs } from '#runtime/nats/nats-bus';
+import { publicUrlOf } from '#runtime/nats/url';
 import { type Readiness, healthRoutes } from '#runtime/nest/health';
 import type { Host } from '#runtime/nest/host';
 import { listenWhenFree } from '#runtime/nest/listen';
@@ -29,7 +30,7 @@ export async function startGateway(
   const metrics = new GatewayMetrics(failures);
   metrics.answerOn(nats);
   const app = await NestFactory.create<NestExpressApplication>(
-    GatewayModule.over(new ClusterAccess(nats), failures, metrics),
+    GatewayModule.over(new ClusterAccess(nats, publicUrlOf(natsUrl)), failures, metrics),
     {
       logger: false,
       abortOnError: false,

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { Module } from '@nestjs/common';
 import { ReplicaModule } from '#runtime/nest/replica.module';
 import { Store } from '#runtime/replica/ports';
+import { AccessController } from './access.controller';
 import { AppChangeFeed } from './apps/app-change-feed';
 import { AppExpiry } from './apps/app-expiry';
 import { AppReadsController } from './apps/app-reads.controller';
@@ -26,6 +27,7 @@ const newAppId = (): string => `app-${randomBytes(8).toString('hex')}`;
 @Module({
   imports: [ReplicaModule],
   controllers: [
+    AccessController,
     AppReadsController,
     AppWritesController,
     ClusterController,

@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import { type ServiceName, limits } from '#contracts/wire';
+import { accessCalls } from './access';
 import { appCalls } from './apps';
 import { auditCalls } from './audit';
 import { clusterCalls } from './cluster';
@@ -20,6 +21,7 @@ export const calls = {
   ...eventCalls,
   ...credentialCalls,
   ...sessionCalls,
+  ...accessCalls,
 };
 
 export type CallName = keyof typeof calls;

@@ -12,6 +12,11 @@ export function loginOf({ kind, name }: Holder): string {
   return `${kind}~${name}`;
 }
 
+/** Puts a login into a NATS URL that has none. */
+export function withLogin(url: string, login: string, password: string): string {
+  return url.replace('://', () => `://${login.replace(/[:@]/g, encodeURIComponent)}:${password}@`);
+}
+
 /** Undefined for a login that Allot did not issue. */
 export function holderOf(login: string): Holder | undefined {
   const kind = credentialKinds.find((one) => login.startsWith(`${one}~`));

@@ -5,6 +5,7 @@ export {
   holderOf,
   inboxPrefixOf,
   loginOf,
+  withLogin,
 } from './credentials';
 export { limits } from './limits';
 export { type ErrorCode, type Failure, Refusal, quote, statusByCode } from './refusal';

@@ -27,6 +27,8 @@ export const limits = {
   checkOutputBytes: 8 * MiB,
   healthCheckSeconds: 7 * 86_400,
   pageItems: 10_000,
+  /** The apps in one `access.check`, and likewise the reservations. */
+  checkedIds: 1000,
   /** The rows of the archive that one page of `app.list` looks at. */
   archivedAppsPerPage: 1000,
   /** One commit in a file from `allot audit export`. */

@@ -52,6 +52,11 @@ export function mayChange(state: Cluster, user: string, owner: string, queue: st
   return user === owner || administers(state, user, state.queues.get(queue)?.settings);
 }
 
+/** A command runs as whoever submits it, so not even an admin runs another user's app again. */
+export function mayRerun(user: string, owner: string): boolean {
+  return user === owner;
+}
+
 export function requireOwner(
   state: Cluster,
   user: string,

@@ -3,7 +3,7 @@ import type { Cluster } from '#core/cluster/cluster';
 import { isListed } from '#core/cluster/people';
 import type { Reservation } from '#core/cluster/reservations';
 import type { QueueSettings } from '#core/queues/tree';
-import { mayChange, requireSubmitter } from './access';
+import { mayChange, maySubmit, requireSubmitter } from './access';
 
 export function noSuchReservation(id: string): Refusal {
   return new Refusal('not-found', `There is no reservation ${quote(id)}; reservation.list shows them.`);
@@ -26,7 +26,7 @@ function isOnList(
   return people && isListed(state.config, people, user);
 }
 
-function mayAdminister(
+export function mayAdminister(
   state: Cluster,
   user: string,
   { user: owner, queuePath }: Pick<Reservation, 'user' | 'queuePath'>,
@@ -34,10 +34,19 @@ function mayAdminister(
   return mayChange(state, user, owner, queuePath) || isOnList(state, user, queuePath, 'administer') === true;
 }
 
-export function requireBooker(state: Cluster, user: string, leaf: QueueSettings): void {
+export function isReservable({ leaf, autoCreated, written }: QueueSettings): boolean {
+  return leaf && !autoCreated && written.reservable === true;
+}
+
+export function mayBook(state: Cluster, user: string, leaf: QueueSettings): boolean {
   const listed = isOnList(state, user, leaf.path, 'submit');
-  if (listed === undefined) return requireSubmitter(state, user, leaf);
-  if (listed || mayAdminister(state, user, { user: '', queuePath: leaf.path })) return;
+  if (listed === undefined) return maySubmit(state, user, leaf);
+  return listed || mayAdminister(state, user, { user: '', queuePath: leaf.path });
+}
+
+export function requireBooker(state: Cluster, user: string, leaf: QueueSettings): void {
+  if (mayBook(state, user, leaf)) return;
+  if (!leaf.written.reservations?.submit) requireSubmitter(state, user, leaf);
   throw new Refusal(
     'forbidden',
     `queue: ${quote(user)} may not book in ${leaf.path}; have an admin add them to its reservations.submit.`,

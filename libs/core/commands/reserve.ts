@@ -15,7 +15,13 @@ import { Kinds } from '#core/resources/kinds';
 import { type Shape, compileShape } from '#core/resources/shape';
 import { admitTasks } from './admit-tasks';
 import { endReservation } from './end-reservation';
-import { noSuchReservation, requireBooker, requireLive, requireReservationOwner } from './reservation-access';
+import {
+  isReservable,
+  noSuchReservation,
+  requireBooker,
+  requireLive,
+  requireReservationOwner,
+} from './reservation-access';
 import { checkUserLimits, othersOf } from './reservation-limits';
 import { taskRecord } from './task-record';
 
@@ -178,14 +184,14 @@ function planned(
 
 function requireReservable(state: Cluster, name: string): Queue {
   const queue = requireQueue(state, name);
-  const { leaf, autoCreated, stopped, written } = queue.settings;
-  if (!leaf || autoCreated || !written.reservable) {
+  if (!isReservable(queue.settings)) {
     throw new Refusal(
       'invalid',
       `queue: ${queue.path} cannot be booked; choose a configured leaf that has reservable: true.`,
     );
   }
-  if (stopped) throw new Refusal('conflict', `queue: ${queue.path} is stopped and takes no reservations.`);
+  if (queue.settings.stopped)
+    throw new Refusal('conflict', `queue: ${queue.path} is stopped and takes no reservations.`);
   return queue;
 }
 

@@ -2,7 +2,7 @@ import { X509Certificate } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { type PeerCertificate, checkServerIdentity } from 'node:tls';
 import { type ConnectionOptions, type TlsOptions, credsAuthenticator } from 'nats';
-import { type Holder, holderOf, inboxPrefixOf, quote } from '#contracts/wire';
+import { type Holder, holderOf, inboxPrefixOf, quote, withLogin } from '#contracts/wire';
 import { readKeyFile } from '#os/key-file';
 
 /** All but `trust`, which is a certificate itself, name files. */
@@ -25,12 +25,17 @@ export function secretFilesOf(url: string): string[] {
   return ['key', 'creds'].flatMap((name) => serversOf(url)[0].searchParams.get(name) ?? []);
 }
 
-/** The same servers for another login. What names a file is left out: it is this machine's, or its user's. */
-export function urlFor(url: string, login: string, password: string): string {
+/** The same servers without a secret. What names a file is left out: it is this machine's, or its user's. */
+export function publicUrlOf(url: string): string {
   const [first, ...others] = serversOf(url);
   const trust = first.searchParams.get('trust');
-  const head = `${first.protocol}//${login.replace(/[:@]/g, encodeURIComponent)}:${password}@${first.host}`;
+  const head = `${first.protocol}//${first.host}`;
   return [trust ? `${head}?trust=${trust}` : head, ...others.map(({ host }) => host)].join(',');
+}
+
+/** The same servers for another login. */
+export function urlFor(url: string, login: string, password: string): string {
+  return withLogin(publicUrlOf(url), login, password);
 }
 
 /** A certificate as the value of `trust`, so that a URL is all that another machine needs. */

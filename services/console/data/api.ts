@@ -53,6 +53,16 @@ export function call<Call extends CallName>(
   return post(name, body, signal);
 }
 
+export interface Identity {
+  user: string;
+  /** An auditor's token only reads. */
+  kind: 'user' | 'auditor';
+  /** The gateway's own, with no login. */
+  natsUrl: string;
+}
+
+export const identity = (): Promise<Identity> => send('me', storedToken());
+
 /** A past reply also has the moment's time. */
 export type PastReply<Call extends PastCall> = Reply<Call> & { at?: string };
 

@@ -7,6 +7,7 @@ import {
   countIndexes,
 } from '#contracts';
 import { Refusal, limits, quote } from '#contracts/wire';
+import { mayRerun } from '#core/commands/access';
 import type { HashedTask } from '#core/commands/task-record';
 import { bytesOf } from '#core/views/page';
 import { success } from '#core/views/success';
@@ -82,7 +83,7 @@ export async function specOfApp(
 ): AsyncReply<'app.spec'> {
   const app = await readApp(history, id);
   const { submission } = app;
-  if (user !== submission.by)
+  if (!mayRerun(user, submission.by))
     throw new Refusal(
       'forbidden',
       `App ${quote(id)} belongs to ${quote(submission.by)}; only they may run it again.`,
