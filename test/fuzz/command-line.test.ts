@@ -23,7 +23,7 @@ import {
 import { offeredResources } from '../../services/agent/machine/offered-resources';
 import { readAppFile, readRequestFile } from '../../services/cli/apps/app-file';
 import { momentOf } from '../../services/cli/input/moment';
-import { bookingFromFile, bookingFromOptions } from '../../services/cli/reservations/request';
+import { bookingFromFile, bookingFromOptions } from '#config/requests/booking';
 import { chainAfter } from '../support/log-samples';
 import { damaged, fuzz, fuzzText, withOneDamaged } from './fuzz';
 

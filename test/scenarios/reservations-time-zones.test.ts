@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import type { Request } from '#contracts';
 import { Refusal } from '#contracts/wire';
-import { bookingFromFile, bookingFromOptions } from '../../services/cli/reservations/request';
+import { bookingFromFile, bookingFromOptions } from '#config/requests/booking';
 import { offsetOfTurn } from '../simulator/checker/occurrences';
 import { originMs } from '../simulator/ports/memory-database';
 import { runs } from '../support/thoroughness';

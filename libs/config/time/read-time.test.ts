@@ -1,5 +1,5 @@
 import { TimeZone } from '#core/time/time-zone';
-import { bookingFromOptions } from '../../../services/cli/reservations/request';
+import { bookingFromOptions } from '../requests/booking';
 import { readTime } from './read-time';
 
 const zone = TimeZone.named('Europe/Berlin');

@@ -1,4 +1,4 @@
-import { type ResourceOptions, resourcesOf } from '../input/resource-options';
+import { type ResourceOptions, resourcesOf } from '#config/requests/resources';
 import { thisTerminal } from '../sessions/local-terminal';
 import type { OutputOptions } from '../terminal/output';
 import { type EnvironmentOptions, jobEnvironmentOf, thisCaller } from './job-environment';

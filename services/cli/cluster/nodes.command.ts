@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import type { Request } from '#client';
+import type { MaintenanceOptions } from '#config/requests/maintenance';
 import { addIssuing } from '../credentials/credentials.command';
 import { replying } from '../input/arguments';
 import type { OutputOptions } from '../terminal/output';
-import type { MaintenanceOptions } from './maintenance-options';
 
 async function update(change: Request<'node.update'>, options: OutputOptions): Promise<void> {
   await (await import('./node-changes.js')).updateNode(change, options);
@@ -12,7 +12,7 @@ async function update(change: Request<'node.update'>, options: OutputOptions): P
 type DrainOptions = MaintenanceOptions & OutputOptions & { timeout?: string };
 
 async function setDrain(id: string, drain: boolean, options: DrainOptions): Promise<void> {
-  const { windowOf } = await import('./maintenance-options.js');
+  const { windowOf } = await import('#config/requests/maintenance');
   await update({ id, drain, timeout: options.timeout, ...windowOf(options, drain) }, { json: options.json });
 }
 

@@ -1,8 +1,7 @@
 import type { Command } from 'commander';
 import { assignment, reading, replying, wholeNumber } from '../input/arguments';
 import type { OutputOptions } from '../terminal/output';
-import type { BookingOptions } from './request';
-import type { ReservationsOptions } from './reservations';
+import type { BookingOptions, ReservationsOptions } from './reservations';
 
 const stageOptions = ['for', 'count', 'gang', 'memory', 'vcores', 'gpu', 'gpuMemory', 'resource'];
 

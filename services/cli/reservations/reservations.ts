@@ -1,11 +1,13 @@
 import type { Client, Request, ReservationView } from '#client';
+import { type BookingOptions as Terms, bookingFromFile, bookingFromOptions } from '#config/requests/booking';
 import { Refusal, quote } from '#contracts/wire';
 import { readRequestFile } from '../apps/app-file';
 import { type MomentOptions, withReader } from '../connection/reader';
 import { withClient } from '../connection/with-client';
 import { type OutputOptions, show } from '../terminal/output';
-import { type BookingOptions, bookingFromFile, bookingFromOptions } from './request';
 import { timeline } from './timeline';
+
+export type BookingOptions = Terms & OutputOptions;
 
 export interface ReservationsOptions extends MomentOptions {
   queue?: string;

@@ -27,6 +27,13 @@ export function valuesOf(texts: Record<string, string>): Values {
   return Object.fromEntries(Object.entries(texts).map(([name, text]) => [name, text.trim() || undefined]));
 }
 
+export function wholeNumberIn(values: Values, name: string): number | undefined {
+  const text = values[name];
+  if (text !== undefined && !/^[+-]?\d{1,15}$/.test(text))
+    throw new Error(`${name}: must be a whole number.`);
+  return text === undefined ? undefined : Number(text);
+}
+
 /** `--time-zone: must be…` and `timeZone: must be…` both become `Time zone: must be…`. */
 export function withLabel(message: string, fields: Field[]): string {
   return message.replace(/^(?:--)?([\w-]+): /, (whole, written: string) => {

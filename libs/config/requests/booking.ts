@@ -1,12 +1,10 @@
-import { type TimeContext, readTime } from '#config/time/read-time';
-import type { Request, ReservationView } from '#client';
-import { duration } from '#contracts';
+import { type Request, type ReservationView, duration } from '#contracts';
 import { Refusal, limits, quote } from '#contracts/wire';
 import { TimeZone } from '#core/time/time-zone';
-import { type ResourceOptions, resourcesOf } from '../input/resource-options';
-import type { OutputOptions } from '../terminal/output';
+import { type TimeContext, readTime } from '../time/read-time';
+import { type ResourceOptions, resourcesOf } from './resources';
 
-export interface BookingOptions extends ResourceOptions, OutputOptions {
+export interface BookingOptions extends ResourceOptions {
   id?: string;
   queue?: string;
   at?: string;

@@ -1,6 +1,6 @@
-import { Refusal, type Request } from '#client';
-import { readTime } from '#config/time/read-time';
-import { limits, quote } from '#contracts/wire';
+import type { Request } from '#contracts';
+import { Refusal, limits, quote } from '#contracts/wire';
+import { readTime } from '../time/read-time';
 
 export interface MaintenanceOptions {
   at?: string;

@@ -1,4 +1,4 @@
-import { windowOf } from './maintenance-options';
+import { windowOf } from './maintenance';
 
 const nowMs = Date.parse('2030-01-30T12:00:00Z');
 
