@@ -14,7 +14,8 @@ const coreLayers = [
 
 const libs = (names) => `^libs/(${names.join('|')})/`;
 const ours = '^(libs|services|migrations|bench|scripts|test)/';
-const decisionAudits = 'audit/verify/(arithmetic|grants|placing|access|reservations|preemptions|ends|clock|budgets)';
+const decisionAudits =
+  'audit/verify/(arithmetic|grants|placing|access|reservations|preemptions|ends|clock|budgets)';
 const tests = '\\.test\\.ts$|^test/';
 const core = { path: libs(['contracts', 'core']), pathNot: tests };
 
@@ -85,9 +86,13 @@ const rules = [
   {
     name: 'console-takes-only-types',
     comment:
-      'The libraries are written for Node, and the console runs in a browser. It shares only the reader of times.',
+      'The libraries are written for Node, and the console runs in a browser. It shares only the reader of times and the writer of amounts.',
     from: { path: '^services/console/' },
-    to: { path: '^libs/', pathNot: libs(['config/time']), dependencyTypesNot: ['type-only'] },
+    to: {
+      path: '^libs/',
+      pathNot: [libs(['config/time']), 'core/resources/amounts/format-amounts'],
+      dependencyTypesNot: ['type-only'],
+    },
   },
   {
     name: 'checker-is-independent',

@@ -5,6 +5,7 @@ import { restoreTheme } from './shell/theme';
 import './styles/base.css';
 import './styles/shell.css';
 import './styles/parts.css';
+import './styles/grid.css';
 import './styles/views.css';
 
 takeTokenFromAddress();

@@ -8,7 +8,7 @@ import type { Reservation } from '#core/cluster/reservations';
 import { isSameJson } from '#core/collections/same-json';
 import { ReservationPlan, type Shortage } from '#core/reservations/plan';
 import { formatAbsentNodes } from '#core/reservations/shortfalls';
-import { formatAmounts } from '#core/resources/amounts/format-amounts';
+import { formatSums } from '#core/resources/amounts/format-amounts';
 import { readAsk } from '#core/resources/amounts/read-amounts';
 import { withImplied } from '#core/resources/cards';
 import { Kinds } from '#core/resources/kinds';
@@ -128,7 +128,7 @@ function noRoom(
   { every, stages }: ReservationDefinition,
 ): Refusal {
   const { userMax, userAverage } = leaf.settings.written.reservations ?? {};
-  const guarantee = `the guarantee of ${leaf.path} (${formatAmounts(state.kinds.toAmounts(plan.capacity))})`;
+  const guarantee = `the guarantee of ${leaf.path} (${formatSums(state.kinds.toAmounts(plan.capacity))})`;
   const cause = {
     plan: `They do not fit in ${guarantee}, beside what is booked.`,
     userMax: `One user may book ${userMax?.percent}% of ${guarantee} at a time (reservations.userMax).`,

@@ -11,7 +11,7 @@ import { masterPercentOf } from '#core/placement/rules/master-limit';
 import { parallelLimitOfUser } from '#core/placement/rules/parallel-limit';
 import { maxBelowAsk } from '#core/placement/rules/queue-max';
 import { allButLast, userCeilingOf } from '#core/placement/rules/user-limit';
-import { formatAmounts } from '#core/resources/amounts/format-amounts';
+import { formatSums } from '#core/resources/amounts/format-amounts';
 import { type ReadonlyVector, sumOf, unitsAt } from '#core/resources/vector';
 import { userMaxMessage } from './why-quotas';
 
@@ -30,7 +30,7 @@ export function formatAskedKinds(
   // `toAmounts` leaves out zeros, but a zero is often the very reason why the task waits.
   const shownKeys = Object.keys(only(asked));
   const parts = shownKeys.map((key) =>
-    amounts[key] ? formatAmounts({ [key]: amounts[key] }) : `0 ${key === 'memory' ? 'MiB' : key}`,
+    amounts[key] ? formatSums({ [key]: amounts[key] }) : `0 ${key === 'memory' ? 'MiB' : key}`,
   );
   return parts.join(', ') || 'nothing';
 }
@@ -89,7 +89,7 @@ function userLimit(
   const showUse = (vector: ReadonlyVector): string => formatAskedKinds(state, task, vector, usedKind);
   const show = (vector: ReadonlyVector): string =>
     isUnnamed
-      ? formatAmounts(state.kinds.toAmounts(vector.map((units, at) => (at === kind ? units : 0))))
+      ? formatSums(state.kinds.toAmounts(vector.map((units, at) => (at === kind ? units : 0))))
       : showUse(vector);
   const partOf = (vector: ReadonlyVector, of: number): number =>
     percentOf(unitsAt(vector, of) / partition.total[of]!);

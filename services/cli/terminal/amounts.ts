@@ -1,12 +1,12 @@
 import type { Amounts } from '#contracts';
-import { formatAmounts } from '#core/resources/amounts/format-amounts';
+import { formatSums } from '#core/resources/amounts/format-amounts';
 
 export function percent(fraction: number): string {
   return `${Number((fraction * 100).toFixed(2))}%`;
 }
 
 export function amounts(some: Amounts): string {
-  return Object.keys(some).length === 0 ? '-' : formatAmounts(some);
+  return Object.keys(some).length === 0 ? '-' : formatSums(some);
 }
 
 /** The fraction in use of the resource that is used most. */

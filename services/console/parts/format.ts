@@ -1,4 +1,5 @@
 import type { Amounts } from '#contracts';
+import { formatSum, formatSums } from '#core/resources/amounts/format-amounts';
 
 const precise = new Intl.NumberFormat('en', { maximumFractionDigits: 3 });
 const rounded = new Intl.NumberFormat('en', { maximumFractionDigits: 1 });
@@ -33,11 +34,9 @@ export const amountOf = (some: Amounts | undefined, key: string): number =>
 export const portion = (part: number, whole: number): string =>
   `${whole > 0 ? Math.max(0, Math.min(100, (100 * part) / whole)) : 0}%`;
 
-export function quantity(key: string, amount: number): string {
-  if (!isMemory(key) || amount === 0) return number(amount);
-  const power = Math.max(0, Math.min(3, Math.floor(Math.log2(amount) / 10)));
-  return `${number(amount / 1024 ** power)} ${['MiB', 'GiB', 'TiB', 'PiB'][power]}`;
-}
+/** One amount without its key, as the command line writes it. */
+export const quantity = (key: string, amount: number): string =>
+  amount === 0 ? '0' : formatSum(key, amount);
 
 /** The resources in any of these, the scarcest first. */
 export function resourcesOf(...all: Amounts[]): string[] {
@@ -45,13 +44,9 @@ export function resourcesOf(...all: Amounts[]): string[] {
   return [...new Set([...resourceNames.keys(), ...keys])].filter((key) => keys.has(key));
 }
 
-export function amounts(some: Amounts): string {
-  const parts = resourcesOf(some).map((key) => {
-    if (key === 'vcores') return counted(some[key]!, 'vcore');
-    return key === 'memory' ? quantity(key, some[key]!) : `${quantity(key, some[key]!)} ${key}`;
-  });
-  return parts.join(' · ') || '–';
-}
+/** As the command line writes them: `3.56 TiB, 2 vcores, 0.5 gpu`. */
+export const amounts = (some: Amounts): string =>
+  Object.values(some).some(Boolean) ? formatSums(some) : '–';
 
 export function duration(ms: number): string {
   const seconds = Math.max(0, Math.round(ms / 1000));

@@ -1,12 +1,12 @@
 import type { Usage } from '#contracts';
-import { formatAmounts } from '#core/resources/amounts/format-amounts';
+import { formatSums } from '#core/resources/amounts/format-amounts';
 import { durationText, listed } from './wording';
 
 const sumOf = (values: number[]): number => values.reduce((sum, value) => sum + value, 0);
 
 function peakOf(values: number[], what: string): string {
   const memory = Math.ceil(Math.max(...values));
-  return memory > 0 ? `a peak of ${formatAmounts({ memory })} of ${what}` : `no ${what}`;
+  return memory > 0 ? `a peak of ${formatSums({ memory })} of ${what}` : `no ${what}`;
 }
 
 /** What containers used, as a sentence after a space. Only some of the `count` may have been measured. */

@@ -1,6 +1,6 @@
 import type { Chapter, LoggedEvent, MaintenancePlanned, NodeChange, NodeDescription } from '#contracts';
 import { limits } from '#contracts/wire';
-import { formatAmounts } from '#core/resources/amounts/format-amounts';
+import { formatAmounts, formatSums } from '#core/resources/amounts/format-amounts';
 import { tallies } from '../keys';
 import { ChapterBuilder } from './chapter';
 import { Grounds } from './grounds';
@@ -35,7 +35,7 @@ function describeNode({
   problem,
 }: NodeDescription): string {
   const facts = [
-    `with ${formatAmounts(capacity)}`,
+    `with ${formatSums(capacity)}`,
     rack ? `in rack ${rack}` : [],
     partition ? `in partition ${partition}` : [],
     agent ? 'under an agent' : [],

@@ -1,5 +1,5 @@
 import type { Justification, PreemptionReason, ShareSummary } from '#contracts';
-import { formatAmounts } from '#core/resources/amounts/format-amounts';
+import { formatSums } from '#core/resources/amounts/format-amounts';
 import type { Logged, Sources } from './sources';
 import { counted, durationText, listed } from './wording';
 
@@ -39,8 +39,8 @@ export async function beneficiaryOf(sources: Sources, { proposed }: Preemption):
 function describeShare({ queue, user, app, used, entitled, priority }: ShareSummary): string {
   const who = app !== undefined ? `app ${app}` : user !== undefined ? `user ${user} in ${queue}` : queue;
   const rank = priority === undefined ? '' : `, at priority ${priority},`;
-  const due = entitled ? ` and was entitled to ${formatAmounts(entitled)}` : '';
-  return `${who}${rank} used ${formatAmounts(used)}${due}`;
+  const due = entitled ? ` and was entitled to ${formatSums(entitled)}` : '';
+  return `${who}${rank} used ${formatSums(used)}${due}`;
 }
 
 export function describeReason({ reason, configVersion, starved, donors }: Justification): string {

@@ -1,5 +1,5 @@
 import { type ComponentChild, h } from 'preact';
-import { formatAmounts } from '#core/resources/amounts/format-amounts';
+import { formatSums } from '#core/resources/amounts/format-amounts';
 import type { TimeZone } from '#core/time/time-zone';
 import { capitalized, counted, durationText } from '../../history/stories/wording';
 import type { ActRow, Changes, VersionRow } from '../changes';
@@ -38,7 +38,7 @@ function reservationCells(zone: TimeZone, row: ReservationRow): ComponentChild[]
     ),
     lines(
       firstSlot && `${counted(firstSlot.count, 'container')} of`,
-      firstSlot && formatAmounts(firstSlot.resources),
+      firstSlot && formatSums(firstSlot.resources),
       slots > 1 && `and ${counted(slots - 1, 'more slot')}`,
     ),
     lines(

@@ -1,5 +1,5 @@
 import type { Amounts } from '#contracts';
-import { formatAmounts } from './format-amounts';
+import { formatAmounts, formatSums } from './format-amounts';
 
 test.each<[Amounts, string]>([
   [{}, 'nothing'],
@@ -14,4 +14,15 @@ test.each<[Amounts, string]>([
   [{ 'example.com/x.memory': 2048 }, '2048 example.com/x.memory'],
 ])('%j reads %s', (amounts, text) => {
   expect(formatAmounts(amounts)).toBe(text);
+});
+
+test.each<[Amounts, string]>([
+  [{ memory: 3735553, vcores: 1200.5 }, '3.56 TiB, 1200.5 vcores'],
+  [{ memory: 16385, 'gpu.memory': 16384 }, '16.00 GiB, 16 GiB gpu.memory'],
+  [{ memory: 2 ** 30 * 1.25 }, '1.25 PiB'],
+  [{ memory: 9999 }, '9999 MiB'],
+  [{ memory: 1535.7 }, '1.5 GiB'],
+  [{ licences: 123456 }, '123456 licences'],
+])('as a sum, %j reads %s', (amounts, text) => {
+  expect(formatSums(amounts)).toBe(text);
 });

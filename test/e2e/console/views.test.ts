@@ -1,9 +1,8 @@
-import { hashSync } from 'bcryptjs';
-import type { Browser, Locator, Page } from 'playwright-core';
-import { hashOfToken } from '#client/home/token';
-import { until } from '../support/allot-process';
-import { describeInBrowser, launchBrowser } from '../support/browser';
-import { ServiceRig } from '../support/service-rig';
+import type { Locator, Page } from 'playwright-core';
+import { until } from '../../support/allot-process';
+import { describeInBrowser } from '../../support/browser';
+import { ConsoleRig } from '../../support/console-rig';
+import type { ServiceRig } from '../../support/service-rig';
 
 const markup = '<img src=x onerror="document.title=1337">';
 const yaml = (vision: number) => `
@@ -14,39 +13,27 @@ queues:
 `;
 
 describeInBrowser('the console', () => {
-  let rig: ServiceRig, browser: Browser, page: Page, origin: string;
+  let web: ConsoleRig, rig: ServiceRig, page: Page;
   /** A position at which `sweep` runs, and version 2 and `giant` are yet to come. */
   let earlier: number;
-  const [requested, faults] = [new Set<string>(), new Array<string>()];
 
-  const visit = (address: string) => page.goto(`${origin}/#${address}`);
-  const hash = () => new URL(page.url()).hash;
-  const row = (text: string) => page.getByRole('row').filter({ hasText: text }).first();
-  const section = (name: string | RegExp) => page.getByRole('region', { name });
+  const visit = (address: string) => web.visit(address);
+  const hash = () => web.hash();
+  const row = (text: string) => web.row(text);
+  const section = (name: string | RegExp) => web.section(name);
   const slider = () => page.getByRole('slider');
-  const sees = (text: string | RegExp, within: Page | Locator = page) =>
-    within.getByText(text).first().waitFor();
-  const cellsOf = (text: string) => row(text).getByRole('gridcell').allTextContents();
+  const sees = (text: string | RegExp, within?: Locator) => web.sees(text, within);
+  const cellsOf = (text: string) => web.cellsOf(text);
   const submit = (id: string, queue: string, task: object, more = {}) =>
     rig.call('app.submit', { id, queue, tasks: [task], ...more }, 'ann');
 
   beforeAll(async () => {
-    [rig, browser] = await Promise.all([ServiceRig.start('all'), launchBrowser()]);
-    const { address } = await until(() => rig.processes[0]!.logged('Serving HTTP')[0]);
-    origin = `http://127.0.0.1:${address.port}`;
-    page = await browser.newPage({ viewport: { width: 1500, height: 800 }, timezoneId: 'UTC' });
-    page.on('request', (request) => requested.add(new URL(request.url()).origin));
-    page.on('pageerror', ({ message }) => faults.push(message));
-    page.on('console', (line) => /Content.Security.Policy/.test(line.text()) && faults.push(line.text()));
-    for (const [kind, name] of [
-      ['auditor', 'eve'],
-      ['user', 'ann'],
-    ]) {
-      const secrets = { passwordHash: hashSync('unused', 4), tokenHash: hashOfToken(`token-of-${name}`) };
-      await rig.call('credential.issue', { kind, name, ...secrets });
-    }
+    web = await ConsoleRig.start();
+    ({ rig, page } = web);
+    await web.issue('eve', 'auditor');
+    await web.issue('ann');
   });
-  afterAll(() => Promise.all([browser?.close(), rig?.stop()]));
+  afterAll(() => web?.stop());
 
   test('a wrong token is refused, and the link signs in and leaves the address', async () => {
     await visit('/nodes');
@@ -106,7 +93,7 @@ describeInBrowser('the console', () => {
     await visit('/reservations');
     await sees('starts in', row('nightly'));
     await row('nightly').click();
-    await sees('2 × 1 gpu', section('Slots'));
+    await sees(/2 × .*1 gpu/, section('Slots'));
   });
 
   test('usage is charted, and its sums are those of one report', async () => {
@@ -310,7 +297,7 @@ describeInBrowser('the console', () => {
   });
 
   test('all of that asked only the gateway, and met no fault', () => {
-    expect([...requested]).toEqual([origin]);
-    expect(faults).toEqual([]);
+    expect([...web.requested]).toEqual([web.origin]);
+    expect(web.faults).toEqual([]);
   });
 });
