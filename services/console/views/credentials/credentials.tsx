@@ -9,18 +9,35 @@ import { Filter } from '../../parts/controls';
 import { Facts } from '../../parts/details';
 import { counted, time } from '../../parts/format';
 import { type Column, Grid } from '../../parts/grid';
+import { UserLink } from '../../parts/link';
 import { Empty, Loaded } from '../../parts/loaded';
 import { Page, Panel } from '../../parts/page';
 import { CredentialActions, IssueCredential } from './credential-actions';
 
 const columns: Column<CredentialView>[] = [
-  { title: 'Name', width: [140, 2], cell: ({ name }) => <span className="name">{name}</span> },
-  { title: 'Kind', width: [84], cell: ({ kind }) => kind },
-  { title: 'Issued', minor: true, width: [146], cell: ({ issuedAt }) => time(issuedAt) },
-  { title: 'By', minor: true, width: [90, 1], cell: ({ by }) => by },
+  {
+    title: 'Name',
+    width: [140, 2],
+    cell: ({ name }) => <span className="name">{name}</span>,
+    sortBy: ({ name }) => name,
+  },
+  { title: 'Kind', width: [84], cell: ({ kind }) => kind, sortBy: ({ kind }) => kind },
+  {
+    title: 'Issued',
+    minor: true,
+    width: [146],
+    cell: ({ issuedAt }) => time(issuedAt),
+    sortBy: ({ seq }) => seq,
+  },
+  {
+    title: 'By',
+    minor: true,
+    width: [90, 1],
+    cell: ({ by }) => <UserLink name={by} />,
+    sortBy: ({ by }) => by,
+  },
 ];
 
-/** Newest first. */
 async function allCredentials(signal: AbortSignal): Promise<CredentialView[]> {
   const all: CredentialView[] = [];
   let cursor: string | undefined;
@@ -29,7 +46,7 @@ async function allCredentials(signal: AbortSignal): Promise<CredentialView[]> {
     all.push(...page.credentials);
     cursor = page.next;
   } while (cursor !== undefined);
-  return all.reverse();
+  return all;
 }
 
 function CredentialDetails({ credential }: { credential: CredentialView | undefined }): ReactNode {
@@ -38,7 +55,7 @@ function CredentialDetails({ credential }: { credential: CredentialView | undefi
   return (
     <>
       <CredentialActions holder={credential} />
-      <Facts facts={{ Kind: kind, Issued: time(issuedAt), By: by }} />
+      <Facts facts={{ Kind: kind, Issued: time(issuedAt), By: <UserLink name={by} /> }} />
     </>
   );
 }
@@ -79,6 +96,7 @@ export function Credentials(): ReactNode {
             columns={columns}
             rows={credentials.filter(({ name }) => name.toLowerCase().includes(search.toLowerCase()))}
             idOf={loginOf}
+            defaultSort="-issued"
             empty={
               <Empty title={search ? 'No credential matches' : 'No credentials'}>
                 {!search && 'Only the admin gets in, until you issue one to a user, an auditor or a node.'}

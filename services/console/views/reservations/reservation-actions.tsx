@@ -122,7 +122,7 @@ export function ReservationActions({ reservation }: { reservation: ReservationVi
         danger
         allowed={access.delete.includes(id) && (state === 'booked' || state === 'started')}
         plan={() => ({
-          says: `This ends the reservation ${id} of ${user}${every ? ', with all its repeats' : ''}, and frees its room in ${queue}. Apps in it go on as ordinary apps of that queue.`,
+          says: `This ends the reservation ${id} of ${user}${every ? ', with all its repeats' : ''}, and frees its room in ${queue}. Apps in it go on as ordinary ones, or are killed if the queue's onExpiry says so.`,
           steps: [{ run }],
         })}
       />
