@@ -17,8 +17,8 @@ const people = ['ann', 'bob', 'lea', 'rita', 'eve', 'olga'];
 const booking = (id: string, queue: string) => ({
   id,
   queue,
-  arrival: new Date(s.cluster.nowMs + 3_600_000).toISOString(),
-  deadline: new Date(s.cluster.nowMs + 7_200_000).toISOString(),
+  arrival: new Date(s.cluster.clock.now() + 3_600_000).toISOString(),
+  deadline: new Date(s.cluster.clock.now() + 7_200_000).toISOString(),
   stages: [{ resources: { memory: 1 }, duration: 60 }],
 });
 const passes = (request: Promise<unknown>) =>

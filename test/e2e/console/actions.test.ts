@@ -28,7 +28,7 @@ describeInBrowser("the console's actions", () => {
     within.getByRole('button', { name, exact: true });
   const json = async (...args: string[]) => (await web.cli(...args, '--json')).json();
   const appsById = async () =>
-    Object.fromEntries((await json('apps', '--all')).apps.map((app: any) => [app.id, app]));
+    Object.fromEntries((await json('apps')).apps.map((app: any) => [app.id, app]));
   const submit = (id: string, queue = 'speech', user = 'ann') =>
     web.rig.call('app.submit', { id, queue, tasks: [{ count: 2, resources: { memory: 512 } }] }, user);
   const offered = () => panel().locator('.actions button').allTextContents();
