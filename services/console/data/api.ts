@@ -1,6 +1,7 @@
 import type { Answers, CallName, PastCall, Request, Success } from '#contracts';
 import type { ErrorCode, Failure } from '#contracts/wire';
 import { signOut, storedToken } from './session';
+import { exchange } from './transport';
 
 export type Reply<Call extends CallName> = Success<Answers[Call]>;
 /** A position in the log, or an ISO time. Undefined is the present. */
@@ -27,8 +28,7 @@ async function send<Answer>(path: string, token: string | null, init: RequestIni
   const headers = { Authorization: `Bearer ${token}`, 'Content-Type': 'application/json' };
   let status: number, reply: Success | Failure;
   try {
-    const response = await fetch(`api/${path}`, { ...init, headers });
-    [status, reply] = [response.status, (await response.json()) as Success | Failure];
+    [status, reply] = await exchange<Success | Failure>(path, { ...init, headers });
   } catch {
     throw new Refused('unavailable', 'The gateway does not answer. Check that the cluster is running.');
   }

@@ -57,6 +57,9 @@ export interface Loading<Data> {
   error: Error | null;
   isPlaceholderData: boolean;
   refetch: () => unknown;
+  /** With these two, an answer that is slow to be refreshed is marked with its age. */
+  isFetching?: boolean;
+  dataUpdatedAt?: number;
 }
 
 export interface List<Item> extends Loading<Item[]> {
@@ -105,5 +108,6 @@ export function useList<Call extends ListCall, Item>(
   );
   useEffect(() => (whole ? more?.() : undefined), [whole, more]);
   const data = useMemo(() => pages?.flatMap(itemsOf), [pages]);
-  return { data, error, isPlaceholderData, refetch, more, first: pages?.[0] };
+  const { dataUpdatedAt } = query;
+  return { data, error, isPlaceholderData, refetch, isFetching, dataUpdatedAt, more, first: pages?.[0] };
 }

@@ -1,5 +1,6 @@
 import { Fragment, type ReactNode } from 'react';
 import { portion } from './format';
+import { Scroller } from './scroller';
 
 export function State({ state }: { state: string }): ReactNode {
   return (
@@ -28,24 +29,26 @@ export function Facts({ facts }: { facts: Record<string, ReactNode> }): ReactNod
 export function Table({ head, rows }: { head: string[]; rows: ReactNode[][] }): ReactNode {
   if (rows.length === 0) return <p className="muted">None.</p>;
   return (
-    <table>
-      <thead>
-        <tr>
-          {head.map((title) => (
-            <th key={title}>{title}</th>
-          ))}
-        </tr>
-      </thead>
-      <tbody>
-        {rows.map((cells, row) => (
-          <tr key={row}>
-            {cells.map((cell, column) => (
-              <td key={column}>{cell}</td>
+    <Scroller>
+      <table>
+        <thead>
+          <tr>
+            {head.map((title) => (
+              <th key={title}>{title}</th>
             ))}
           </tr>
-        ))}
-      </tbody>
-    </table>
+        </thead>
+        <tbody>
+          {rows.map((cells, row) => (
+            <tr key={row}>
+              {cells.map((cell, column) => (
+                <td key={column}>{cell}</td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </Scroller>
   );
 }
 

@@ -1,8 +1,10 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, use } from 'react';
 import type { ErrorCode } from '#contracts/wire';
 import { adjust } from '../data/address';
 import { Refused, mayPass } from '../data/api';
+import { ContactContext, lateMs, useLasted } from '../data/contact';
 import { type Loading, useAt } from '../data/reads';
+import { Age } from './age';
 
 const titles: Record<ErrorCode, string> = {
   forbidden: 'You may not see this',
@@ -37,6 +39,27 @@ function Problem({ error, retry }: { error: Error; retry: () => unknown }): Reac
   );
 }
 
+/** One service may hang while the others answer. When none does, the shell marks the whole page. */
+function OldAnswer({ from }: { from: Loading<unknown> }): ReactNode {
+  const { error, isFetching = false, dataUpdatedAt = 0 } = from;
+  const [{ state }, present] = [use(ContactContext), useAt() === undefined];
+  const aged = present && dataUpdatedAt > 0;
+  const late = useLasted(aged && isFetching, lateMs);
+  if ((present && state === 'lost') || !(error || late)) return null;
+  return (
+    <p className="banner">
+      <span role={error ? 'alert' : 'status'}>
+        {error ? `This may be out of date. ${error.message}` : 'A newer answer is slow to come.'}
+      </span>{' '}
+      {aged && (
+        <>
+          This one came <Age sinceMs={dataUpdatedAt} />.
+        </>
+      )}
+    </p>
+  );
+}
+
 /** Shows an answer, or why there is none. During an outage the last answer stays, marked as old. */
 export function Loaded<Data>(props: { from: Loading<Data>; children: (data: Data) => ReactNode }): ReactNode {
   const { data, error, isPlaceholderData, refetch } = props.from;
@@ -49,11 +72,7 @@ export function Loaded<Data>(props: { from: Loading<Data>; children: (data: Data
     );
   return (
     <div className="loaded" aria-busy={isPlaceholderData}>
-      {error && (
-        <p className="banner" role="alert">
-          This may be out of date. {error.message}
-        </p>
-      )}
+      <OldAnswer from={props.from} />
       {props.children(data)}
     </div>
   );

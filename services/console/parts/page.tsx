@@ -26,14 +26,22 @@ export function Page({ title, summary, controls, panel, children }: PageProps): 
   );
 }
 
+/** When what had the focus has gone, the first of these that can takes it. */
+export function keepFocus(...heirs: (Element | null)[]): void {
+  for (const heir of [...heirs, document.querySelector('main')])
+    if (document.activeElement === document.body) (heir as HTMLElement | null)?.focus();
+}
+
 /** The details of what is open. It takes the focus, and gives it back. */
 export function Panel(props: { kind: string; title: string; children: ReactNode }): ReactNode {
   const { kind, title, children } = props;
   const panel = useRef<HTMLElement>(null);
   useEffect(() => {
-    const before = document.activeElement as HTMLElement | null;
-    panel.current?.focus();
-    return (): void => before?.focus();
+    const before = document.activeElement;
+    panel.current!.focus({ preventScroll: true });
+    // In a narrow window it lies under the table.
+    panel.current!.firstElementChild!.scrollIntoView({ block: 'nearest' });
+    return (): void => keepFocus(before, document.querySelector('[role=grid]'));
   }, []);
   return (
     <aside className="panel" ref={panel} tabIndex={-1} aria-label={`${kind} ${title}`}>

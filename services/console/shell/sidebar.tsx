@@ -1,13 +1,15 @@
 import { useQuery } from '@tanstack/react-query';
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect, useState } from 'react';
 import { useAddress } from '../data/address';
 import { userOf } from '../data/api';
+import { refreshMs } from '../data/reads';
 import { signOut } from '../data/session';
 import { Link } from '../parts/link';
+import { keyOfView, shortcutsAreOn, switchShortcuts } from './shortcuts';
 import { switchTheme } from './theme';
 import { views } from './views';
 
-const keys = { t: 'Time slider', l: 'Live', g: 'Table', '/': 'Filter' };
+const keys = { t: 'Time slider', l: 'The present', g: 'Table', '/': 'Search' };
 
 export function Brand(): ReactNode {
   return (
@@ -18,29 +20,53 @@ export function Brand(): ReactNode {
   );
 }
 
-export function Sidebar({ token }: { token: string }): ReactNode {
+export function Sidebar({ token, skip }: { token: string; skip: () => void }): ReactNode {
   const { view } = useAddress();
-  const { data: user } = useQuery({ queryKey: ['me'], queryFn: () => userOf(token) });
+  const { data: user } = useQuery({
+    queryKey: ['me'],
+    queryFn: () => userOf(token),
+    refetchInterval: ({ state }) => state.data === undefined && refreshMs,
+  });
+  // In a narrow window the menu is folded away.
+  const [unfolded, setUnfolded] = useState(false);
+  useEffect(() => setUnfolded(false), [view]);
   return (
-    <div className="sidebar">
+    <header className="sidebar" data-unfolded={unfolded}>
+      <button className="skip" onClick={skip}>
+        Skip to the view
+      </button>
       <Brand />
-      <nav aria-label="Views">
+      <button className="menu" aria-expanded={unfolded} onClick={() => setUnfolded(!unfolded)}>
+        Menu
+      </button>
+      <nav aria-label="Views" onClick={() => setUnfolded(false)}>
         {views.map(({ name, title, icon }, place) => (
           <Link
             key={name}
             view={name}
             aria-current={name === view && 'page'}
-            aria-keyshortcuts={`${place + 1}`}
+            aria-keyshortcuts={keyOfView(place)}
+            data-view={name}
           >
             <svg viewBox="0 0 16 16" aria-hidden>
               <path d={icon} />
             </svg>
             {title}
-            <kbd aria-hidden>{place + 1}</kbd>
+            {keyOfView(place) && <kbd aria-hidden>{keyOfView(place)}</kbd>}
           </Link>
         ))}
       </nav>
       <ul className="keys" aria-label="Keys">
+        <li>
+          <label>
+            Shortcuts
+            <input
+              type="checkbox"
+              defaultChecked={shortcutsAreOn()}
+              onChange={({ target }) => switchShortcuts(target.checked)}
+            />
+          </label>
+        </li>
         {Object.entries(keys).map(([key, meaning]) => (
           <li key={key}>
             {meaning} <kbd>{key}</kbd>
@@ -56,6 +82,6 @@ export function Sidebar({ token }: { token: string }): ReactNode {
         </button>
         <button onClick={() => signOut()}>Sign out</button>
       </footer>
-    </div>
+    </header>
   );
 }

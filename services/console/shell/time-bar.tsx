@@ -1,13 +1,14 @@
 import { useIsFetching } from '@tanstack/react-query';
-import { type ReactNode, useEffect, useState } from 'react';
+import { type ReactNode, use, useEffect, useState } from 'react';
 import { adjust } from '../data/address';
+import { ContactContext } from '../data/contact';
 import { useLogStart, useMoment } from '../data/moment';
-import { useRead } from '../data/reads';
 import { duration, number, portion, time } from '../parts/format';
 import { TimeField } from '../parts/time-field';
 
 const steps = 500;
 const restMs = 120;
+const contactLabels = { live: 'Live', updating: 'Updating', lost: 'No contact' };
 const reaches = {
   'Whole log': Infinity,
   '7 days': 604_800_000,
@@ -43,7 +44,7 @@ function useDraft(): [number | undefined, (ms: number) => void] {
 export function TimeBar(): ReactNode {
   const { at, seq, nowMs } = useMoment();
   const { startMs, forbidden } = useLogStart();
-  const { isError } = useRead('cluster.get', {});
+  const { state } = use(ContactContext);
   const [reachMs, setReachMs] = useState(Infinity);
   const [draftMs, move] = useDraft();
   const live = at === undefined && draftMs === undefined;
@@ -56,14 +57,14 @@ export function TimeBar(): ReactNode {
   const position = seq === undefined || draftMs !== undefined ? '' : `position ${number(seq)}`;
   return (
     <section className="time-bar" aria-label="Time">
-      <button className="live" aria-pressed={live} data-lost={live && isError} onClick={() => move(Infinity)}>
-        {live ? (isError ? 'No contact' : 'Live') : 'Go live'}
+      <button className="live" aria-pressed={live} onClick={() => move(Infinity)}>
+        {live ? contactLabels[state] : 'Go live'}
       </button>
       <div className="slider">
         <input
           type="range"
           aria-label="Moment"
-          aria-valuetext={live ? 'Live' : time(shownMs)}
+          aria-valuetext={live ? 'The present' : time(shownMs)}
           max={steps}
           value={place}
           disabled={startMs === undefined}
