@@ -15,6 +15,9 @@ export interface Chapter {
   sentences: Sentence[];
 }
 
+/** The words of a story that are names, by what they name. */
+export type StoryNames = Record<'app' | 'user' | 'node' | 'reservation', string[]>;
+
 export interface UsageRow {
   /** Empty for the apps of no workflow. */
   name: string;

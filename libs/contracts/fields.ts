@@ -16,6 +16,8 @@ export type WrittenAmounts = z.infer<typeof writtenAmounts>;
 
 export const name = z.string().max(limits.nameLength).regex(namePattern, nameRule);
 export const text = z.string().max(limits.textLength);
+/** Words to look for. */
+export const search = z.string().max(limits.nameLength);
 export const position = z.int().min(0);
 export const priority = z.int().min(-limits.priority).max(limits.priority);
 export const exitCode = z.int32();

@@ -1,4 +1,4 @@
-export type { Chapter, LoggedEvent, Sentence, UsageRow } from './audit-replies';
+export type { Chapter, LoggedEvent, Sentence, StoryNames, UsageRow } from './audit-replies';
 export type { BudgetCarried, BudgetOpened, BudgetReached, BudgetRenewed, UsedHours } from './budget-events';
 export type { BudgetView, UserBudgetView } from './budget-replies';
 export {

@@ -150,7 +150,7 @@ export interface QueueUsage {
   /** The same for the users of a leaf that has one, also those who have left. */
   pastUsageByUser?: Record<string, Amounts>;
   /** What each user has in a leaf. */
-  users?: Record<string, { used: Amounts; pending: Amounts; limit?: Amounts }>;
+  users?: Record<string, { used: Amounts; pending: Amounts; held?: Amounts; limit?: Amounts }>;
   /** What the masters in a leaf take, and may take. */
   masters?: { used: Amounts; limit?: Amounts };
 }

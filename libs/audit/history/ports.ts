@@ -1,6 +1,6 @@
 import type { Event } from '#contracts';
 import type { Cluster } from '#core/cluster/cluster';
-import type { Commit, Log, Logger, Position, StateStore, Store } from '#runtime/replica/ports';
+import type { ArchiveStore, Commit, Log, Logger, Position, StateStore, Store } from '#runtime/replica/ports';
 
 /** The positions of the events under one key, in one run of commits. */
 export interface IndexRow {
@@ -32,8 +32,8 @@ export interface Catalog {
 /** All that questions need. The database gives it, and so does an export. */
 export interface QuestionPorts {
   log: Pick<Log, 'read' | 'archivedApps'>;
-  /** An export has no payloads. */
-  store: StateStore & Partial<Pick<Store, 'secret' | 'payloads'>>;
+  /** An export has no payloads, and no archive to search. */
+  store: StateStore & Partial<Pick<Store, 'secret' | 'payloads'>> & Partial<ArchiveStore>;
   catalog: Catalog;
   logger: Logger;
   /** Called for each event that is indexed, with the state just before it. */

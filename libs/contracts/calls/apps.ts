@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { limits } from '#contracts/wire';
+import { appSorts, appStates, limits } from '#contracts/wire';
 import { duration } from '../duration';
 import type { Outlook } from '../estimate';
-import { type Amounts, exitCode, name, paging, position, priority, text } from '../fields';
+import { type Amounts, exitCode, name, paging, position, priority, search, text } from '../fields';
 import type {
   AppView,
   ContainerView,
@@ -107,17 +107,32 @@ export const appCalls = {
   },
   'app.list': {
     service: 'scheduler',
-    summary: 'Lists the apps in memory, or the archived ones, oldest or newest first.',
-    body: z.strictObject({
-      queue: text.optional(),
-      user: name.optional(),
-      state: z.enum(['pending', 'running', 'succeeded', 'failed', 'killed']).optional(),
-      tag: text.optional(),
-      order: z.enum(['oldest', 'newest']).optional(),
-      archived: z.boolean().optional(),
-      reasons: z.boolean().optional(),
-      ...paging,
-    }),
+    summary: 'Lists, searches and sorts the apps in memory, the archived ones, or both.',
+    body: z
+      .strictObject({
+        queue: text.optional(),
+        user: name.optional(),
+        state: z.enum(appStates).optional(),
+        tag: text.optional(),
+        order: z.enum(['oldest', 'newest']).optional(),
+        archived: z.boolean().optional(),
+        search: search.optional(),
+        /** Only the apps that depend on this one. */
+        after: name.optional(),
+        sort: z.enum(appSorts).optional(),
+        descending: z.boolean().optional(),
+        withArchived: z.boolean().optional(),
+        reasons: z.boolean().optional(),
+        ...paging,
+      })
+      .refine(
+        ({ sort, descending, withArchived }) => sort !== undefined || !(descending || withArchived),
+        'needs sort, to have descending or withArchived',
+      )
+      .refine(
+        ({ sort, order, archived }) => sort === undefined || !(order || archived),
+        'cannot have order or archived beside sort; use descending and withArchived',
+      ),
     reply: replyOf<Page & { apps: AppView[] }>(),
   },
   'app.why': {
@@ -135,14 +150,21 @@ export const appCalls = {
   },
   'container.list': {
     service: 'scheduler',
-    summary: 'Lists containers, oldest first.',
-    body: z.strictObject({
-      app: name.optional(),
-      node: name.optional(),
-      queue: text.optional(),
-      state: z.enum(['running', 'stopping', 'ended']).optional(),
-      ...paging,
-    }),
+    summary: "Lists the containers in memory, or an app's archived ones, oldest first.",
+    body: z
+      .strictObject({
+        app: name.optional(),
+        node: name.optional(),
+        queue: text.optional(),
+        state: z.enum(['running', 'stopping', 'ended']).optional(),
+        archived: z.boolean().optional(),
+        ...paging,
+      })
+      .refine(
+        ({ archived, app, node, queue, state }) =>
+          !archived || (app !== undefined && (node ?? queue ?? state) === undefined),
+        'must have app, and no other filter, beside archived',
+      ),
     reply: replyOf<Page & { containers: ContainerView[] }>(),
   },
   'container.logs': {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { Chapter, LoggedEvent, UsageRow } from '../audit-replies';
-import { name, paging, position, text } from '../fields';
+import type { Chapter, LoggedEvent, StoryNames, UsageRow } from '../audit-replies';
+import { name, paging, position, search, text } from '../fields';
 import { time } from '../time';
 import { appHistoryCalls } from './app-history';
 import { type CallDeclarations, type Page, replyOf } from './declaration';
@@ -57,6 +57,7 @@ export const auditCalls = {
       user: name.optional(),
       reservation: name.optional(),
       workflow: text.optional(),
+      search: search.optional(),
       ...paging,
     }),
     reply: replyOf<Page & { events: LoggedEvent[] }>(),
@@ -83,7 +84,7 @@ export const auditCalls = {
         (body) => Object.values(body).filter((value) => value !== undefined).length === 1,
         `must have exactly one of ${storyKinds.join(', ')} and name`,
       ),
-    reply: replyOf<{ kind: StoryKind; chapters: Chapter[] }>(),
+    reply: replyOf<{ kind: StoryKind; chapters: Chapter[]; names: StoryNames }>(),
     slow: true,
   },
   'audit.usage': {

@@ -20,3 +20,4 @@ export {
   subjects,
   writers,
 } from './subjects';
+export { type AppSort, appSorts, appStates } from './app-lists';

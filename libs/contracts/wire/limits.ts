@@ -29,6 +29,10 @@ export const limits = {
   pageItems: 10_000,
   /** The rows of the archive that one page of `app.list` looks at. */
   archivedAppsPerPage: 1000,
+  /** The same with `sort`, where Postgres does the looking. */
+  archivedAppsSorted: 50_000,
+  /** The events that one page of `audit.log` with `search` looks at. */
+  searchedEventsPerPage: 20_000,
   /** One commit in a file from `allot audit export`. */
   exportLineBytes: 256 * MiB,
   /** Of JSON, YAML and XML. */

@@ -5,6 +5,7 @@ import type { App, Task } from '#core/cluster/entities';
 import { requireQueue } from '#core/cluster/lookup';
 import { countDelayed, expiresAtMs, hasEnded, isBlocked } from '#core/cluster/tasks';
 import { sumOf } from '#core/resources/vector';
+import { type AppFilter, matcherOf, rowOfApp } from './app-order';
 import { page, rankAfter, timeIfAny, timeOf } from './page';
 
 function blockedOf(app: App): number | undefined {
@@ -77,10 +78,6 @@ export function inQueue(state: Cluster, name: string | undefined): (app: App) =>
   return ({ queuePath }) => queuePath === path || queuePath.startsWith(prefix);
 }
 
-export function hasTag(tags: string[] | undefined, tag: string | undefined): boolean {
-  return tag === undefined || (tags?.includes(tag) ?? false);
-}
-
 /** As the log last had it, which costs no search of the nodes. */
 function waitsFor(app: App): string | undefined {
   const { pending, gate, tasks } = app;
@@ -88,8 +85,19 @@ function waitsFor(app: App): string | undefined {
   return blockedOf(app) === undefined ? undefined : 'dependency';
 }
 
+export function listedView(state: Cluster, app: App, { reasons }: Body<'app.list'>): AppView {
+  return reasons ? { ...appView(state, app), waitsFor: waitsFor(app) } : appView(state, app);
+}
+
+/** In the archive, a full path may be that of a queue that has since been removed. */
+export function filterOf(state: Cluster, body: Body<'app.list'>): AppFilter {
+  const { queue, archived, withArchived } = body;
+  const isPath = queue === undefined || ((archived || withArchived) && queue.startsWith('root.'));
+  return { ...body, queue: isPath ? queue : requireQueue(state, queue).path };
+}
+
 export function listApps(state: Cluster, body: Body<'app.list'>): Answers['app.list'] {
-  const isInQueue = inQueue(state, body.queue);
+  const matches = matcherOf(filterOf(state, body));
   const descending = body.order === 'newest';
   const { views, next } = page(body, {
     items: descending
@@ -97,12 +105,8 @@ export function listApps(state: Cluster, body: Body<'app.list'>): Answers['app.l
       : state.appsByAge.after(rankAfter(body)),
     descending,
     rank: (app) => app.seq,
-    matches: (app) =>
-      (body.state ?? app.state) === app.state &&
-      (body.user ?? app.user) === app.user &&
-      hasTag(app.submission.tags, body.tag) &&
-      isInQueue(app),
-    view: (app) => (body.reasons ? { ...appView(state, app), waitsFor: waitsFor(app) } : appView(state, app)),
+    matches: (app) => matches(rowOfApp(app)),
+    view: (app) => listedView(state, app, body),
   });
   return { apps: views, next };
 }

@@ -42,11 +42,12 @@ function leafUsageOf(state: Cluster, leaf: QueueAccount): Pick<QueueUsage, 'user
   const users = [...leaf.users].sort(byName).slice(0, maxUsersShown);
   return {
     users: Object.fromEntries(
-      users.map(([user, { used, countedHolds, pending, queueUser }]) => [
+      users.map(([user, { used, countedHolds, pending, held, queueUser }]) => [
         user,
         {
           used: kinds.toAmounts(leftOf(used, countedHolds)),
           pending: kinds.toAmounts(pending),
+          held: held.some((units) => units > 0) ? kinds.toAmounts(held) : undefined,
           limit: limitOf && kinds.toAmounts(limitOf(queueUser)),
         },
       ]),

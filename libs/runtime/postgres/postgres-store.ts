@@ -3,6 +3,7 @@ import {
   ArrayContains,
   type DataSource,
   LessThan,
+  LessThanOrEqual,
   MoreThan,
   MoreThanOrEqual,
   type ObjectLiteral,
@@ -10,7 +11,15 @@ import {
 } from 'typeorm';
 import type { AppView, ContainerView } from '#contracts';
 import { DamagedSnapshot } from '#runtime/replica/errors';
-import type { ArchiveRange, Commit, Position, SnapshotHead, Store } from '#runtime/replica/ports';
+import type {
+  ArchiveRange,
+  ArchiveSearch,
+  Commit,
+  Position,
+  SnapshotHead,
+  Store,
+} from '#runtime/replica/ports';
+import { archiveSearchSql } from './archive-search';
 import { openDataSource } from './data-source';
 import { ArchivedAppEntity, ContainerRunEntity } from './entities/archive';
 import { CommitEntity } from './entities/log';
@@ -41,6 +50,9 @@ const maxRuns = 32;
 
 /** The tables beside the log, on a pool of connections. */
 export class PostgresStore implements Store {
+  /** Searches take turns, so that they never take the connections that launches need for payloads. */
+  private lastSearch: Promise<unknown> = Promise.resolve();
+
   private constructor(
     private readonly databaseUrl: string,
     private readonly source: DataSource,
@@ -104,6 +116,29 @@ export class PostgresStore implements Store {
       apps.find({ where, order: { seq: newestFirst ? 'DESC' : 'ASC' }, take: limit }),
     );
     return rows.map(({ body }) => JSON.parse(body) as AppView);
+  }
+
+  async archiveEdge({ user, through }: { user?: string; through: number }, rows: number): Promise<number> {
+    const where = { ...(user !== undefined && { user }), seq: LessThanOrEqual(through) };
+    const [edge] = await this.query(ArchivedAppEntity, (apps) =>
+      apps
+        .createQueryBuilder('app')
+        .select('app.seq', 'seq')
+        .where(where)
+        .orderBy('app.seq', 'DESC')
+        .offset(rows)
+        .limit(1)
+        .getRawMany<{ seq: string }>(),
+    );
+    return Number(edge?.seq ?? 0);
+  }
+
+  async searchArchive(search: ArchiveSearch): Promise<AppView[]> {
+    const rows = this.lastSearch.then(() =>
+      this.query(ArchivedAppEntity, (apps) => apps.query<{ body: string }[]>(...archiveSearchSql(search))),
+    );
+    this.lastSearch = rows.catch(() => undefined);
+    return (await rows).map(({ body }) => JSON.parse(body) as AppView);
   }
 
   async archivedContainersOf(owner: Owner, after: number, limit: number): Promise<ContainerView[]> {

@@ -1,5 +1,6 @@
 import type { AppView, ContainerView } from '#contracts';
 import type { ServiceName, Writer } from '#contracts/wire';
+import type { AppQuery } from '#core/views/app-order';
 
 // What the services need of the world outside. The ports are abstract classes, so that Nest can inject them by
 // type; Postgres and NATS implement them in a real process, and memory does in the simulator.
@@ -96,6 +97,12 @@ export interface ArchiveRange {
   newestFirst: boolean;
 }
 
+/** A sorted page of the archived apps whose `seq` is above one position, and at most another. */
+export interface ArchiveSearch extends AppQuery {
+  above: number;
+  through: number;
+}
+
 /** What is kept beside the log. Calls may overlap, and are never awaited under the log's lock. */
 export abstract class Store {
   /** The cluster's key for hashing payloads. It is kept with them, away from the log's readers. */
@@ -115,6 +122,9 @@ export abstract class Store {
   ): Promise<ContainerView[]>;
   /** The first `limit` archived apps of a range, by their `seq`. */
   abstract archivedAppsFrom(range: ArchiveRange, limit: number): Promise<AppView[]>;
+  /** Counts `rows` archived apps back from a position, and gives the `seq` of the one before them, or 0. */
+  abstract archiveEdge(from: { user?: string; through: number }, rows: number): Promise<number>;
+  abstract searchArchive(search: ArchiveSearch): Promise<AppView[]>;
   /** The commit that holds a position. */
   abstract commitAt(seq: number): Promise<Commit | undefined>;
   /** The complete snapshots of one format, newest first, without those marked as damaged. */
@@ -133,6 +143,9 @@ export abstract class Store {
 
 /** The part of the store that loading a state needs. */
 export type StateStore = Pick<Store, 'commitAt' | 'snapshots' | 'snapshotPart' | 'markDamaged'>;
+
+/** What lists need of the archive. */
+export type ArchiveStore = Pick<Store, 'archiveEdge' | 'searchArchive' | 'archivedContainersOf' | 'commitAt'>;
 
 export interface LeadershipListener {
   /** This copy is now the leader. The epoch was raised under the log's lock. */

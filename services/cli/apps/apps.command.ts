@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { appSorts } from '#contracts/wire';
 import type { MomentOptions } from '../connection/reader';
 import { assignment, reading, repeated, replying, wholeNumber } from '../input/arguments';
 import { interactiveOption, ttyOption } from '../sessions/sessions.command';
@@ -134,8 +135,12 @@ export function addAppCommands(program: Command): void {
       ]),
     )
     .option('--tag <tag>', 'only those with this tag')
+    .option('--search <words>', 'only those with each word in their id, name, user, queue or tags')
+    .option('--after <app>', 'only those that depend on this app')
     .option('--newest', 'newest first')
-    .addOption(new Option('--archived', 'archived ones too, newest first').conflicts(['at', 'file']))
+    .addOption(new Option('--sort <column>', 'in the order of this').choices(appSorts).conflicts('newest'))
+    .option('--descending', 'from the highest down')
+    .addOption(new Option('--archived', 'archived ones too, newest first unless sorted').conflicts('file'))
     .option('--limit <number>', 'at most so many (default: all, or with --archived 1000)', wholeNumber(1))
     .action(async (options: AppsOptions) => (await import('./list-apps.js')).listApps(options));
   addInspectCommands(program);

@@ -7,7 +7,10 @@ import { exitText, runTime } from './ending-text';
 
 export interface AppsOptions
   extends
-    Pick<Request<'app.list'>, 'queue' | 'user' | 'state' | 'tag' | 'archived' | 'limit'>,
+    Pick<
+      Request<'app.list'>,
+      'queue' | 'user' | 'state' | 'tag' | 'search' | 'after' | 'sort' | 'descending' | 'archived' | 'limit'
+    >,
     MomentOptions {
   newest?: boolean;
 }
@@ -35,38 +38,44 @@ function row(app: AppView, nowMs: number): (string | number)[] {
   ];
 }
 
-/** The first `limit` apps of the listings together. One that is archived meanwhile is in two, and is shown once. */
+/** The first `limit` apps. One whose place in the order changes between two pages is shown once. */
 async function firstApps(
   reader: Reader,
-  listings: Request<'app.list'>[],
+  body: Request<'app.list'>,
   limit: number,
 ): Promise<{ apps: AppView[]; warnings?: string[] }> {
   const found = new Map<string, AppView>();
-  let last = {};
-  for (const body of listings) {
-    let cursor: string | undefined;
-    do {
-      const wanted = Math.min(1000, limit + 1 - found.size);
-      const { next, ...page } = await reader.call('app.list', { ...body, cursor, limit: wanted });
-      for (const app of page.apps) found.set(app.id, app);
-      [cursor, last] = [next, page];
-      if (found.size <= limit) continue;
-      const warnings = [`Only the first ${limit} are shown; raise --limit for more.`];
+  for (let cursor: string | undefined; ;) {
+    const wanted = Math.min(1000, limit + 1 - found.size);
+    const { next, ...page } = await reader.call('app.list', { ...body, cursor, limit: wanted });
+    for (const app of page.apps) found.set(app.id, app);
+    if (found.size > limit) {
+      const warnings = [
+        ...(page.warnings ?? []),
+        `Only the first ${limit} are shown; raise --limit for more.`,
+      ];
       return { ...page, warnings, apps: [...found.values()].slice(0, limit) };
-    } while (cursor !== undefined);
+    }
+    if ((cursor = next) === undefined) return { ...page, apps: [...found.values()] };
   }
-  return { ...last, apps: [...found.values()] };
 }
 
-export function listApps({ at, file, json, newest, archived, limit, ...filter }: AppsOptions): Promise<void> {
+function orderOf({ newest, archived, sort, descending }: AppsOptions): Request<'app.list'> {
+  if (sort) return { sort, descending, withArchived: archived };
+  if (archived) return { sort: 'submitted', descending: true, withArchived: true };
+  return { order: newest || descending ? 'newest' : undefined };
+}
+
+export function listApps(options: AppsOptions): Promise<void> {
+  const { at, file, json, archived, limit, queue, user, state, tag, search, after } = options;
   return withReader({ at, file, json }, async (reader) => {
-    const order = newest || archived ? 'newest' : undefined;
-    const body: Request<'app.list'> = { ...filter, order, reasons: true };
-    const listings = archived ? [body, { ...body, archived }] : [body];
-    const reply = await firstApps(reader, listings, limit ?? (archived ? defaultArchivedLimit : Infinity));
+    const body = { queue, user, state, tag, search, after, ...orderOf(options), reasons: true };
+    const reply = await firstApps(reader, body, limit ?? (archived ? defaultArchivedLimit : Infinity));
     const rows = (): (string | number)[][] => reply.apps.map((app) => row(app, reader.nowMs));
     show(reply, { json }, () =>
-      reply.apps.length > 0 ? table(head, rows()) : ['No apps. Start one with "allot run -- COMMAND".'],
+      reply.apps.length > 0
+        ? table(head, rows())
+        : [(search ?? after) ? 'No app matches.' : 'No apps. Start one with "allot run -- COMMAND".'],
     );
   });
 }

@@ -18,6 +18,7 @@ export function addLogCommand(audit: Command): void {
     .option('--reservation <id>', 'only those about this reservation')
     .option('--workflow <workflow>', "only those about this workflow's apps and mappings")
     .option('--type <type>', 'only this type of event; may be repeated', repeated)
+    .option('--search <words>', 'only those that have each of these words in some field')
     .option('--from <moment>', 'from this position or time, such as "2h ago"')
     .option('--to <moment>', 'through this position or time')
     .option('-n, --limit <number>', 'at most this many (default: 1000)', wholeNumber(1))

@@ -2,18 +2,20 @@ import { Controller } from '@nestjs/common';
 import type { Body } from '#contracts';
 import { limits } from '#contracts/wire';
 import { asksAhead } from '#core/views/ahead';
-import { requireQueue } from '#core/cluster/lookup';
-import { listApps, taskView } from '#core/views/apps';
+import { mayAudit, requireOwner } from '#core/commands/access';
+import { filterOf, listApps, taskView } from '#core/views/apps';
 import { listContainers } from '#core/views/containers';
 import { idleWarningsOf } from '#core/views/idle-gpus';
 import { fitting } from '#core/views/page';
 import { success } from '#core/views/success';
 import { reasonsOf } from '#core/views/why';
 import { OnCall } from '#runtime/nest/decorators';
+import { listArchivedContainers } from '#runtime/replica/archived-containers';
 import type { AsyncReply } from '#runtime/replica/async-reply';
 import { findApp } from '#runtime/replica/find-app';
 import { Store } from '#runtime/replica/ports';
 import { Replica } from '#runtime/replica/replica';
+import { sortAppsInMemory, sortedPage } from '#runtime/replica/sorted-apps';
 import { Forecasts } from '../forecasts/forecasts';
 import { SchedulingLoop } from '../scheduling-loop';
 import { AppChangeFeed } from './app-change-feed';
@@ -69,24 +71,32 @@ export class AppReadsController {
 
   @OnCall('app.list')
   async listApps(body: Body<'app.list'>, user: string): AsyncReply<'app.list'> {
+    if (body.sort) {
+      const inMemory = await this.replica.read((state) => sortAppsInMemory(state, body), { user });
+      return sortedPage(inMemory, body.withArchived ? this.store : undefined);
+    }
     if (!body.archived) return this.replica.read((state) => success(state, listApps(state, body)), { user });
-    // A full path may be that of a queue that has since been removed.
     const { seq, queue } = await this.replica.read(
-      (state) => ({
-        seq: state.seq,
-        queue:
-          body.queue === undefined || body.queue.startsWith('root.')
-            ? body.queue
-            : requireQueue(state, body.queue).path,
-      }),
+      (state) => ({ seq: state.seq, queue: filterOf(state, body).queue }),
       { user },
     );
     return success({ seq }, await listArchivedApps(this.store, { ...body, queue }));
   }
 
   @OnCall('container.list')
-  listContainers(body: Body<'container.list'>, user: string): AsyncReply<'container.list'> {
-    return this.replica.read((state) => success(state, listContainers(state, body)), { user });
+  async listContainers(body: Body<'container.list'>, user: string): AsyncReply<'container.list'> {
+    const { archived, app } = body;
+    if (!archived || app === undefined)
+      return this.replica.read((state) => success(state, listContainers(state, body)), { user });
+    const { seq, retiredThrough } = await this.replica.read(
+      (state, retired) => {
+        const found = findApp(state, retired, app);
+        if (!mayAudit(state, user)) requireOwner(state, user, found);
+        return { seq: state.seq, retiredThrough: state.retiredThrough };
+      },
+      { appIds: [app], user },
+    );
+    return success({ seq }, await listArchivedContainers(this.store, body, retiredThrough));
   }
 
   @OnCall('app.watch')

@@ -1,6 +1,6 @@
-import type { Answers, AppView, Body } from '#contracts';
+import type { Answers, Body } from '#contracts';
 import { limits } from '#contracts/wire';
-import { hasTag } from '#core/views/apps';
+import { matcherOf, rowOfView } from '#core/views/app-order';
 import { defaultLimit, fitting, rankAfter } from '#core/views/page';
 import type { Store } from '#runtime/replica/ports';
 
@@ -9,16 +9,13 @@ import type { Store } from '#runtime/replica/ports';
  * short, or even empty, and still have a `next`. `queue` is a full path.
  */
 export async function listArchivedApps(store: Store, body: Body<'app.list'>): Promise<Answers['app.list']> {
-  const { user, state, tag, queue, order, limit = defaultLimit } = body;
-  const isFiltered = (state ?? tag ?? queue) !== undefined;
+  const { user, state, tag, queue, search, after, order, limit = defaultLimit } = body;
+  const isFiltered = (state ?? tag ?? queue ?? search ?? after) !== undefined;
   const asked = Math.min(isFiltered ? Infinity : limit + 1, limits.archivedAppsPerPage);
   const from = body.cursor === undefined ? undefined : rankAfter(body);
   const rows = await store.archivedAppsFrom({ user, from, newestFirst: order === 'newest' }, asked);
-  const matches = (app: AppView): boolean =>
-    (state ?? app.state) === app.state &&
-    hasTag(app.tags, tag) &&
-    (queue === undefined || app.queue === queue || app.queue.startsWith(`${queue}.`));
-  const found = rows.filter(matches);
+  const matches = matcherOf(body);
+  const found = rows.filter((app) => matches(rowOfView(app)));
   const apps = fitting(found.slice(0, limit), limits.pageBytes);
   const last = apps.length < found.length ? apps.at(-1) : rows[asked - 1];
   return { apps, next: last && String(last.seq) };

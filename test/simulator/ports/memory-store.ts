@@ -1,5 +1,13 @@
 import type { AppView, ContainerView } from '#contracts';
-import type { ArchiveRange, Commit, Position, SnapshotHead, Store } from '#runtime/replica/ports';
+import { firstInOrder, rowOfView } from '#core/views/app-order';
+import type {
+  ArchiveRange,
+  ArchiveSearch,
+  Commit,
+  Position,
+  SnapshotHead,
+  Store,
+} from '#runtime/replica/ports';
 import { type Tables, copy } from './tables';
 
 export class MemoryStore implements Store {
@@ -42,6 +50,19 @@ export class MemoryStore implements Store {
       .filter((app) => (user ?? app.user) === app.user && (from === undefined || sign * (app.seq - from) > 0))
       .sort((a, b) => sign * (a.seq - b.seq));
     return Promise.resolve(copy(apps.slice(0, limit)));
+  }
+
+  async archiveEdge({ user, through }: { user?: string; through: number }, rows: number): Promise<number> {
+    return (
+      (await this.archivedAppsFrom({ user, from: through + 1, newestFirst: true }, rows + 1))[rows]?.seq ?? 0
+    );
+  }
+
+  searchArchive({ above, through, ...query }: ArchiveSearch): Promise<AppView[]> {
+    const apps = [...this.tables.apps.values()]
+      .map(({ app }) => app)
+      .filter(({ seq }) => seq > above && seq <= through);
+    return Promise.resolve(copy(firstInOrder(apps, rowOfView, query)));
   }
 
   archivedContainersOf(

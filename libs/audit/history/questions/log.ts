@@ -5,6 +5,7 @@ import { requireAuditor } from '#core/commands/access';
 import { fitted } from '#core/views/audience';
 import { bytesOf, defaultLimit, rankAfter } from '#core/views/page';
 import { success } from '#core/views/success';
+import { hasWords } from '#core/views/text-search';
 import type { AsyncReply } from '#runtime/replica/async-reply';
 import type { History } from '../history';
 import { subjectKinds } from '../keys';
@@ -42,7 +43,7 @@ export async function readLog(
   body: Body<'audit.log'>,
   user: string,
 ): AsyncReply<'audit.log'> {
-  const { from, to, limit = defaultLimit, cursor: _cursor, queue, ...subjects } = body;
+  const { from, to, limit = defaultLimit, cursor: _cursor, queue, search, ...subjects } = body;
   requireAuditor(history.present, user, 'read the log');
   const first =
     !from || 'seq' in from ? (from?.seq ?? 1) : (await history.seqOf({ atMs: from.atMs - 1 })) + 1;
@@ -56,8 +57,13 @@ export async function readLog(
   const about = { ...named, workflow: workflow === undefined ? undefined : indexName(workflow) };
   const warnings = body.cursor === undefined ? await unknownSubjects(history, named) : [];
   const events: LoggedEvent[] = [];
-  let bytes = 0;
+  const isFound = hasWords(search);
+  let [bytes, read] = [0, 0];
   for await (const found of history.events(about, Math.max(first, rankAfter(body) + 1), last)) {
+    if (search !== undefined && ++read > limits.searchedEventsPerPage)
+      return success(history.present, { events, next: String(found.seq - 1) }, warnings);
+    // Every event has these, so a number in a search would find far too much.
+    if (search !== undefined && !isFound({ ...found, seq: null, at: null, writer: null })) continue;
     const event = fitted(found);
     bytes += bytesOf(event);
     if (events.length >= limit || (events.length > 0 && bytes > limits.pageBytes)) {

@@ -15,8 +15,11 @@ import { listReservations } from '#core/views/reservations';
 import { success } from '#core/views/success';
 import { idleWarningsOf } from '#core/views/idle-gpus';
 import { reasonsOf } from '#core/views/why';
+import { listArchivedContainers } from '#runtime/replica/archived-containers';
 import type { AsyncReply } from '#runtime/replica/async-reply';
 import { type FoundApp, findApp } from '#runtime/replica/find-app';
+import type { ArchiveStore } from '#runtime/replica/ports';
+import { sortAppsInMemory, sortedPage } from '#runtime/replica/sorted-apps';
 import { listVersions, readVersion } from '../config-versions';
 import type { History } from '../history';
 
@@ -31,6 +34,11 @@ async function appThen({ history, state }: Then, id: string): Promise<FoundApp> 
   const archived = state.apps.has(id) ? [] : await history.ports.log.archivedApps([id]);
   const gone = archived.filter(({ app }) => app.seq <= state.retiredThrough);
   return findApp(state, new Map(gone.map((entry) => [id, entry])), id);
+}
+
+function archiveOf({ ports: { store } }: History): ArchiveStore {
+  if (store.searchArchive) return store as ArchiveStore;
+  throw new Refusal('invalid', 'An export has no archive to list; ask about an earlier moment instead.');
 }
 
 type Read<Call extends PastCall> = (then: Then, body: Body<Call>) => Answers[Call] | Promise<Answers[Call]>;
@@ -49,14 +57,16 @@ const reads: { [Call in PastCall]: Read<Call> } = {
       idle: app && idleWarningsOf(app),
     };
   },
-  'app.list': ({ state }, body) => {
+  'app.list': ({ history, state }, body) => {
+    if (body.sort)
+      return sortedPage(sortAppsInMemory(state, body), body.withArchived ? archiveOf(history) : undefined);
     if (!body.archived) return listApps(state, body);
-    throw new Refusal(
-      'invalid',
-      'archived: a past moment has no archive; ask about an earlier moment instead.',
-    );
+    throw new Refusal('invalid', 'archived: at a past moment, use sort with withArchived instead.');
   },
-  'container.list': ({ state }, body) => listContainers(state, body),
+  'container.list': ({ history, state }, body) =>
+    body.archived
+      ? listArchivedContainers(archiveOf(history), body, state.retiredThrough)
+      : listContainers(state, body),
   'queue.list': ({ state, nowMs }, body) => listQueues(state, body, nowMs),
   // A refused heartbeat changes nothing, so the log does not have it.
   'node.list': ({ state }, body) => ({ ...listNodes(state, body), refused: [] }),

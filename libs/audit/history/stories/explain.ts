@@ -118,5 +118,6 @@ export async function explain(
       user,
       `read the story of ${subject.owner === undefined ? (kind === 'event' ? 'an' : 'a') : "another user's"} ${kind}`,
     );
-  return success(history.present, { kind, chapters: await subject.tell() });
+  const chapters = await subject.tell();
+  return success(history.present, { kind, chapters, names: sources.names.usedIn(chapters) });
 }

@@ -4,6 +4,7 @@ import { timeOf } from '#core/views/page';
 import type { History } from '../history';
 import type { Subjects } from '../search';
 import type { EventPlace } from './chapter';
+import { Names } from './names';
 
 export type Logged<Type extends Event['type']> = LoggedEvent & { type: Type };
 
@@ -12,6 +13,7 @@ const commitCostEvents = 50;
 
 /** What one story reads from the log. Whatever it looks up, it looks up once. */
 export class Sources {
+  readonly names = new Names();
   private readonly known = new Map<number, LoggedEvent>();
   private readonly submissions = new Map<string, Logged<'app.submitted'> | undefined>();
 
@@ -26,7 +28,10 @@ export class Sources {
 
   async fetch(seqs: number[]): Promise<LoggedEvent[]> {
     const missing = seqs.filter((seq) => !this.known.has(seq));
-    for (const [seq, event] of await this.history.eventsAt(missing)) this.known.set(seq, event);
+    for (const [seq, event] of await this.history.eventsAt(missing)) {
+      this.known.set(seq, event);
+      this.names.note(event);
+    }
     return seqs.flatMap((seq) => this.known.get(seq) ?? []);
   }
 
@@ -65,6 +70,7 @@ export class Sources {
       spent += event.at === lastAt ? 1 : commitCostEvents;
       if (spent > limits.storyEvents) return event;
       lastAt = event.at;
+      this.names.note(event);
       visit(event);
     }
     return undefined;
