@@ -90,7 +90,7 @@ const rules = [
     from: { path: '^services/console/' },
     to: {
       path: '^libs/',
-      pathNot: [libs(['config/time']), 'core/resources/amounts/format-amounts'],
+      pathNot: [libs(['config/time']), 'core/resources/amounts/format-(amounts|hours)'],
       dependencyTypesNot: ['type-only'],
     },
   },

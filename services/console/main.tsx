@@ -8,6 +8,7 @@ import './styles/actions.css';
 import './styles/shell.css';
 import './styles/parts.css';
 import './styles/grid.css';
+import './styles/apps.css';
 import './styles/views.css';
 
 takeTokenFromAddress();

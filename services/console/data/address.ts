@@ -12,7 +12,7 @@ export interface Address {
 function parse(hash: string): Address {
   const [, view, query] = /^#\/([^?]*)\??(.*)$/.exec(hash) ?? [];
   const pairs = [...new URLSearchParams(query)].filter(([, value]) => value !== '');
-  return { view: view || 'queues', params: Object.fromEntries(pairs) };
+  return { view: view ?? '', params: Object.fromEntries(pairs) };
 }
 
 function subscribe(changed: () => void): () => void {

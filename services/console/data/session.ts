@@ -32,6 +32,6 @@ export function signOut(reason?: string): void {
 export function takeTokenFromAddress(): void {
   if (!location.hash.startsWith('#token=')) return;
   const token = new URLSearchParams(location.hash.slice(1)).get('token');
-  location.replace('#/queues');
+  location.replace('#/');
   if (token) signIn(token);
 }

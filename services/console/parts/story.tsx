@@ -1,15 +1,16 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import type { Chapter, Request } from '#contracts';
+import type { Chapter, Request, StoryNames } from '#contracts';
 import { call } from '../data/api';
 import { useLogStart, useMoment } from '../data/moment';
 import { refreshMs } from '../data/reads';
 import { time } from './format';
 import { Link } from './link';
+import { LinkedText } from './linked-text';
 import { Loaded } from './loaded';
 import { Section } from './page';
 
-function ChapterText({ chapter }: { chapter: Chapter }): ReactNode {
+function ChapterText({ chapter, names }: { chapter: Chapter; names: StoryNames }): ReactNode {
   const { forbidden } = useLogStart();
   return (
     <>
@@ -24,7 +25,9 @@ function ChapterText({ chapter }: { chapter: Chapter }): ReactNode {
                 <time>{time(at)}</time>
               </Link>
             )}
-            <span>{text}</span>
+            <span>
+              <LinkedText text={text} names={names} />
+            </span>
           </li>
         ))}
       </ol>
@@ -51,8 +54,8 @@ export function Story({ of }: { of: Request<'audit.explain'> }): ReactNode {
   return (
     <Section title="Story">
       <Loaded from={story}>
-        {({ chapters }) =>
-          cut(chapters).map((chapter, place) => <ChapterText key={place} chapter={chapter} />)
+        {({ chapters, names }) =>
+          cut(chapters).map((chapter, place) => <ChapterText key={place} chapter={chapter} names={names} />)
         }
       </Loaded>
     </Section>

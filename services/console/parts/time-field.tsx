@@ -3,9 +3,9 @@ import { type ReactNode, useState } from 'react';
 interface Props {
   label: string;
   /** What the field shows while nobody types in it. */
-  shownMs: number;
-  /** Gets the start of what was typed, which for "yesterday" is a whole day. */
-  onTime: (ms: number) => void;
+  shownMs: number | undefined;
+  /** Gets the start and the end of what was typed, which for "yesterday" is a whole day. */
+  onTime: (startMs: number, endMs: number) => void;
 }
 
 /** In the browser's zone, and in a form that the field reads back. */
@@ -21,7 +21,8 @@ export function TimeField({ label, shownMs, onTime }: Props): ReactNode {
     try {
       // The reader is large, and most visits never need it.
       const { readTime } = await import('#config/time/read-time');
-      onTime(readTime(label, field.value, { nowMs: Date.now(), direction: 'past' }).startMs);
+      const { startMs, endMs } = readTime(label, field.value, { nowMs: Date.now(), direction: 'past' });
+      onTime(startMs, endMs);
       setTyped(undefined);
     } catch (error) {
       field.setCustomValidity((error as Error).message);
@@ -33,7 +34,8 @@ export function TimeField({ label, shownMs, onTime }: Props): ReactNode {
       aria-label={label}
       title={'Such as 2030-01-31 09:00, "2h ago" or "yesterday 14:00". Press Enter.'}
       size={19}
-      value={typed ?? localTime(shownMs)}
+      placeholder={label}
+      value={typed ?? (shownMs === undefined ? '' : localTime(shownMs))}
       onFocus={({ target }) => setTyped(target.value)}
       onBlur={({ target }) => {
         target.setCustomValidity('');

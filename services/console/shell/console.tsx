@@ -3,6 +3,7 @@ import { Component, type ReactNode, Suspense, useEffect, useState } from 'react'
 import { useAddress } from '../data/address';
 import { useToken } from '../data/session';
 import { Empty } from '../parts/loaded';
+import { Landing } from './landing';
 import { listenForShortcuts } from './shortcuts';
 import { Sidebar } from './sidebar';
 import { SignIn } from './sign-in';
@@ -30,7 +31,7 @@ const queries = { retry: false, networkMode: 'always', gcTime: 30_000 } as const
 function SignedIn({ token }: { token: string }): ReactNode {
   const [client] = useState(() => new QueryClient({ defaultOptions: { queries } }));
   const { view, params } = useAddress();
-  const Content = views.find(({ name }) => name === view)?.Content;
+  const Content = view === '' ? Landing : views.find(({ name }) => name === view)?.Content;
   useEffect(listenForShortcuts, []);
   return (
     <QueryClientProvider client={client}>

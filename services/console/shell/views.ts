@@ -5,6 +5,7 @@ import { Events } from '../views/events/events';
 import { Nodes } from '../views/nodes/nodes';
 import { Queues } from '../views/queues/queues';
 import { Reservations } from '../views/reservations/reservations';
+import { Users } from '../views/users/users';
 
 /** The chart library is larger than all the rest, so it loads when it is needed. */
 const Usage = lazy(async () => ({ default: (await import('../views/usage/usage')).Usage }));
@@ -44,5 +45,11 @@ export const views: View[] = [
     title: 'Events',
     icon: 'M6 4h8M6 8h8M6 12h8M2.5 4h.1M2.5 8h.1M2.5 12h.1',
     Content: Events,
+  },
+  {
+    name: 'users',
+    title: 'Users',
+    icon: 'M8 2.5a2.5 2.5 0 1 0 0 5a2.5 2.5 0 0 0 0-5M3 14a5 4 0 0 1 10 0',
+    Content: Users,
   },
 ];

@@ -1,59 +1,62 @@
 import type { ReactNode } from 'react';
-import type { Answers } from '#contracts';
+import type { Answers, AppView } from '#contracts';
+import { useMoment } from '../../data/moment';
 import { useRead } from '../../data/reads';
-import { Facts, State, Table } from '../../parts/details';
-import { amounts, number, time } from '../../parts/format';
-import { Link, Open } from '../../parts/link';
+import { useRights } from '../../data/rights';
+import { Facts, State } from '../../parts/details';
+import { amounts, time } from '../../parts/format';
+import { Link, QueueLink, ReservationLink, UserLink } from '../../parts/link';
 import { Loaded } from '../../parts/loaded';
-import { Panel, Section } from '../../parts/page';
+import { Panel } from '../../parts/page';
 import { Story } from '../../parts/story';
 import { AppContainers } from './app-containers';
-import { Reasons, waits } from './reasons';
+import { AppTasks, useTasks } from './app-tasks';
+import { Dependencies } from './dependencies';
+import { Reasons } from './reasons';
+import { clock, secondsRun } from './run-time';
 
-function AppDetails({ app, tasks = [] }: Answers['app.get']): ReactNode {
+function AppFacts({ app }: { app: AppView }): ReactNode {
+  const [{ nowMs }, { auditor }] = [useMoment(), useRights()];
+  const waited = clock(secondsRun({ startedAt: app.submittedAt, endedAt: app.startedAt }, nowMs));
+  return (
+    <Facts
+      facts={{
+        State: <State state={app.state} />,
+        Message: app.message,
+        Name: app.name === app.id ? undefined : app.name,
+        User: <UserLink name={app.user} />,
+        Queue: <QueueLink path={app.queue} />,
+        Reservation: app.reservation && <ReservationLink id={app.reservation} />,
+        Priority: app.priority,
+        Tags: app.tags.join(', '),
+        Submitted: time(app.submittedAt),
+        Started: app.startedAt && `${time(app.startedAt)}, after ${waited}`,
+        Ended: app.endedAt && time(app.endedAt),
+        'Run time': clock(secondsRun(app, nowMs)),
+        'Lifetime ends': app.expiresAt && time(app.expiresAt),
+        Uses: app.running > 0 ? amounts(app.used) : undefined,
+        Holds: Object.keys(app.held).length > 0 ? amounts(app.held) : undefined,
+        Log: auditor ? (
+          <Link view="events" params={{ app: app.id }}>
+            Its events
+          </Link>
+        ) : undefined,
+      }}
+    />
+  );
+}
+
+function AppDetails({ app, tasks: held }: Answers['app.get']): ReactNode {
+  const [described, { auditor, user }] = [useTasks(app.id, held), useRights()];
+  const hasEnded = app.endedAt !== undefined;
   return (
     <>
-      <Facts
-        facts={{
-          State: <State state={app.state} />,
-          Message: app.message,
-          Name: app.name === app.id ? undefined : app.name,
-          User: app.user,
-          Queue: <Open view="queues" id={app.queue} />,
-          Reservation: app.reservation && <Open view="reservations" id={app.reservation} />,
-          After: app.after?.map((id) => (
-            <div key={id}>
-              <Open view="apps" id={id} />
-            </div>
-          )),
-          Priority: app.priority,
-          Tags: app.tags.join(', '),
-          Submitted: time(app.submittedAt),
-          Ended: app.endedAt && time(app.endedAt),
-          'Lifetime ends': app.expiresAt && time(app.expiresAt),
-          Uses: app.running > 0 ? amounts(app.used) : undefined,
-          Holds: Object.keys(app.held).length > 0 ? amounts(app.held) : undefined,
-          Log: (
-            <Link view="events" params={{ app: app.id }}>
-              Its events
-            </Link>
-          ),
-        }}
-      />
-      {waits(app) && <Reasons id={app.id} />}
-      <Section title="Tasks">
-        <Table
-          head={['Task', 'Each', 'Waiting', 'Running', 'Done', 'Failed']}
-          rows={tasks.map(({ name, resources, pending, blocked, delayed, running, done, failed }) => [
-            name,
-            amounts(resources),
-            `${number(pending)}${delayed ? ` (+${number(delayed)} to retry)` : ''}${blocked ? ` (+${number(blocked)} after dependencies)` : ''}`,
-            ...[running, done, failed].map(number),
-          ])}
-        />
-      </Section>
-      {app.startedAt && <AppContainers app={app.id} />}
-      <Story of={{ app: app.id }} />
+      <AppFacts app={app} />
+      {!hasEnded && <Reasons app={app} />}
+      <Dependencies app={app} />
+      <AppTasks {...described} hasEnded={hasEnded} />
+      {app.startedAt && <AppContainers app={app} tasks={described.tasks} />}
+      {(auditor || user === app.user) && <Story of={{ app: app.id }} />}
     </>
   );
 }

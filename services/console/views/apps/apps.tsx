@@ -1,81 +1,73 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect, useMemo } from 'react';
 import type { AppState, AppView } from '#contracts';
-import { go, useAddress } from '../../data/address';
+import { useAddress } from '../../data/address';
 import { useMoment } from '../../data/moment';
 import { useList } from '../../data/reads';
-import { Choice, Filter } from '../../parts/controls';
-import { State } from '../../parts/details';
-import { amounts, counted, duration, number, shortQueue, time } from '../../parts/format';
-import { type Column, Grid } from '../../parts/grid';
+import { useRights } from '../../data/rights';
+import { Choice, Filter, Search } from '../../parts/controls';
+import { counted } from '../../parts/format';
+import { Grid, useSort } from '../../parts/grid';
+import { AppLink, Link } from '../../parts/link';
 import { Empty, Loaded } from '../../parts/loaded';
 import { Page } from '../../parts/page';
+import { appColumns } from './app-columns';
 import { AppPanel } from './app-panel';
-import { FirstReason, waits } from './reasons';
 
 const states: AppState[] = ['pending', 'running', 'succeeded', 'failed', 'killed'];
-const pageApps = 500;
+const pageApps = 200;
+const newestFirst = '-submitted';
+const idOf = (app: AppView): string => app.id;
 
-function columnsAt(nowMs: number): Column<AppView>[] {
-  return [
-    {
-      title: 'App',
-      width: [160, 2],
-      cell: ({ id, name }) => (
-        <span title={id}>
-          <span className="name">{name}</span> {name !== id && <span className="muted">{id}</span>}
-        </span>
-      ),
-    },
-    { title: 'State', width: [112], cell: ({ state }) => <State state={state} /> },
-    { title: 'Queue', minor: true, width: [140, 1], cell: ({ queue }) => shortQueue(queue) },
-    { title: 'User', minor: true, width: [90, 1], cell: ({ user }) => user },
-    { title: 'Running', width: [76], numeric: true, cell: ({ running }) => number(running) },
-    { title: 'Waiting', width: [76], numeric: true, cell: ({ pending }) => number(pending) },
-    {
-      title: 'Age',
-      minor: true,
-      width: [60],
-      numeric: true,
-      cell: ({ submittedAt }) => (
-        <span title={time(submittedAt)}>{duration(nowMs - Date.parse(submittedAt))}</span>
-      ),
-    },
-    {
-      title: 'Why it waits, or what it uses',
-      minor: true,
-      width: [260, 5],
-      cell: (app) =>
-        waits(app) ? (
-          <FirstReason id={app.id} />
-        ) : (
-          <span className="muted">{app.message ?? amounts(app.used)}</span>
-        ),
-    },
-  ];
+function Whose({ user }: { user: string | undefined }): ReactNode {
+  const { user: me, kind } = useRights();
+  if (kind !== 'user') return null;
+  return (
+    <Link className="button" params={{ user: user === me ? undefined : me }}>
+      {user === me ? "Everybody's" : 'Only mine'}
+    </Link>
+  );
+}
+
+function NoApps({ isFiltered, isSearching }: { isFiltered: boolean; isSearching: boolean }): ReactNode {
+  if (isSearching) return <Empty title="Searching the archive…" />;
+  if (isFiltered) return <Empty title="No app matches" />;
+  return (
+    <Empty title="No apps">
+      Run one with <code>allot run -- echo hello</code>.
+    </Empty>
+  );
 }
 
 export function Apps(): ReactNode {
-  const { id, queue, user, state: asked } = useAddress().params;
+  const { id, queue, user, find: search, after, state: asked } = useAddress().params;
   const state = states.find((one) => one === asked);
-  const list = useList('app.list', { queue, user, state, limit: pageApps }, (page) => page.apps);
-  const { nowMs } = useMoment();
+  const columns = appColumns(useMoment().nowMs);
+  const { key, descending } = useSort(newestFirst)!;
+  const sort = columns.find(({ sortKey }) => sortKey === key)?.sortKey ?? 'submitted';
+  const filters = { queue, user, state, search, after };
+  const withArchived = state !== 'pending' && state !== 'running';
+  const list = useList(
+    'app.list',
+    { ...filters, sort, descending, withArchived, reasons: true, limit: pageApps },
+    (page) => page.apps,
+  );
+  // An app whose state changes between two pages can be in both.
+  const apps = useMemo(
+    () => list.data && [...new Map(list.data.map((app) => [app.id, app])).values()],
+    [list.data],
+  );
+  const isNewestFirst = sort === 'submitted' && descending;
+  useEffect(() => (apps?.length === 0 ? list.more?.() : undefined), [apps, list.more]);
   return (
     <Page
       title="Apps"
       summary={
-        list.data && `${list.more ? 'The first ' : ''}${counted(list.data.length, 'app')}, oldest first`
+        apps &&
+        `${list.more ? 'The first ' : ''}${counted(apps.length, 'app')}${isNewestFirst ? ', newest first' : ''}`
       }
       controls={
         <>
-          <form action={(form) => go(undefined, { id: (form.get('id') as string).trim() })}>
-            <input
-              type="search"
-              name="id"
-              aria-label="Open by id"
-              placeholder="Open by id"
-              autoComplete="off"
-            />
-          </form>
+          <Search />
           <Filter label="Queue" param="queue" />
           <Filter label="User" param="user" />
           <Choice
@@ -84,28 +76,38 @@ export function Apps(): ReactNode {
             value={state ?? ''}
             options={['', ...states].map((one) => [one, one || 'Any state'])}
           />
+          <Whose user={user} />
         </>
       }
       panel={id && <AppPanel key={id} id={id} />}
     >
-      <Loaded from={list}>
-        {(apps) => (
+      {after && (
+        <p className="muted">
+          Only those that depend on <AppLink id={after} />.{' '}
+          <Link params={{ after: undefined }}>Show all</Link>
+        </p>
+      )}
+      {list.first?.warnings?.map((warning) => (
+        <p className="muted" key={warning}>
+          {warning}
+        </p>
+      ))}
+      <Loaded from={{ ...list, data: apps }}>
+        {(rows) => (
           <Grid
-            key={[queue, user, state].join()}
+            key={JSON.stringify(filters)}
             label="Apps"
-            columns={columnsAt(nowMs)}
-            rows={apps}
-            idOf={(app) => app.id}
+            columns={columns}
+            rows={rows}
+            idOf={idOf}
+            defaultSort={newestFirst}
+            sortedByServer
             more={list.more}
             empty={
-              queue || user || state ? (
-                <Empty title="No app matches" />
-              ) : (
-                <Empty title="No apps">
-                  Run one with <code>allot run -- echo hello</code>. One that has moved to the archive still
-                  opens by its id.
-                </Empty>
-              )
+              <NoApps
+                isFiltered={Boolean(queue ?? state ?? search ?? after)}
+                isSearching={Boolean(list.more)}
+              />
             }
           />
         )}

@@ -2,16 +2,16 @@ import { keepPreviousData, useInfiniteQuery, useQueryClient } from '@tanstack/re
 import { type ReactNode, useMemo } from 'react';
 import type { LoggedEvent } from '#contracts';
 import { useAddress } from '../../data/address';
-import { call, read } from '../../data/api';
-import { keyOf, refreshOptions, useAt } from '../../data/reads';
-import { Filter } from '../../parts/controls';
+import { keyOf, refreshMs, refreshOptions, useAt } from '../../data/reads';
+import { Filter, Search } from '../../parts/controls';
 import { time } from '../../parts/format';
 import { type Column, Grid } from '../../parts/grid';
 import { Empty, Loaded } from '../../parts/loaded';
 import { Page } from '../../parts/page';
+import { EventFields } from './event-fields';
+import { type Span, readEventPage } from './event-pages';
 import { EventPanel } from './event-panel';
-import { fieldText } from './field-text';
-import { newestUpTo } from './newest';
+import { TimeRange } from './time-range';
 
 const filterLabels = {
   type: 'Type',
@@ -21,20 +21,6 @@ const filterLabels = {
   user: 'User',
   workflow: 'Workflow',
 };
-function Fields({ event }: { event: LoggedEvent }): ReactNode {
-  const last = (name: string): number => Number(name === 'cause' || name === 'by');
-  const fields = Object.entries(event).sort(([a], [b]) => last(a) - last(b));
-  return fields.map(([name, value]) => {
-    const text = fieldText(event.type, name, value);
-    return (
-      text && (
-        <span className="field" key={name}>
-          <span className="muted">{name}</span> {text}
-        </span>
-      )
-    );
-  });
-}
 
 const columns: Column<LoggedEvent>[] = [
   { title: 'Position', width: [90], numeric: true, cell: ({ seq }) => <span className="muted">{seq}</span> },
@@ -48,23 +34,20 @@ const columns: Column<LoggedEvent>[] = [
       </span>
     ),
   },
-  { title: 'Fields', width: [200, 1], cell: (event) => <Fields event={event} /> },
+  { title: 'Fields', width: [200, 1], cell: (event) => <EventFields event={event} /> },
 ];
 
 export function Events(): ReactNode {
-  const { id, type, app, queue, node, user, workflow } = useAddress().params;
-  const filters = { type, app, queue, node, user, workflow };
+  const { id, type, app, queue, node, user, workflow, find: search, from, to } = useAddress().params;
+  const filters = { type, app, queue, node, user, workflow, search, from, to };
   const at = useAt();
   const [client, queryKey] = [useQueryClient(), keyOf(at, 'events', filters)];
-  const { refetchInterval, ...pace } = refreshOptions(at);
+  const { refetchInterval, ...pace } = refreshOptions(at, search ? 5 * refreshMs : refreshMs);
   const query = useInfiniteQuery({
     queryKey,
-    initialPageParam: undefined as number | undefined,
-    queryFn: async ({ pageParam, signal }) =>
-      newestUpTo(pageParam ?? (await read(at, 'cluster.get', {}, signal)).seq, (from, to) =>
-        call('audit.log', { ...filters, from, to }, signal),
-      ),
-    getNextPageParam: ({ rest }) => rest || undefined,
+    initialPageParam: undefined as Span | undefined,
+    queryFn: ({ pageParam, signal }) => readEventPage(at, filters, pageParam, signal),
+    getNextPageParam: ({ first, rest }) => (rest > 0 ? { first, last: rest } : undefined),
     placeholderData: keepPreviousData,
     ...pace,
     // No refresh while the user has scrolled back, since new events would push the rows away.
@@ -83,6 +66,8 @@ export function Events(): ReactNode {
       controls={
         <>
           {paused && <button onClick={() => void client.resetQueries({ queryKey })}>Follow</button>}
+          <Search />
+          <TimeRange />
           {Object.entries(filterLabels).map(([param, label]) => (
             <Filter key={param} label={label} param={param} />
           ))}
@@ -100,9 +85,16 @@ export function Events(): ReactNode {
             idOf={({ seq }) => String(seq)}
             more={hasNextPage ? more : undefined}
             empty={
-              <Empty title="No events">
-                A filter takes a whole name, such as <code>container.granted</code>.
-              </Empty>
+              hasNextPage ? (
+                <Empty title={`No events after position ${data?.pages.at(-1)?.rest}`}>
+                  <button onClick={more}>Search further back</button>
+                </Empty>
+              ) : (
+                <Empty title="No events">
+                  A filter takes a whole name, such as <code>container.granted</code>, and the search any part
+                  of one.
+                </Empty>
+              )
             }
           />
         )}

@@ -24,3 +24,14 @@ test('stepping back finds every match once, newest first, however small a page i
     { numRuns: 30 },
   );
 });
+
+test('a range ends the search, and a bound on calls leaves the rest for later', async () => {
+  const asked: number[][] = [];
+  const nothing = async (from: number, to: number) => (asked.push([from, to]), { events: [] });
+  expect(await newestUpTo(1000, nothing, { first: 500 })).toEqual({ events: [], rest: 0 });
+  expect(asked).toEqual([
+    [801, 1000],
+    [500, 800],
+  ]);
+  expect(await newestUpTo(9000, nothing, { widest: 1000, maxCalls: 3 })).toEqual({ events: [], rest: 6800 });
+});
