@@ -92,7 +92,7 @@ const rules = [
       path: '^libs/',
       pathNot: [
         libs(['config/time', 'config/requests', 'contracts/wire']),
-        'core/resources/amounts/format-amounts',
+        'core/resources/amounts/format-(amounts|hours)',
       ],
       dependencyTypesNot: ['type-only'],
     },

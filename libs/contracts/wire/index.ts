@@ -21,3 +21,4 @@ export {
   subjects,
   writers,
 } from './subjects';
+export { type AppSort, appSorts, appStates } from './app-lists';
