@@ -128,6 +128,7 @@ export type {
 } from './preemption-events';
 export type { ContainerCleared, ContainerIdle, GpuTime, GpusMeasured } from './gpu-events';
 export type { GpuCount, GpuReport } from './node-messages';
+export type * from './node-replies';
 export type { IdleWarning } from './replies';
 export type { PreemptionRules } from './preemption-rules';
 export {

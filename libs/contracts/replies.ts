@@ -1,6 +1,7 @@
 import type { BudgetView, UserBudgetView } from './budget-replies';
 import type { ConfigurationChange } from './configuration';
 import type { Amounts, DeviceInstances } from './fields';
+import type { GpuView, NodeUser } from './node-replies';
 import type { Terminal } from './terminal';
 
 export type AppState = 'pending' | 'running' | 'succeeded' | 'failed' | 'killed';
@@ -205,6 +206,9 @@ export interface NodeView {
   attributes: Record<string, string>;
   rack?: string;
   address?: string;
+  /** These two come only where `node.list` is asked for them. */
+  gpus?: GpuView[];
+  users?: NodeUser[];
 }
 
 export interface ReservationView {

@@ -2,6 +2,7 @@ import 'reflect-metadata';
 import { join } from 'node:path';
 import { NestFactory } from '@nestjs/core';
 import type { NestExpressApplication } from '@nestjs/platform-express';
+import compression from 'compression';
 import type { NextFunction, Request, Response } from 'express';
 import helmet from 'helmet';
 import { connectNats } from '#runtime/nats/connect';
@@ -46,6 +47,10 @@ export async function startGateway(
   };
   app.use(helmet({ strictTransportSecurity: false, contentSecurityPolicy: { directives } }));
   app.use(healthRoutes(readiness));
+  // A list shrinks to a tenth or less. A small reply would gain nothing, and an event stream forbids it.
+  app.use(compression({ threshold: '8kb' }));
+  // These files are named by their content, so a browser never needs to ask for one again.
+  app.useStaticAssets(join(consoleFolder, 'assets'), { prefix: '/assets', immutable: true, maxAge: '1y' });
   app.useStaticAssets(consoleFolder);
   // Without `root`, a package that is installed under a folder such as `.nvm` would count as hidden.
   app

@@ -5,7 +5,7 @@ import { subjects } from '#contracts/wire';
 import { digestOf } from '#core/cluster/snapshot';
 import { requireAuditor } from '#core/commands/access';
 import { clusterView } from '#core/views/cluster';
-import { listNodes } from '#core/views/nodes';
+import { listNodes } from '#core/views/node-list';
 import { listQueues } from '#core/views/queues';
 import { success } from '#core/views/success';
 import { OnCall } from '#runtime/nest/decorators';

@@ -5,7 +5,7 @@ import { Client } from 'pg';
 import { Cluster } from '#core/cluster/cluster';
 import { listApps } from '#core/views/apps';
 import { listContainers } from '#core/views/containers';
-import { listNodes } from '#core/views/nodes';
+import { listNodes } from '#core/views/node-list';
 import { listQueues } from '#core/views/queues';
 import { migrate } from '#runtime/postgres/migrate';
 import { readCommits } from '#runtime/postgres/read-commits';

@@ -9,7 +9,7 @@ import type { Event } from '#contracts';
 import { Cluster } from '#core/cluster/cluster';
 import { listApps } from '#core/views/apps';
 import { listContainers } from '#core/views/containers';
-import { listNodes } from '#core/views/nodes';
+import { listNodes } from '#core/views/node-list';
 import { logFormat } from '#runtime/postgres/format';
 import { foldCommit } from '#runtime/replica/follower';
 import { allot } from '../support/allot-process';

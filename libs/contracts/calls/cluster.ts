@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { limits } from '#contracts/wire';
 import { duration } from '../duration';
 import { type Amounts, deviceInstances, name, paging, partition } from '../fields';
+import type { NodeSums } from '../node-replies';
 import type { NodeView, QueueView } from '../replies';
 import { time } from '../time';
 import { type CallDeclarations, type Page, replyOf } from './declaration';
@@ -16,8 +17,25 @@ export const clusterCalls = {
   'node.list': {
     service: 'scheduler',
     summary: 'Lists nodes, and the heartbeats that were refused lately.',
-    body: z.strictObject(paging),
-    reply: replyOf<Page & { nodes: NodeView[]; refused: { node: string; message: string }[] }>(),
+    body: z.strictObject({
+      id: name.optional(),
+      state: z.enum(['running', 'silent', 'unhealthy', 'draining', 'drained', 'lost']).optional(),
+      accepting: z.boolean().optional(),
+      problem: z.boolean().optional(),
+      maintenance: z.boolean().optional(),
+      search: z.string().max(limits.nameLength).optional(),
+      /** A resource sorts by the amount in use. */
+      sort: z.enum(['id', 'state', 'partition', 'containers', 'gpu', 'vcores', 'memory']).optional(),
+      descending: z.boolean().optional(),
+      /** Each of these three adds the field of its name. */
+      gpus: z.boolean().optional(),
+      users: z.boolean().optional(),
+      sums: z.boolean().optional(),
+      ...paging,
+    }),
+    reply: replyOf<
+      Page & { nodes: NodeView[]; sums?: NodeSums; refused: { node: string; message: string }[] }
+    >(),
   },
   'node.update': {
     service: 'node-registry',

@@ -43,6 +43,9 @@ export function containerView(state: Cluster, container: Container): ContainerVi
 }
 
 function candidates(state: Cluster, body: Body<'container.list'>): Iterable<Container> {
+  const node = body.node === undefined ? undefined : state.nodes.get(body.node);
+  if (node && (body.state === 'running' || body.state === 'stopping'))
+    return [...node.containers].sort((a, b) => a.seq - b.seq);
   if (body.app === undefined) return state.containersByAge.after(rankAfter(body));
   const app = state.apps.get(body.app);
   if (!app) return [];

@@ -3,13 +3,18 @@ import type { Cluster } from '#core/cluster/cluster';
 import type { Node } from '#core/cluster/entities';
 import { containerId } from '#core/cluster/lookup';
 import { shownStateOf, takesWork } from '#core/cluster/nodes';
-import { leftOf, sumOf } from '#core/resources/vector';
+import { type ReadonlyVector, leftOf, sumOf } from '#core/resources/vector';
 import { maintenanceViews } from './maintenance';
-import { type Paging, page, timeIfAny, timeOf } from './page';
+import { timeIfAny, timeOf } from './page';
 
 /** Keeps one node's entry within the size of a message. */
 const maxHoldsShown = 1000;
 const maxStuckShown = 100;
+
+/** What its containers take. The room also counts holds and reserved rooms. */
+export function usedOf({ room, holds, reserved }: Node): ReadonlyVector {
+  return leftOf(room.used, sumOf([...holds, ...reserved].map(({ shape }) => shape.vector)));
+}
 
 export function nodeView({ kinds }: Cluster, node: Node): NodeView {
   const { total, used } = node.room;
@@ -36,9 +41,7 @@ export function nodeView({ kinds }: Cluster, node: Node): NodeView {
     state: shownStateOf(node),
     partition: node.partition.name,
     total: kinds.toAmounts(total),
-    used: kinds.toAmounts(
-      leftOf(used, sumOf([...node.holds, ...node.reserved].map(({ shape }) => shape.vector))),
-    ),
+    used: kinds.toAmounts(usedOf(node)),
     free: takesWork(node) ? kinds.toAmounts(leftOf(total, used)) : {},
     holds: [...node.holds, ...node.reserved].slice(0, maxHoldsShown).map((hold) => ({
       ...('task' in hold
@@ -62,13 +65,4 @@ export function nodeView({ kinds }: Cluster, node: Node): NodeView {
     rack,
     address,
   };
-}
-
-export function listNodes(state: Cluster, paging: Paging): { nodes: NodeView[]; next?: string } {
-  const { views, next } = page(paging, {
-    items: state.nodes.values(),
-    rank: (node) => node.seq,
-    view: (node) => nodeView(state, node),
-  });
-  return { nodes: views, next };
 }

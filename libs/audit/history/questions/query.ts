@@ -8,7 +8,7 @@ import { asksAhead } from '#core/views/ahead';
 import { listApps, taskView } from '#core/views/apps';
 import { clusterView } from '#core/views/cluster';
 import { listContainers } from '#core/views/containers';
-import { listNodes } from '#core/views/nodes';
+import { listNodes } from '#core/views/node-list';
 import { timeOf } from '#core/views/page';
 import { listQueues } from '#core/views/queues';
 import { listReservations } from '#core/views/reservations';

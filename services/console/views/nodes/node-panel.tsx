@@ -1,52 +1,37 @@
 import type { ReactNode } from 'react';
-import type { ContainerView, NodeView } from '#contracts';
+import type { MaintenanceView, NodeView } from '#contracts';
+import { useRead } from '../../data/reads';
 import { Facts, State, Table } from '../../parts/details';
-import { amounts, inline, number, quantity, time } from '../../parts/format';
-import { Link, Open } from '../../parts/link';
-import { Loaded } from '../../parts/loaded';
-import { Section } from '../../parts/page';
+import { amounts, inline, time } from '../../parts/format';
+import { AppLink, Link, ReservationLink, UserLink } from '../../parts/link';
+import { Empty, Loaded } from '../../parts/loaded';
+import { Panel, Section } from '../../parts/page';
 import { Story } from '../../parts/story';
-import { GpuCell } from './gpu-strip';
-import { gpusOf } from './gpus';
-import { useContainersOn } from './node-containers';
+import { devicesText } from './node-notes';
 import { shownStateOf } from './node-state';
+import { Tenants } from './node-tenants';
 
-function Tenants({ node, containers }: { node: NodeView; containers: ContainerView[] }): ReactNode {
-  const gpus = gpusOf(node, containers);
+function Maintenance({ windows }: { windows: MaintenanceView[] }): ReactNode {
   return (
-    <>
-      {gpus.length > 0 && (
-        <Section title="GPUs">
-          <Table
-            head={['', 'GPU', 'Used by']}
-            rows={gpus.map((gpu) => [
-              <GpuCell gpu={gpu} />,
-              gpu.tenants.length > 0 ? gpu.index : <span className="muted">idle</span>,
-              gpu.tenants.map(({ container, share, memory }) => (
-                <div key={container.id}>
-                  <Open view="apps" id={container.app} />{' '}
-                  <span className="muted">
-                    {container.user} · share {number(share)}
-                    {memory > 0 && ` · ${quantity('memory', memory)}`}
-                  </span>
-                </div>
-              )),
-            ])}
-          />
-        </Section>
-      )}
-      <Section title="Containers">
-        <Table
-          head={['App', 'State', 'Resources']}
-          rows={containers.map(({ app, state, preemptAt, resources }) => [
-            <Open view="apps" id={app} />,
-            <State state={preemptAt ? 'warned' : state} />,
-            amounts(resources),
-          ])}
-        />
-        {containers.length < node.containers && <p className="muted">Of {number(node.containers)} in all.</p>}
-      </Section>
-    </>
+    <Section title="Maintenance">
+      <Table
+        head={['What', 'When', 'Why']}
+        rows={windows.map(({ state, at, until, reason, devices, by }) => [
+          <>
+            <div>{devices ? devicesText(devices) : 'Whole node'}</div>
+            <span className="tag">{state === 'started' ? 'under way' : 'planned'}</span>
+          </>,
+          <>
+            <div>From {time(at)}</div>
+            until {until ? time(until) : 'revived'}
+          </>,
+          <>
+            <div>{reason}</div>
+            by <UserLink name={by} />
+          </>,
+        ])}
+      />
+    </Section>
   );
 }
 
@@ -55,14 +40,14 @@ function commandsText({ agent, runsFor }: NodeView): string {
   return !runsFor || runsFor.includes('*') ? 'yes' : `only for ${['admins', ...runsFor].join(', ')}`;
 }
 
-export function NodeDetails({ node }: { node: NodeView }): ReactNode {
-  const containers = useContainersOn(node);
+function NodeDetails({ node }: { node: NodeView }): ReactNode {
   return (
     <>
       <Facts
         facts={{
           State: <State state={shownStateOf(node)} />,
           Problem: node.problem,
+          'Taken out by the node': node.devicesOut && devicesText(node.devicesOut),
           'Drain ends': node.drainUntil && time(node.drainUntil),
           Partition: node.partition,
           Rack: node.rack,
@@ -80,13 +65,14 @@ export function NodeDetails({ node }: { node: NodeView }): ReactNode {
           ),
         }}
       />
+      {node.maintenance && <Maintenance windows={node.maintenance} />}
       {node.stuck && (
         <Section title="Stuck, though told to stop">
           <Table
             head={['Container', 'App', 'Resources', 'Since']}
             rows={node.stuck.map(({ container, app, resources, since }) => [
               container,
-              <Open view="apps" id={app} />,
+              <AppLink id={app} />,
               amounts(resources),
               time(since),
             ])}
@@ -104,20 +90,34 @@ export function NodeDetails({ node }: { node: NodeView }): ReactNode {
           />
         </Section>
       )}
-      <Loaded from={containers}>{(found) => <Tenants node={node} containers={found} />}</Loaded>
+      <Tenants node={node} />
       {node.holds.length > 0 && (
         <Section title="Held room">
           <Table
             head={['For', 'Resources', 'Since']}
             rows={node.holds.map(({ app, reservation, resources, since }) => [
-              app ? <Open view="apps" id={app} /> : <Open view="reservations" id={reservation!} />,
+              app ? <AppLink id={app} /> : <ReservationLink id={reservation!} />,
               amounts(resources),
               time(since),
             ])}
           />
         </Section>
       )}
-      <Story of={{ node: node.id }} />
     </>
+  );
+}
+
+/** It asks for its node itself, which the list may have filtered out or not reached. A removed node keeps its story. */
+export function NodePanel({ id }: { id: string }): ReactNode {
+  const found = useRead('node.list', { id, gpus: true, users: true });
+  return (
+    <Panel kind="Node" title={id}>
+      <Loaded from={found}>
+        {({ nodes: [node] }) =>
+          node ? <NodeDetails node={node} /> : <Empty title="There is no such node at this moment" />
+        }
+      </Loaded>
+      <Story of={{ node: id }} />
+    </Panel>
   );
 }

@@ -1,18 +1,23 @@
-import { type ReactNode, useMemo } from 'react';
-import type { NodeView } from '#contracts';
+import type { ReactNode } from 'react';
+import type { NodeView, Request } from '#contracts';
 import { useAddress } from '../../data/address';
-import { useList, useRead } from '../../data/reads';
+import { useList } from '../../data/reads';
 import { colorOfUser, seriesColors } from '../../parts/colors';
 import { Choice, Filter } from '../../parts/controls';
-import { Legend, Meter, State } from '../../parts/details';
-import { amountOf, counted, number, quantity, resourceName } from '../../parts/format';
-import { type Column, Grid } from '../../parts/grid';
+import { Legend } from '../../parts/details';
+import { counted } from '../../parts/format';
+import { Grid, useSort } from '../../parts/grid';
 import { Empty, Loaded } from '../../parts/loaded';
-import { Page, Panel } from '../../parts/page';
-import { GpuStrip } from './gpu-strip';
-import { NodeDetails } from './node-panel';
-import { type ShownState, shownStateOf } from './node-state';
+import { Page } from '../../parts/page';
+import { columns } from './node-columns';
+import { NodePanel } from './node-panel';
+import type { ShownState } from './node-state';
+import { Sums } from './node-sums';
+import '../../styles/nodes.css';
 
+type Asked = Request<'node.list'>;
+
+const pageRows = 100;
 const states: ShownState[] = [
   'running',
   'not accepting',
@@ -23,108 +28,84 @@ const states: ShownState[] = [
   'lost',
 ];
 
-const labelsOf = ({ partition, rack, attributes }: NodeView): string =>
-  [partition, ...Object.values(attributes), rack].filter(Boolean).join(' · ');
-
-const meterColumn = (key: string): Column<NodeView> => ({
-  title: resourceName(key),
-  width: [160, 1],
-  minor: true,
-  cell: ({ used, total }) => (
-    <div className="metered">
-      {quantity(key, amountOf(used, key))}{' '}
-      <span className="muted">/ {quantity(key, amountOf(total, key))}</span>
-      <Meter used={amountOf(used, key)} total={amountOf(total, key)} />
-    </div>
-  ),
-});
-
-const columns: Column<NodeView>[] = [
-  { title: 'Node', width: [130, 1], cell: ({ id }) => <span className="name">{id}</span> },
-  { title: 'State', width: [126], cell: (node) => <State state={shownStateOf(node)} /> },
-  { title: 'GPUs', width: [290, 2], cell: (node) => <GpuStrip node={node} /> },
-  meterColumn('vcores'),
-  meterColumn('memory'),
-  { title: 'Containers', width: [96], numeric: true, cell: ({ containers }) => number(containers) },
-  {
-    title: 'Labels',
-    minor: true,
-    width: [130, 1],
-    cell: (node) =>
-      node.problem ? (
-        <span className="tag" title={node.problem}>
-          {node.problem}
-        </span>
-      ) : (
-        <span className="muted">{labelsOf(node)}</span>
-      ),
-  },
-];
+/** The server searches and sorts, and refuses a state or an order that it does not know. */
+function useRequest(): Asked {
+  const { find, state, only } = useAddress().params;
+  const { key, descending } = useSort('id')!;
+  const runs = state === 'running' || state === 'not accepting';
+  return {
+    search: find,
+    state: runs ? 'running' : (state as Asked['state']),
+    accepting: runs ? state === 'running' : undefined,
+    problem: only === 'problem' || undefined,
+    maintenance: only === 'maintenance' || undefined,
+    sort: key as Asked['sort'],
+    descending,
+    limit: pageRows,
+    gpus: true,
+    sums: true,
+  };
+}
 
 /** The legend of users' colours, shown while there are few enough to tell apart. */
-function GpuUsers(): ReactNode {
-  const queues = useRead('queue.list', {}, { everyMs: 10_000 }).data?.queues ?? [];
-  const usage = queues.flatMap((queue) => [queue, ...Object.values(queue.partitions)]);
-  const holders = usage.flatMap(({ users = {} }) => Object.entries(users).filter(([, { used }]) => used.gpu));
-  const users = [...new Set(holders.map(([user]) => user))].sort();
+function GpuUsers({ nodes }: { nodes: NodeView[] }): ReactNode {
+  const tenants = nodes.flatMap(({ gpus = [] }) => gpus).flatMap((gpu) => gpu.tenants);
+  const users = [...new Set(tenants.map(({ user }) => user))].sort();
   if (users.length === 0 || users.length > seriesColors) return null;
   return <Legend entries={users.map((user) => [user, colorOfUser(user)])} />;
 }
 
 export function Nodes(): ReactNode {
-  const { id, find, state } = useAddress().params;
-  const list = useList('node.list', {}, (page) => page.nodes, { whole: true });
-  const rows = useMemo(() => {
-    const matches = (node: NodeView): boolean =>
-      (state === undefined || state === node.state || state === shownStateOf(node)) &&
-      (!find || `${node.id} ${labelsOf(node)}`.toLowerCase().includes(find.toLowerCase()));
-    return list.data?.filter(matches) ?? [];
-  }, [list.data, find, state]);
-  const open = list.data?.find((node) => node.id === id);
-  const [refused] = list.first?.refused ?? [];
+  const { id, find, state = '', only = '' } = useAddress().params;
+  const list = useList('node.list', useRequest(), (page) => page.nodes);
+  const { sums, refused = [] } = list.first ?? {};
   return (
     <Page
       title="Nodes"
-      summary={list.data && `${counted(rows.length, 'node')}${list.more ? ' so far' : ''}`}
+      summary={sums && counted(sums.nodes, 'node')}
       controls={
         <>
-          <Filter label="Name or label" param="find" />
+          <Filter label="Name, label or reason" param="find" />
           <Choice
             label="State"
             param="state"
-            value={state ?? ''}
+            value={state}
             options={['', ...states].map((one) => [one, one || 'Any state'])}
+          />
+          <Choice
+            label="Problem or maintenance"
+            param="only"
+            value={only}
+            options={[
+              ['', 'All nodes'],
+              ['problem', 'With a problem'],
+              ['maintenance', 'With maintenance'],
+            ]}
           />
         </>
       }
-      panel={
-        id && (
-          <Panel key={id} kind="Node" title={id}>
-            {open ? (
-              <NodeDetails node={open} />
-            ) : (
-              list.data && !list.more && <Empty title="There is no such node at this moment" />
-            )}
-          </Panel>
-        )
-      }
+      panel={id && <NodePanel key={id} id={id} />}
     >
       <Loaded from={list}>
-        {(all) => (
+        {(nodes) => (
           <>
-            {refused && (
+            {refused[0] && (
               <p className="banner">
-                Heartbeats of {counted(list.first!.refused.length, 'node')} were refused. {refused.node}:{' '}
-                {refused.message}
+                Heartbeats of {counted(refused.length, 'node')} were refused. {refused[0].node}:{' '}
+                {refused[0].message}
               </p>
             )}
+            {sums && nodes.length > 0 && <Sums sums={sums} />}
             <Grid
               label="Nodes"
               columns={columns}
-              rows={rows}
+              rows={nodes}
               idOf={(node) => node.id}
+              defaultSort="id"
+              sortedByServer
+              more={list.more}
               empty={
-                all.length > 0 ? (
+                find || state || only ? (
                   <Empty title="No node matches" />
                 ) : (
                   <Empty title="No nodes">
@@ -133,7 +114,7 @@ export function Nodes(): ReactNode {
                 )
               }
             />
-            <GpuUsers />
+            <GpuUsers nodes={nodes} />
           </>
         )}
       </Loaded>

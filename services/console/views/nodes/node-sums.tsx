@@ -1,0 +1,28 @@
+import type { ReactNode } from 'react';
+import type { NodeSums } from '#contracts';
+import { amountOf, number, quantity, resourceName, resourcesOf } from '../../parts/format';
+import { Link } from '../../parts/link';
+
+/** Over all the nodes that match, loaded or not. */
+export function Sums({ sums: { total, used, free, problem, maintenance } }: { sums: NodeSums }): ReactNode {
+  return (
+    <ul className="node-sums" aria-label="Sums">
+      {resourcesOf(total, used).map((key) => (
+        <li key={key}>
+          {resourceName(key)} <strong>{quantity(key, amountOf(used, key))}</strong> of{' '}
+          {quantity(key, amountOf(total, key))}, {quantity(key, amountOf(free, key))} free
+        </li>
+      ))}
+      {problem > 0 && (
+        <li>
+          <Link params={{ only: 'problem' }}>{number(problem)} with a problem</Link>
+        </li>
+      )}
+      {maintenance > 0 && (
+        <li>
+          <Link params={{ only: 'maintenance' }}>{number(maintenance)} with maintenance</Link>
+        </li>
+      )}
+    </ul>
+  );
+}
