@@ -1,13 +1,15 @@
 import { execFileSync } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { NatsConnection } from 'nats';
-import { type BrowserContext, type Page, chromium } from 'playwright-core';
+import { type BrowserContext, chromium } from 'playwright-core';
 import type { Connection } from '#client/home/connection';
-import { prepare, withServers } from '../durable';
-import type { Workload } from '../workloads';
+import { subjects } from '#contracts/wire';
+import { ask, prepare, withServers } from '../durable';
+import { type Workload, configFiles } from '../workloads';
 import { appsIn, clusterOf, standard, usual } from './clusters';
+import { consoleViews, open } from './console-views';
 import { type Measurement, quantile } from './measurement';
-import { load, settle } from './traffic';
+import { load, reconfigure, settle } from './traffic';
 
 const [gpus, apps, repeats] = [8, 50_000, 3];
 /** Outlasts the first snapshot and the first indexing of the log. */
@@ -24,29 +26,28 @@ function gpuCluster(): Workload {
   };
 }
 
-const firstRows = (page: Page): Promise<void> => page.getByRole('row').nth(1).waitFor();
-const allNodes = (page: Page): Promise<void> => page.getByText(/^5,000 nodes$/).waitFor();
-
-async function wholeChart(page: Page): Promise<void> {
-  await page.locator('.recharts-rectangle').first().waitFor();
-  await page.getByText('still lack').waitFor({ state: 'hidden' });
+/** One reservation in each of the first parent's leaves. */
+async function book(nats: NatsConnection, workload: Workload): Promise<void> {
+  const { queues } = JSON.parse(configFiles(workload)[0]!.text) as { queues: Record<string, object> };
+  const leaves = Array.from({ length: usual.leaves }, (_, index) => `q${index}`);
+  const reservable = Object.fromEntries(leaves.map((leaf) => [leaf, { reservable: true }]));
+  await reconfigure(nats, workload, { queues: { ...queues, p0: { queues: reservable } } });
+  const inDays = (days: number): string => new Date(Date.now() + days * 86_400_000).toISOString();
+  for (const leaf of leaves) {
+    await ask(nats, subjects.call('reservation.create', 'admin'), {
+      id: `booking-${leaf}`,
+      queue: `root.p0.${leaf}`,
+      arrival: inDays(1),
+      deadline: inDays(2),
+      stages: [{ resources: standard, count: 8, duration: '1h' }],
+    });
+  }
 }
 
 async function medianOf(what: string, timeMs: (turn: number) => Promise<number>): Promise<Measurement> {
   const times: number[] = [];
   for (let turn = 0; turn < repeats; turn++) times.push(await timeMs(turn));
   return { what, unit: ' s', value: quantile(times, 0.5) / 1000 };
-}
-
-async function openingMs(browser: BrowserContext, url: string, shown: typeof firstRows): Promise<number> {
-  const page = await browser.newPage();
-  page.setDefaultTimeout(120_000);
-  const startMs = performance.now();
-  await page.goto(url);
-  await shown(page);
-  const tookMs = performance.now() - startMs;
-  await page.close();
-  return tookMs;
 }
 
 async function fetchingMs({ httpUrl, token }: Connection, path: string): Promise<number> {
@@ -66,22 +67,19 @@ async function measure(
   await prepare(nats, workload);
   await load(nats, workload);
   const { seq } = await settle(nats);
+  await book(nats, workload);
   await sleep(restMs);
-  await openingMs(browser, `${connection.httpUrl}/#token=${connection.token}`, firstRows);
-  const views: [string, (turn: number) => string, typeof firstRows][] = [
-    ['the queues', (): string => 'queues', firstRows],
-    ['the first apps', (): string => 'apps', firstRows],
-    ['the first nodes', (): string => 'nodes', firstRows],
-    ['all nodes', (): string => 'nodes', allNodes],
-    // Each is earlier than the last, so that none goes on from a state at hand.
-    ['all nodes at a past moment', (turn): string => `nodes?at=${seq - 5000 * (turn + 1)}`, allNodes],
-    ['the newest events', (): string => 'events', firstRows],
-    ['a whole usage chart', (): string => 'usage', wholeChart],
-  ];
+  await open(browser, `${connection.httpUrl}/#token=${connection.token}`, consoleViews[0]!);
   const measurements: Measurement[] = [];
-  for (const [what, address, shown] of views) {
-    const url = (turn: number): string => `${connection.httpUrl}/#/${address(turn)}`;
-    measurements.push(await medianOf(`Console: ${what}`, (turn) => openingMs(browser, url(turn), shown)));
+  for (const view of consoleViews) {
+    const measurement = await medianOf(`Console: ${view.what}`, async (turn) => {
+      // Each moment is earlier than the last, so that none goes on from a state at hand.
+      const url = `${connection.httpUrl}/#/${view.address(seq - 5000 * (turn + 1))}`;
+      const { ms, calls, bytes } = await open(browser, url, view);
+      process.stderr.write(`${view.what}: ${Math.round(ms)} ms, ${calls} calls, ${Math.round(bytes / 1000)} kB\n`);
+      return ms;
+    });
+    measurements.push({ ...measurement, target: { under: 1 } });
   }
   for (const path of ['/ws/v1/cluster/metrics', '/ws/v1/cluster/scheduler', '/metrics'])
     measurements.push(await medianOf(`GET \`${path}\``, () => fetchingMs(connection, path)));
