@@ -69,7 +69,9 @@ export async function open(browser: BrowserContext, url: string, view: ConsoleVi
     await page.goto(url, { waitUntil: 'commit' });
     return await page.evaluate<Opening>('window.ready');
   } catch (error) {
-    throw new Error(`The view "${view.what}" did not get ready: ${(error as Error).message}`, { cause: error });
+    throw new Error(`The view "${view.what}" did not get ready: ${(error as Error).message}`, {
+      cause: error,
+    });
   } finally {
     await page.close();
   }

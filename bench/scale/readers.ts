@@ -76,7 +76,9 @@ async function measure(
       // Each moment is earlier than the last, so that none goes on from a state at hand.
       const url = `${connection.httpUrl}/#/${view.address(seq - 5000 * (turn + 1))}`;
       const { ms, calls, bytes } = await open(browser, url, view);
-      process.stderr.write(`${view.what}: ${Math.round(ms)} ms, ${calls} calls, ${Math.round(bytes / 1000)} kB\n`);
+      process.stderr.write(
+        `${view.what}: ${Math.round(ms)} ms, ${calls} calls, ${Math.round(bytes / 1000)} kB\n`,
+      );
       return ms;
     });
     measurements.push({ ...measurement, target: { under: 1 } });

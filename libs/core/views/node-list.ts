@@ -33,6 +33,9 @@ export function listNodes(state: Cluster, body: Body<'node.list'>): Omit<Answers
     return { nodes: views, next, sums };
   }
   const { sorted, cursorAfter } = sortNodes(state, found, body);
-  const { views, next } = page({ limit: body.limit }, { items: sorted, rank: (node) => node.seq, view });
+  const { views, next } = page(
+    { limit: body.limit },
+    { items: sorted.entries(), rank: ([place]) => place + 1, view: ([, node]) => view(node) },
+  );
   return { nodes: views, next: next && cursorAfter(sorted[views.length - 1]!), sums };
 }

@@ -1,7 +1,10 @@
 import type { ReactNode } from 'react';
-import type { NodeSums } from '#contracts';
-import { amountOf, number, quantity, resourceName, resourcesOf } from '../../parts/format';
+import type { Amounts, NodeSums } from '#contracts';
+import { amountOf, isMemory, number, quantity, resourceName, resourcesOf } from '../../parts/format';
 import { Link } from '../../parts/link';
+
+const sumOf = (some: Amounts, key: string): string =>
+  isMemory(key) ? quantity(key, amountOf(some, key)) : number(amountOf(some, key));
 
 /** Over all the nodes that match, loaded or not. */
 export function Sums({ sums: { total, used, free, problem, maintenance } }: { sums: NodeSums }): ReactNode {
@@ -9,8 +12,8 @@ export function Sums({ sums: { total, used, free, problem, maintenance } }: { su
     <ul className="node-sums" aria-label="Sums">
       {resourcesOf(total, used).map((key) => (
         <li key={key}>
-          {resourceName(key)} <strong>{quantity(key, amountOf(used, key))}</strong> of{' '}
-          {quantity(key, amountOf(total, key))}, {quantity(key, amountOf(free, key))} free
+          {resourceName(key)} <strong>{sumOf(used, key)}</strong> of {sumOf(total, key)}, {sumOf(free, key)}{' '}
+          free
         </li>
       ))}
       {problem > 0 && (

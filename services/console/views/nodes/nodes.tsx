@@ -65,7 +65,7 @@ export function Nodes(): ReactNode {
       summary={sums && counted(sums.nodes, 'node')}
       controls={
         <>
-          <Filter label="Name, label or reason" param="find" />
+          <Filter label="Search" param="find" />
           <Choice
             label="State"
             param="state"
