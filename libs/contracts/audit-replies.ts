@@ -15,6 +15,21 @@ export interface Chapter {
   sentences: Sentence[];
 }
 
+/** One number for each interval of a period. */
+export interface UsageSeries {
+  /** By resource. */
+  hours: Record<string, number[]>;
+  /** Containers. */
+  preempted: number[];
+}
+
+export interface WrittenReport {
+  /** The page that `allot audit report` writes. */
+  html: string;
+  /** Why the log failed verification, if it did. The page then has no figures. */
+  failure?: string;
+}
+
 export interface UsageRow {
   /** Empty for the apps of no workflow. */
   name: string;
@@ -33,4 +48,6 @@ export interface UsageRow {
    * those that they `used`. Memory counts at its peak. Absent if there is none.
    */
   measured?: { containers: number; hours: Amounts; used: Amounts };
+  /** With `intervals`, for the rows that used most of some resource. */
+  series?: UsageSeries;
 }

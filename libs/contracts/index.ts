@@ -1,4 +1,4 @@
-export type { Chapter, LoggedEvent, Sentence, UsageRow } from './audit-replies';
+export type { Chapter, LoggedEvent, Sentence, UsageRow, UsageSeries, WrittenReport } from './audit-replies';
 export type { BudgetCarried, BudgetOpened, BudgetReached, BudgetRenewed, UsedHours } from './budget-events';
 export type { BudgetView, UserBudgetView } from './budget-replies';
 export {
@@ -205,4 +205,4 @@ export type {
   MaintenancePlanned,
   MaintenanceStarted,
 } from './maintenance-events';
-export type { MaintenanceView } from './replies';
+export type { MaintenanceSpan, MaintenanceView } from './replies';

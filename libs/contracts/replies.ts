@@ -177,6 +177,13 @@ export interface MaintenanceView {
   by: string;
 }
 
+/** The maintenance windows that have the same times and reason. */
+export interface MaintenanceSpan extends Pick<MaintenanceView, 'at' | 'until' | 'reason'> {
+  /** How many nodes have it, whole or for some devices, and one of those. */
+  nodes: number;
+  node: string;
+}
+
 export interface NodeView {
   id: string;
   state: NodeState;
@@ -222,6 +229,8 @@ export interface ReservationView {
   timeZone?: string;
   /** If it recurs, the window of the present or next occurrence. */
   occurrence?: { arrival: string; deadline: string };
+  /** The occurrence before that was skipped. */
+  skippedLast?: true;
   /** Of the present or next occurrence. `resources` is the whole slot's: `count` containers of `size`. */
   slots: { start: string; end: string; resources: Amounts; count: number; size: Amounts }[];
   /** What its apps use, and the room that is kept ready for them. */

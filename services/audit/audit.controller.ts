@@ -33,6 +33,11 @@ export class AuditController {
     return this.audit.ask('audit.usage', body, user);
   }
 
+  @OnCall('audit.report')
+  report(body: Body<'audit.report'>, user: string): AsyncReply<'audit.report'> {
+    return this.audit.report(body, user);
+  }
+
   @OnCall('audit.query')
   query(body: Body<'audit.query'>, user: string): AsyncReply<'audit.query'> {
     return this.audit.ask('audit.query', body, user);

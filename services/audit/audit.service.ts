@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
 import type { EventQuestion } from '#audit/history/questions/events';
-import type { AuditCall, Body } from '#contracts';
+import type { AuditCall, Body, WrittenReport } from '#contracts';
 import type { EventPage } from '#core/views/event-page';
 import { ProcessSettings } from '#runtime/nest/connections';
 import { type ThreadResult, fromThreadResult } from '#runtime/nest/thread-errors';
@@ -13,6 +13,7 @@ import { Faults } from '#runtime/replica/faults';
 import { LeaderElection } from '#runtime/replica/leader-election';
 import { PeriodicTasks } from '#runtime/replica/periodic-tasks';
 import type { Question } from './history.worker';
+import { ReportJobs } from './report-jobs';
 import { RestartingWorker } from './restarting-worker';
 
 const indexEveryMs = 5000;
@@ -25,6 +26,11 @@ export class AuditService implements OnModuleInit, OnApplicationShutdown {
   private readonly thread: RestartingWorker;
   /** For the questions that kept others waiting. It runs only while there are any. */
   private readonly slowThread: RestartingWorker;
+  /** Likewise for reports, each of which replays the whole log. */
+  private readonly reportThread: RestartingWorker;
+  private readonly reports = new ReportJobs(async (body, user) =>
+    fromThreadResult((await this.reportThread.run('write', body, user)) as ThreadResult<WrittenReport>),
+  );
 
   constructor(
     private readonly election: LeaderElection,
@@ -36,6 +42,8 @@ export class AuditService implements OnModuleInit, OnApplicationShutdown {
     const [script, options] = [join(__dirname, 'history.worker.js'), { workerData: settings.databaseUrl }];
     this.thread = new RestartingWorker(workerFor(script, 10 * indexEveryMs, options), faults);
     this.slowThread = new RestartingWorker(workerFor(script, indexEveryMs, options), faults);
+    const reportScript = join(__dirname, 'report.worker.js');
+    this.reportThread = new RestartingWorker(workerFor(reportScript, indexEveryMs, options), faults);
   }
 
   onModuleInit(): void {
@@ -66,13 +74,18 @@ export class AuditService implements OnModuleInit, OnApplicationShutdown {
     );
   }
 
+  async report(body: Body<'audit.report'>, user: string): AsyncReply<'audit.report'> {
+    const seq = await this.run<number>('allowReport', user, user);
+    return { ok: true, seq, report: await this.reports.ask(body, user) };
+  }
+
   /** A page's work is bounded, so it needs no more than its turn. */
   readEvents(question: EventQuestion): Promise<EventPage> {
     return this.run<EventPage>('events', question, question.reader.user);
   }
 
   async onApplicationShutdown(): Promise<void> {
-    await Promise.all([this.thread.stop(), this.slowThread.stop()]);
+    await Promise.all([this.thread.stop(), this.slowThread.stop(), this.reportThread.stop()]);
   }
 
   /** A standby keeps its state level with the index, so that its first answer waits for no snapshot. */

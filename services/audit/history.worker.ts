@@ -3,10 +3,11 @@ import { pino } from 'pino';
 import { workerData } from 'piscina';
 import { History } from '#audit/history/history';
 import { PostgresCatalog } from '#audit/history/postgres-catalog';
-import { answer, answerAsIndexed } from '#audit/history/questions/answer';
+import { answer, answerAsIndexed, requireIndexed } from '#audit/history/questions/answer';
 import { type EventQuestion, readEvents } from '#audit/history/questions/events';
 import type { AuditCall, Body } from '#contracts';
 import { Refusal, limits } from '#contracts/wire';
+import { requireAuditor } from '#core/commands/access';
 import type { EventPage } from '#core/views/event-page';
 import { type ThreadResult, toThreadResult } from '#runtime/nest/thread-errors';
 import { PostgresLog } from '#runtime/postgres/postgres-log';
@@ -70,6 +71,16 @@ export function askAtLength({ call, body, user }: Question): Promise<ThreadResul
 
 export function events(question: EventQuestion): Promise<ThreadResult<EventPage>> {
   return toThreadResult(async () => readEvents(await history(), question));
+}
+
+/** Gives the position as of which the user may. */
+export function allowReport(user: string): Promise<ThreadResult<number>> {
+  return toThreadResult(async () => {
+    const asked = await history();
+    await requireIndexed(asked);
+    requireAuditor(asked.present, user, 'get the audit report');
+    return asked.present.seq;
+  });
 }
 
 function requireTimeLeft(startMs: number): void {

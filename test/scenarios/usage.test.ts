@@ -1,5 +1,7 @@
 import fc from 'fast-check';
+import { boundsOf } from '#audit/history/usage/usage-series';
 import type { Request } from '#contracts';
+import { TimeZone } from '#core/time/time-zone';
 import { Follower } from '#runtime/replica/follower';
 import { perform, randomSteps } from '../simulator/random-steps';
 import { VirtualCluster } from '../simulator/virtual-cluster';
@@ -52,6 +54,34 @@ test('reports on adjacent periods load one state between them, and leave the pas
   expect(past).toMatchObject({ apps: [{ id: 'a' }, { id: 'b' }] });
 });
 
+test('intervals come from the one replay, end at round local times, and keep within the period', async () => {
+  const scenario = await Scenario.start('{}', 3000);
+  const { cluster } = scenario;
+  for (let user = 1; user <= 10; user++)
+    await scenario.submit(`of-${user}`, { tasks: [task(user, 36)] }, `user${user}`);
+  await cluster.advance(200_000);
+  const period = { by: 'user', from: at(50), to: at(190) } as const;
+  const plain = await cluster.call('audit.usage', period);
+  const load = jest.spyOn(Follower.prototype, 'load');
+  const { rows, intervals } = await cluster.call('audit.usage', { ...period, intervals: 4 });
+  expect(load.mock.calls.length).toBeLessThanOrEqual(1);
+  load.mockRestore();
+  expect(rows.map((row) => ({ ...row, series: undefined }))).toEqual(plain.rows);
+  expect(intervals!.bounds.map(Date.parse)).toEqual(
+    [50, 60, 120, 180, 190].map((second) => Date.parse(at(second))),
+  );
+  expect(intervals!.total.hours.memory).toEqual([5.5, 33, 33, 5.5].map((hours) => expect.closeTo(hours)));
+  expect(rows.flatMap(({ name, series }) => (series ? [] : name))).toEqual(['user1', 'user2']);
+  expect(rows[1]).toMatchObject({ name: 'user10', series: { hours: { memory: [1, 6, 6, 1] } } });
+});
+
+test('the intervals of a month are its days, also where the clocks change', () => {
+  const [fromMs, toMs] = ['2030-03-01T00:00+01:00', '2030-04-01T00:00+02:00'].map(Date.parse);
+  const bounds = boundsOf(fromMs!, toMs!, 40, TimeZone.named('Europe/Berlin')!);
+  const hours = bounds.slice(1).map((atMs, place) => (atMs - bounds[place]!) / 3_600_000);
+  expect(hours).toEqual([...Array(30).fill(24), 23]);
+});
+
 /** MiB-hours from the events alone. */
 function plainSum(cluster: VirtualCluster) {
   const [sizes, ends] = [
@@ -97,6 +127,9 @@ test('in any history, usage is the plain sum, adjacent periods add up, and every
     expect(before[0] + after[0]).toBeCloseTo(all[0], 6);
     expect(before[1] + after[1]).toBe(all[1]);
     if (all[0] > 0) busy++;
+    const { bounds, total: series } = (await cluster.call('audit.usage', { intervals: 3 })).intervals!;
+    for (const [place, hours] of (series.hours.memory ?? []).entries())
+      expect(hours).toBeCloseTo((await total({ from: bounds[place], to: bounds[place + 1] }))[0], 6);
 
     for (const subject of [
       ...cluster.events('app.submitted').flatMap(({ app, queue }) => [{ app }, { queue }]),

@@ -4,17 +4,10 @@ import type { Cluster } from '#core/cluster/cluster';
 import { entitlementOf } from '#core/cluster/entitlement';
 import { sumOf } from '#core/resources/vector';
 import { UsageMeter } from '../history/usage/usage-meter';
+import { roundStepMs } from '../history/usage/usage-series';
 
 const hourMs = 3_600_000;
 const maxSteps = 130;
-const stepSeconds = [1, 5, 15, 60, 300, 900, 1800, 3600, 3 * 3600, 6 * 3600, 12 * 3600];
-
-/** A round length that cuts a time into at most so many parts. */
-export function roundStepMs(lengthMs: number, maxParts: number): number {
-  const seconds = lengthMs / 1000 / maxParts;
-  const unit = seconds > 3 * 86_400 ? 7 * 86_400 : 86_400;
-  return 1000 * (stepSeconds.find((step) => step >= seconds) ?? Math.ceil(seconds / unit) * unit);
-}
 
 /** For each resource, one amount for each step. */
 export class Series {

@@ -1,7 +1,9 @@
 import { z } from 'zod';
-import type { Chapter, LoggedEvent, UsageRow } from '../audit-replies';
+import { limits } from '#contracts/wire';
+import type { Chapter, LoggedEvent, UsageRow, UsageSeries, WrittenReport } from '../audit-replies';
 import { name, paging, position, text } from '../fields';
 import { time } from '../time';
+import { timeZone } from '../time-zone';
 import { appHistoryCalls } from './app-history';
 import { type CallDeclarations, type Page, replyOf } from './declaration';
 
@@ -96,9 +98,22 @@ export const auditCalls = {
       queue: text.optional(),
       user: name.optional(),
       workflow: text.optional(),
+      /** Also cuts the period into at most so many intervals, at round times of `timeZone` or else UTC. */
+      intervals: z.int().min(1).max(limits.usageIntervals).optional(),
+      timeZone: timeZone.optional(),
       ...paging,
     }),
-    reply: replyOf<Page & { from: string; to: string; by: string; user?: string; rows: UsageRow[] }>(),
+    reply: replyOf<
+      Page & {
+        from: string;
+        to: string;
+        by: string;
+        user?: string;
+        rows: UsageRow[];
+        /** Each runs from one of the `bounds` to the next. `total` is of all rows. */
+        intervals?: { bounds: string[]; total: UsageSeries };
+      }
+    >(),
     slow: true,
   },
   'audit.query': {
@@ -112,3 +127,21 @@ export const auditCalls = {
 } satisfies CallDeclarations;
 
 export type AuditCall = keyof typeof auditCalls;
+
+/** Apart from those, since it reads the database itself and trusts no index. */
+export const reportCalls = {
+  'audit.report': {
+    service: 'audit',
+    summary:
+      'Verifies the log, and writes one HTML page about a period. Repeat it until the reply has `report`.',
+    body: z.strictObject({
+      /** Any name that is new for each report. */
+      id: name,
+      from: moment.optional(),
+      to: moment.optional(),
+      timeZone: timeZone.default('UTC'),
+    }),
+    reply: replyOf<{ report?: WrittenReport }>(),
+    slow: true,
+  },
+} satisfies CallDeclarations;

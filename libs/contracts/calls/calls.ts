@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import { type ServiceName, limits } from '#contracts/wire';
 import { appCalls } from './apps';
-import { auditCalls } from './audit';
+import { auditCalls, reportCalls } from './audit';
 import { clusterCalls } from './cluster';
 import { configurationCalls } from './configuration';
 import { credentialCalls } from './credentials';
@@ -17,6 +17,7 @@ export const calls = {
   ...configurationCalls,
   ...reservationCalls,
   ...auditCalls,
+  ...reportCalls,
   ...eventCalls,
   ...credentialCalls,
   ...sessionCalls,

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { name, paging, text } from '../fields';
-import type { ReservationView } from '../replies';
+import type { MaintenanceSpan, ReservationView } from '../replies';
 import { reservationSpec } from '../reservation-spec';
 import { type CallDeclarations, type Page, replyOf } from './declaration';
 
@@ -26,8 +26,8 @@ export const reservationCalls = {
   },
   'reservation.list': {
     service: 'scheduler',
-    summary: 'Lists reservations.',
+    summary: 'Lists reservations, and on the first page the maintenance that they are planned around.',
     body: z.strictObject({ queue: text.optional(), ended: z.boolean().optional(), ...paging }),
-    reply: replyOf<Page & { reservations: ReservationView[] }>(),
+    reply: replyOf<Page & { reservations: ReservationView[]; maintenance?: MaintenanceSpan[] }>(),
   },
 } satisfies CallDeclarations;

@@ -7,6 +7,7 @@ export {
   loginOf,
 } from './credentials';
 export { limits } from './limits';
+export { printable } from './printable';
 export { type ErrorCode, type Failure, Refusal, quote, statusByCode } from './refusal';
 export {
   type ServiceName,

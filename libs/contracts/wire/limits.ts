@@ -182,6 +182,9 @@ export const limits = {
   auditWaitSeconds: 30,
   auditTurnMs: 500,
   auditRunSeconds: 600,
+  /** Of `audit.usage`: its intervals, and the rows of each resource that get a number for each. */
+  usageIntervals: 64,
+  usageSeries: 8,
   /** One story: the sentences of a chapter, and the events, preempted containers and versions that it reads. */
   storySentences: 120,
   storyEvents: 25_000,

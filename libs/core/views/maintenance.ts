@@ -1,4 +1,4 @@
-import type { MaintenanceView } from '#contracts';
+import type { MaintenanceSpan, MaintenanceView } from '#contracts';
 import { quote } from '#contracts/wire';
 import type { Cluster } from '#core/cluster/cluster';
 import type { Node, Task } from '#core/cluster/entities';
@@ -7,6 +7,8 @@ import type { MaintenanceObstacle } from '#core/placement/maintenance-in-the-way
 import { longestStayMsOf } from '#core/placement/rules/maintenance';
 import { formatInstances } from '#core/resources/instances';
 import { timeIfAny, timeOf } from './page';
+
+const maxSpansShown = 50;
 
 export function maintenanceViews({ maintenance }: Node): MaintenanceView[] | undefined {
   return maintenance
@@ -18,6 +20,30 @@ export function maintenanceViews({ maintenance }: Node): MaintenanceView[] | und
       reason: window.reason,
       devices: window.devices,
       by: window.by,
+    }));
+}
+
+/** The earliest windows of the default partition, which is where reservations are booked. Undefined if it has none. */
+export function maintenanceSpans({ maintenance }: Cluster): MaintenanceSpan[] | undefined {
+  const spans = new Map<string, { window: MaintenanceWindow; nodes: Set<Node>; first: Node }>();
+  for (const node of [...maintenance.nodes].sort((a, b) => a.seq - b.seq)) {
+    if (node.partition.name !== '') continue;
+    for (const window of node.maintenance!) {
+      const key = `${startMsOf(window)} ${window.untilMs} ${window.reason}`;
+      if (!spans.has(key)) spans.set(key, { window, nodes: new Set(), first: node });
+      spans.get(key)!.nodes.add(node);
+    }
+  }
+  if (spans.size === 0) return undefined;
+  return [...spans.values()]
+    .sort((a, b) => startMsOf(a.window) - startMsOf(b.window))
+    .slice(0, maxSpansShown)
+    .map(({ window, nodes, first }) => ({
+      at: timeOf(startMsOf(window)),
+      until: timeIfAny(window.untilMs),
+      reason: window.reason,
+      nodes: nodes.size,
+      node: first.id,
     }));
 }
 

@@ -5,6 +5,7 @@ import { type Reservation, usedIn } from '#core/cluster/reservations';
 import { maySee } from '#core/commands/reservation-access';
 import { formatAbsentNodes, shortfallMessage, shortfallsOf } from '#core/reservations/shortfalls';
 import { sumOf } from '#core/resources/vector';
+import { maintenanceSpans } from './maintenance';
 import { page, timeOf } from './page';
 
 export function reservationView(state: Cluster, reservation: Reservation): ReservationView {
@@ -34,6 +35,8 @@ export function reservationView(state: Cluster, reservation: Reservation): Reser
           deadline: timeOf(definition.deadlineMs + offsetMs),
         }
       : undefined,
+    // Only a skip leaves a booked reservation with a message.
+    skippedLast: reservation.state === 'booked' && message ? true : undefined,
     slots: slots.map(({ startMs, endMs, resources, devices, count }) => ({
       start: timeOf(startMs + offsetMs),
       end: timeOf(endMs + offsetMs),
@@ -69,5 +72,9 @@ export function listReservations(
     matches: (one) => `${one.queuePath}.`.startsWith(prefix) && maySee(state, user, one),
     view: (one) => ({ ...reservationView(state, one), message: messageOf(one) }),
   });
-  return { reservations: views, next };
+  return {
+    reservations: views,
+    next,
+    maintenance: body.cursor === undefined ? maintenanceSpans(state) : undefined,
+  };
 }

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Reply, Request } from '#client';
-import { limits } from '#contracts/wire';
+import { limits, printable } from '#contracts/wire';
 import { outputClosed, stopSignal } from '#os/signals';
 import { type Source, type SourceOptions, withSource } from '../connection/with-source';
 import { momentText, periodOf } from '../input/moment';
 import { isExpected } from '../terminal/failures';
-import { note, printable, say, show, warn } from '../terminal/output';
+import { note, say, show, warn } from '../terminal/output';
 import { eventLine } from './event-line';
 
 type Search = Request<'audit.log'>;

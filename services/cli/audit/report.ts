@@ -1,18 +1,17 @@
 import { statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { writeLines } from '#audit/line-file/write-lines';
+import { databaseSource } from '#audit/report/database-source';
 import { gapsOf, pageOf, zoneOf } from '#audit/report/page/page';
 import { type Report, type ReportSource, buildReport } from '#audit/report/report';
 import { readExport } from '#audit/verify/export-file';
 import { withJudgeThread } from '#audit/verify/judge-thread';
 import { verify } from '#audit/verify/verify';
-import { verifyDatabase } from '#audit/verify/verify-database';
 import { requireDatabaseUrl } from '#client/home/connection';
 import type { Moment } from '#contracts';
 import { Refusal } from '#contracts/wire';
 import { timeOf } from '#core/views/page';
 import { stopSignal } from '#os/signals';
-import { readCommits } from '#runtime/postgres/read-commits';
 import type { Commit, Position } from '#runtime/replica/ports';
 import { type WireMoment, periodOf } from '../input/moment';
 import { type OutputOptions, note, say, show } from '../terminal/output';
@@ -33,19 +32,7 @@ function sourceOf(file: string | undefined, signal: AbortSignal): ReportSource {
       yield commit;
     }
   }
-  if (file === undefined) {
-    const url = requireDatabaseUrl();
-    return {
-      kind: 'database',
-      // The rest of the address may hold a password.
-      name: /^[^/]*\/\/[^/]*\/([\w.-]+)(\?|$)/.exec(url)?.[1] ?? 'of the cluster',
-      commits: () => shown(readCommits(url)),
-      verify: (anchor, watch) =>
-        withJudgeThread((judge) =>
-          verifyDatabase(url, { anchor, judge }, (commits) => watch(shown(commits))),
-        ),
-    };
-  }
+  if (file === undefined) return databaseSource(requireDatabaseUrl(), shown);
   if (file === '-' || statSync(file, { throwIfNoEntry: false })?.isFile() === false)
     throw new Refusal('invalid', '--file: a report reads the export twice, so name a plain file.');
   const commits = (): AsyncIterable<Commit> => shown(readExport(file));

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Client, connect } from '#client';
-import { Refusal } from '#contracts/wire';
+import { Refusal, printable } from '#contracts/wire';
 import { outputClosed, stopSignal } from '#os/signals';
 import { expectedMessage, isExpected } from '../terminal/failures';
-import { printable, say } from '../terminal/output';
+import { say } from '../terminal/output';
 import { clearAway } from './clear-away';
 import type { DemoCluster } from './demo-cluster';
 import { DemoScript } from './script';

@@ -1,5 +1,5 @@
 import Table from 'cli-table3';
-import { printable } from './output';
+import { printable } from '#contracts/wire';
 
 const borders =
   'top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid';

@@ -1,7 +1,7 @@
 import Table from 'cli-table3';
 import type { Amounts, QueueView } from '#client';
+import { printable } from '#contracts/wire';
 import { age, amounts, dominantShare } from '../terminal/amounts';
-import { printable } from '../terminal/output';
 import { bar, table } from '../terminal/table';
 import { jobHead, jobRow, memoryPair, rounded } from './job-rows';
 import type { Sample } from './sample';

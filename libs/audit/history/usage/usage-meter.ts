@@ -14,11 +14,13 @@ import { findContainer, liveContainersOf } from '#core/cluster/lookup';
 import type { Kinds } from '#core/resources/kinds';
 import { type Vector, addTo, zeroVector } from '#core/resources/vector';
 import { gpuHoursOf } from './gpu-hours';
+import type { SeriesMeter } from './usage-series';
 
 const hourMs = 3_600_000;
 
 /** Vectors are units times milliseconds. */
 interface UsageTotals {
+  name: string;
   used: Vector;
   lost: Vector;
   /** The same by name, from before indexes of kinds were freed. */
@@ -71,6 +73,7 @@ export class UsageMeter {
     private readonly state: Cluster,
     private fromMs: number,
     private readonly rowOf: (app: App) => string | undefined,
+    private readonly series?: SeriesMeter,
   ) {
     this.formerKinds = state.kinds.former;
   }
@@ -89,6 +92,7 @@ export class UsageMeter {
         if (event.reason === 'out-of-memory') totals.outOfMemory++;
         if (event.reason !== 'preempted') return;
         totals.preempted++;
+        this.series?.countPreemption(totals.name, atMs);
         addTo(totals.lost, container.shape.vector, atMs - container.startedAtMs);
         return;
       }
@@ -229,7 +233,9 @@ export class UsageMeter {
     const { task, shape } = container;
     const totals = this.totalsOf(task.app);
     const sinceMs = this.chargedUntilMs(container);
-    if (totals && untilMs > sinceMs) addTo(totals.used, shape.vector, untilMs - sinceMs);
+    if (!totals || untilMs <= sinceMs) return totals;
+    addTo(totals.used, shape.vector, untilMs - sinceMs);
+    this.series?.charge(totals.name, this.state.kinds.toAmounts(shape.vector), sinceMs, untilMs);
     return totals;
   }
 
@@ -239,6 +245,7 @@ export class UsageMeter {
     let totals = this.totalsByRow.get(name);
     if (!totals) {
       totals = {
+        name,
         used: zeroVector(),
         lost: zeroVector(),
         usedBefore: {},

@@ -2,6 +2,7 @@ import type { Body, UsageRow } from '#contracts';
 import { Refusal, quote } from '#contracts/wire';
 import type { App } from '#core/cluster/entities';
 import { mayAudit, requireAuditor } from '#core/commands/access';
+import { TimeZone } from '#core/time/time-zone';
 import { page, timeOf } from '#core/views/page';
 import { success } from '#core/views/success';
 import type { AsyncReply } from '#runtime/replica/async-reply';
@@ -9,6 +10,7 @@ import type { History } from '../history';
 import { queuePathOf } from '../questions/log';
 import { type Bound, periodOf } from './period';
 import { UsageMeter } from './usage-meter';
+import { SeriesMeter, boundsOf } from './usage-series';
 
 type RowOf = (app: App) => string | undefined;
 
@@ -23,10 +25,29 @@ function rowsBy(history: History, { by, queue, user, workflow }: Body<'audit.usa
   };
 }
 
+/** The time before the log is unknown, not idle, so it has no intervals. */
+async function seriesMeterFor(
+  history: History,
+  { intervals, timeZone = 'UTC' }: Body<'audit.usage'>,
+  start: Bound,
+  end: Bound,
+): Promise<SeriesMeter | undefined> {
+  if (intervals === undefined) return undefined;
+  const first = start.seq > 0 ? undefined : await history.ports.store.commitAt(1);
+  const fromMs = Math.min(Math.max(start.atMs, first?.atMs ?? 0), end.atMs);
+  return new SeriesMeter(boundsOf(fromMs, end.atMs, intervals, TimeZone.named(timeZone)!));
+}
+
 /** Reports on adjacent periods, the earliest first, load one snapshot between them. */
-async function measure(history: History, start: Bound, end: Bound, rowOf: RowOf): Promise<UsageRow[]> {
+async function measure(
+  history: History,
+  start: Bound,
+  end: Bound,
+  rowOf: RowOf,
+  series?: SeriesMeter,
+): Promise<UsageRow[]> {
   const follower = await history.followerAt(start.seq);
-  const meter = new UsageMeter(follower.state, start.atMs, rowOf);
+  const meter = new UsageMeter(follower.state, start.atMs, rowOf, series);
   await follower.catchUp(end.seq, (event, atMs) => meter.observe(event, atMs));
   if (follower.position.seq < end.seq)
     throw new Refusal(
@@ -35,7 +56,8 @@ async function measure(history: History, start: Bound, end: Bound, rowOf: RowOf)
     );
   // The period may end among the times that a setting skipped.
   const next = history.present.clock.settings.find(({ seq }) => seq > end.seq);
-  return meter.close(Math.min(end.atMs, next ? next.atMs - next.byMs : Infinity));
+  const rows = meter.close(Math.min(end.atMs, next ? next.atMs - next.byMs : Infinity));
+  return series?.attachTo(rows) ?? rows;
 }
 
 /** A cursor holds the period's end, so that all pages are of one period although time goes on. */
@@ -61,11 +83,20 @@ export async function reportUsage(
   const [start, latest] = await periodOf(history, body.from, body.to);
   const { end, rank } =
     body.cursor === undefined ? { end: latest, rank: undefined } : resume(body.cursor, latest);
-  const all = await measure(history, start, end, rowsBy(history, { ...body, user }));
+  const series = await seriesMeterFor(history, body, start, end);
+  const all = await measure(history, start, end, rowsBy(history, { ...body, user }), series);
   const { views: rows, next } = page(
     { limit: body.limit, cursor: rank },
     { items: all.entries(), rank: ([place]) => place + 1, view: ([, row]) => row },
   );
   const period = { from: timeOf(start.atMs), to: timeOf(end.atMs) };
-  return success(end, { ...period, by: body.by, user, rows, next: next && `${end.seq}-${end.atMs}-${next}` });
+  const intervals = series && { bounds: series.bounds.map(timeOf), total: series.total() };
+  return success(end, {
+    ...period,
+    by: body.by,
+    user,
+    rows,
+    intervals,
+    next: next && `${end.seq}-${end.atMs}-${next}`,
+  });
 }

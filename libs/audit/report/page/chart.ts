@@ -1,6 +1,7 @@
 import { type ComponentChild, h } from 'preact';
 import type { TimeZone } from '#core/time/time-zone';
-import { type Timeline, roundStepMs } from '../timeline';
+import { roundStepMs } from '../../history/usage/usage-series';
+import type { Timeline } from '../timeline';
 import { timeText } from './units';
 
 const dayMs = 86_400_000;
