@@ -7,6 +7,7 @@ import './styles/base.css';
 import './styles/actions.css';
 import './styles/shell.css';
 import './styles/parts.css';
+import './styles/grid.css';
 import './styles/views.css';
 
 takeTokenFromAddress();
