@@ -4,7 +4,10 @@ export default defineConfig({
   // Relative addresses let a proxy serve the console under any path.
   base: './',
   logLevel: 'warn',
-  resolve: { conditions: ['source', ...defaultClientConditions] },
+  resolve: {
+    conditions: ['source', ...defaultClientConditions],
+    alias: { 'csv-stringify/sync': 'csv-stringify/browser/esm/sync' },
+  },
   build: {
     outDir: '../../dist/console',
     emptyOutDir: true,

@@ -2,12 +2,14 @@ import { Body, Controller, Get, HttpCode, Inject, Param, Post, Res } from '@nest
 import type { Response } from 'express';
 import type { Client } from '#client';
 import { type CallName, declarationOf } from '#contracts';
-import { Refusal, quote } from '#contracts/wire';
+import { Refusal, limits, quote } from '#contracts/wire';
 import { AuditorClient } from './auditor-client';
 import { ClusterAccess } from './cluster-access';
 import { Caller } from './token.guard';
 
 const slowDeadlineMs = 30_000;
+/** A long period is folded event by event, and a repeat would start that again. */
+const forReplay = { deadlineMs: 1000 * limits.auditRunSeconds, patienceMs: 1000 * limits.auditRunSeconds };
 
 /** Every call of the NATS interface, over HTTP. The console uses nothing else. */
 @Controller('api')
@@ -42,6 +44,7 @@ export class CallsController {
     const gone = new AbortController();
     response.once('close', () => gone.abort(new Refusal('unavailable', 'The caller has gone.')));
     const deadlineMs = declaration.slow ? slowDeadlineMs : undefined;
-    return caller.call(call as CallName, body, { signal: gone.signal, deadlineMs });
+    const patience = call === 'audit.usage' ? forReplay : { deadlineMs };
+    return caller.call(call as CallName, body, { signal: gone.signal, ...patience });
   }
 }

@@ -68,7 +68,7 @@ export type GridRow<Row extends object> = TableRow<typeof features, Row>;
 const collator = new Intl.Collator('en', { numeric: true });
 const noSelection = {};
 
-function compare(a: string | number, b: string | number): number {
+export function compare(a: string | number, b: string | number): number {
   return typeof a === 'number' && typeof b === 'number' ? a - b : collator.compare(String(a), String(b));
 }
 

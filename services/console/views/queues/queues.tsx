@@ -1,62 +1,19 @@
 import { type ReactNode, useMemo, useState } from 'react';
 import { useAddress } from '../../data/address';
 import { useList } from '../../data/reads';
-import { Choice } from '../../parts/controls';
-import { State } from '../../parts/details';
-import { amountOf, counted, number, quantity, resourceName, resourcesOf } from '../../parts/format';
-import { type Column, Grid } from '../../parts/grid';
+import { Choice, Search, useFound } from '../../parts/controls';
+import { amountOf, counted, resourceName, resourcesOf } from '../../parts/format';
+import { Grid, useSort } from '../../parts/grid';
 import { Empty, Loaded } from '../../parts/loaded';
 import { Page, Panel } from '../../parts/page';
+import { budgetColumn } from './budgets';
+import { amountColumns, nameColumn } from './columns';
 import { QueueDetails } from './queue-panel';
-import { ShareBar, ShareLegend } from './share-bar';
+import { ShareLegend } from './share-bar';
 import { Totals } from './totals';
-import { type Branch, branchesOf, usageIn } from './tree';
+import { branchesOf, lineOf, usageIn, withAncestors } from './tree';
 
-function Name(props: { branch: Branch; folded: boolean; fold: (folded: boolean) => void }): ReactNode {
-  const { branch, folded, fold } = props;
-  const { path, leaf, state } = branch.queue;
-  return (
-    <span className="branch" style={{ paddingLeft: 16 * branch.depth }} title={path}>
-      <button
-        tabIndex={-1}
-        disabled={leaf}
-        aria-label={`Queues in ${path}`}
-        aria-expanded={!folded}
-        onClick={(event) => {
-          event.stopPropagation();
-          fold(!folded);
-        }}
-      />
-      <span className={leaf ? undefined : 'name'}>{path.split('.').at(-1)}</span>
-      {state !== 'running' && <State state={state} />}
-    </span>
-  );
-}
-
-function amountColumns(resource: string, total: number): Column<Branch>[] {
-  const amountColumn = (title: string, key: 'guaranteed' | 'max' | 'used' | 'pending'): Column<Branch> => ({
-    title,
-    width: [94],
-    minor: key === 'guaranteed' || key === 'max',
-    numeric: true,
-    cell: ({ usage }): ReactNode => {
-      const amount = amountOf(usage[key], resource);
-      return <span className={amount === 0 ? 'muted' : undefined}>{quantity(resource, amount)}</span>;
-    },
-  });
-  return [
-    {
-      title: `Share of ${resourceName(resource)}`,
-      width: [130, 4],
-      cell: ({ usage }) => <ShareBar usage={usage} resource={resource} total={total} />,
-    },
-    amountColumn('Used', 'used'),
-    amountColumn('Waiting', 'pending'),
-    amountColumn('Guarantee', 'guaranteed'),
-    amountColumn('Maximum', 'max'),
-    { title: 'Apps', minor: true, width: [72], numeric: true, cell: ({ queue }) => number(queue.apps) },
-  ];
-}
+const noneFolded = new Set<string>();
 
 export function Queues(): ReactNode {
   const { params } = useAddress();
@@ -68,29 +25,37 @@ export function Queues(): ReactNode {
   const whole = root && usageIn(root, partition);
   const resources = resourcesOf(whole?.max ?? {}, whole?.pending ?? {});
   const resource = resources.find((key) => key === params.resource) ?? resources[0] ?? 'memory';
-  const rows = useMemo(() => branchesOf(list.data ?? [], partition, folded), [list.data, partition, folded]);
+  const [sort, found] = [useSort(), useFound(list.data, ({ path }) => path)];
   const open = list.data?.find(({ path }) => path === params.id);
 
   function fold(path: string, shut: boolean): void {
     setFolded(new Set(shut ? [...folded, path] : [...folded].filter((other) => other !== path)));
   }
-  const nameColumn: Column<Branch> = {
-    title: 'Queue',
-    width: [170, 1],
-    cell: (branch) => (
-      <Name
-        branch={branch}
-        folded={folded.has(branch.queue.path)}
-        fold={(shut) => fold(branch.queue.path, shut)}
-      />
-    ),
-  };
+  const shownFolded = params.find ? noneFolded : folded;
+  const columns = [
+    nameColumn(shownFolded, fold),
+    ...amountColumns(resource, amountOf(whole?.max, resource)),
+    ...(list.data?.some(({ budget }) => budget) ? [budgetColumn] : []),
+  ];
+  const sortBy = sort && columns.find(({ sortKey }) => sortKey === sort.key)?.sortBy;
+  const rows = useMemo(
+    () =>
+      branchesOf(
+        withAncestors(list.data ?? [], found),
+        partition,
+        shownFolded,
+        sortBy && { ...sort, sortBy },
+      ),
+    // `sortBy` is new at each render, and depends on these alone.
+    [list.data, found, partition, shownFolded, sort, resource],
+  );
   return (
     <Page
       title="Queues"
       summary={root && `${counted(list.data!.length, 'queue')} · ${counted(root.apps, 'app')}`}
       controls={
         <>
+          <Search />
           {partitions.length > 0 && (
             <Choice
               label="Partition"
@@ -113,7 +78,7 @@ export function Queues(): ReactNode {
         params.id && (
           <Panel key={params.id} kind="Queue" title={params.id}>
             {open ? (
-              <QueueDetails queue={open} usage={usageIn(open, partition)} />
+              <QueueDetails line={lineOf(list.data!, open.path)} usage={usageIn(open, partition)} />
             ) : (
               root && !list.more && <Empty title="There is no such queue at this moment" />
             )}
@@ -131,10 +96,11 @@ export function Queues(): ReactNode {
             )}
             <Grid
               label="Queues"
-              columns={[nameColumn, ...amountColumns(resource, amountOf(whole?.max, resource))]}
+              columns={columns}
+              sortedByServer
               rows={rows}
               idOf={({ queue }) => queue.path}
-              empty={<Empty title="No queues" />}
+              empty={<Empty title={params.find ? 'No queue matches' : 'No queues'} />}
               onKey={(key, { queue }) => {
                 if (key === 'ArrowLeft' || key === 'ArrowRight') fold(queue.path, key === 'ArrowLeft');
               }}

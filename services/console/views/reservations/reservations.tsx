@@ -1,87 +1,111 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useMemo } from 'react';
 import type { ReservationView } from '#contracts';
 import { useAddress } from '../../data/address';
 import { useMoment } from '../../data/moment';
 import { useList } from '../../data/reads';
-import { Choice } from '../../parts/controls';
+import { Choice, Search, useFound } from '../../parts/controls';
 import { State } from '../../parts/details';
-import { amounts, counted, duration, portion, shortQueue, time } from '../../parts/format';
+import { amounts, counted, duration, time } from '../../parts/format';
 import { type Column, Grid } from '../../parts/grid';
+import { QueueLink, UserLink } from '../../parts/link';
 import { Empty, Loaded } from '../../parts/loaded';
 import { Page, Panel } from '../../parts/page';
+import '../../styles/reservations.css';
+import { extentOf, isLive } from './occurrences';
+import { RangeControls, rangeOf } from './range';
 import { ReservationDetails } from './reservation-panel';
+import { PlannedMaintenance, type Scale, Timeline, TimelineLegend, everyText } from './timeline';
 
-function whenOf({ slots, state }: ReservationView, nowMs: number): string {
-  if (slots.length === 0 || (state !== 'booked' && state !== 'started')) return '–';
-  const startMs = Math.min(...slots.map(({ start }) => Date.parse(start)));
-  const endMs = Math.max(...slots.map(({ end }) => Date.parse(end)));
-  return startMs > nowMs ? `starts in ${duration(startMs - nowMs)}` : `ends in ${duration(endMs - nowMs)}`;
+function whenOf(reservation: ReservationView, nowMs: number): string {
+  if (!isLive(reservation)) return '–';
+  const { fromMs, toMs } = extentOf(reservation);
+  return fromMs > nowMs ? `starts in ${duration(fromMs - nowMs)}` : `ends in ${duration(toMs - nowMs)}`;
 }
 
-/** One scale for all, which takes in every slot and the moment. */
-function timelineColumn(reservations: ReservationView[], nowMs: number): Column<ReservationView> {
-  const slots = reservations.flatMap((reservation) => reservation.slots);
-  const fromMs = slots.reduce((min, { start }) => Math.min(min, Date.parse(start)), nowMs);
-  const toMs = slots.reduce((max, { end }) => Math.max(max, Date.parse(end)), nowMs);
-  const part = (ms: number): string => portion(ms, toMs - fromMs);
-  return {
-    title: `${time(fromMs)} to ${time(toMs)}`,
-    width: [280, 5],
-    cell: (reservation) => (
-      <div className="share timeline" data-state={reservation.state}>
-        {reservation.slots.map(({ start, end, resources }, place) => (
-          <i
-            key={place}
-            title={`${time(start)} to ${time(end)}: ${amounts(resources)}`}
-            style={{
-              left: part(Date.parse(start) - fromMs),
-              width: part(Date.parse(end) - Date.parse(start)),
-            }}
-          />
-        ))}
-        <b style={{ left: part(nowMs - fromMs) }} title="This moment" />
-      </div>
-    ),
-  };
-}
-
-function columnsAt(nowMs: number): Column<ReservationView>[] {
+function columnsOn(scale: Scale): Column<ReservationView>[] {
   return [
-    { title: 'Reservation', width: [140, 1], cell: ({ id }) => <span className="name">{id}</span> },
-    { title: 'State', width: [104], cell: ({ state }) => <State state={state} /> },
-    { title: 'Queue', minor: true, width: [160, 1], cell: ({ queue }) => shortQueue(queue) },
+    {
+      title: 'Reservation',
+      width: [140, 1],
+      sortBy: ({ id }) => id,
+      cell: ({ id }) => <span className="name">{id}</span>,
+    },
+    {
+      title: 'State',
+      width: [104],
+      sortBy: ({ state }) => state,
+      cell: ({ state }) => <State state={state} />,
+    },
+    {
+      title: 'User',
+      minor: true,
+      width: [100, 1],
+      sortBy: ({ user }) => user,
+      cell: ({ user }) => <UserLink name={user} />,
+    },
+    {
+      title: 'Queue',
+      minor: true,
+      width: [110, 1],
+      sortBy: ({ queue }) => queue,
+      cell: ({ queue }) => <QueueLink path={queue} />,
+    },
     {
       title: 'First slot',
       minor: true,
-      width: [230, 1],
+      width: [170, 1],
       cell: ({ slots }) => amounts(slots[0]?.resources ?? {}),
     },
-    { title: 'When', minor: true, width: [116], cell: (reservation) => whenOf(reservation, nowMs) },
+    { title: 'Repeats', minor: true, width: [100], sortBy: ({ every }) => every, cell: everyText },
+    {
+      title: 'When',
+      minor: true,
+      width: [116],
+      sortBy: (reservation) => (isLive(reservation) ? extentOf(reservation).fromMs : undefined),
+      cell: (reservation) => whenOf(reservation, scale.nowMs),
+    },
+    {
+      title: `${time(scale.fromMs)} to ${time(scale.toMs)}`,
+      width: [280, 5],
+      cell: (reservation) => <Timeline reservation={reservation} scale={scale} />,
+    },
   ];
 }
 
-export function Reservations(): ReactNode {
-  const { id, show } = useAddress().params;
-  const { nowMs } = useMoment();
-  const list = useList('reservation.list', { ended: true }, (page) => page.reservations, { whole: true });
-  const rows = (list.data ?? []).filter(
+/** An id can be booked again once it has ended, and then stands for the latest. */
+function shownOf(all: ReservationView[], show: string | undefined): ReservationView[] {
+  const latest = new Map(all.map((reservation) => [reservation.id, reservation]));
+  return [...latest.values()].filter(
     ({ state }) => show === 'all' || (state !== 'expired' && state !== 'deleted'),
   );
+}
+
+export function Reservations(): ReactNode {
+  const { params } = useAddress();
+  const { id, show, find } = params;
+  const { nowMs } = useMoment();
+  const list = useList('reservation.list', { ended: true }, (page) => page.reservations, { whole: true });
+  const shown = useMemo(() => shownOf(list.data ?? [], show), [list.data, show]);
+  const rows = useFound(shown, ({ id, user, queue, state }) => `${id} ${user} ${queue} ${state}`);
+  const scale = { ...rangeOf(params, rows, nowMs), nowMs, maintenance: list.first?.maintenance ?? [] };
   const open = list.data?.findLast((reservation) => reservation.id === id);
   return (
     <Page
       title="Reservations"
       summary={list.data && counted(rows.length, 'reservation')}
       controls={
-        <Choice
-          label="Show"
-          param="show"
-          value={show ?? ''}
-          options={[
-            ['', 'Current'],
-            ['all', 'Ended ones too'],
-          ]}
-        />
+        <>
+          <Search />
+          <Choice
+            label="Show"
+            param="show"
+            value={show ?? ''}
+            options={[
+              ['', 'Current'],
+              ['all', 'Ended ones too'],
+            ]}
+          />
+        </>
       }
       panel={
         id && (
@@ -97,17 +121,26 @@ export function Reservations(): ReactNode {
     >
       <Loaded from={list}>
         {() => (
-          <Grid
-            label="Reservations"
-            columns={[...columnsAt(nowMs), timelineColumn(rows, nowMs)]}
-            rows={rows}
-            idOf={(reservation) => reservation.id}
-            empty={
-              <Empty title="No reservations">
-                Book room ahead with <code>allot reserve</code>.
-              </Empty>
-            }
-          />
+          <>
+            {rows.length > 0 && <RangeControls range={scale} />}
+            <Grid
+              label="Reservations"
+              columns={columnsOn(scale)}
+              rows={rows}
+              idOf={(reservation) => reservation.id}
+              empty={
+                find ? (
+                  <Empty title="No reservation matches" />
+                ) : (
+                  <Empty title="No reservations">
+                    Book room ahead with <code>allot reserve</code>.
+                  </Empty>
+                )
+              }
+            />
+            {rows.length > 0 && <TimelineLegend />}
+            <PlannedMaintenance spans={scale.maintenance} />
+          </>
         )}
       </Loaded>
     </Page>

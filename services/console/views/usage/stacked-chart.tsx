@@ -1,33 +1,30 @@
 import type { ReactNode } from 'react';
 import { Bar, BarChart, CartesianGrid, Tooltip, XAxis, YAxis } from 'recharts';
-import type { UsageRow } from '#contracts';
 import { number, time } from '../../parts/format';
-import type { Interval } from './intervals';
 
 export interface Series {
   label: string;
   color: string;
-  has: (name: string) => boolean;
+  /** One for each interval. */
+  values: number[];
 }
 
 interface Props {
   title: string;
   height: number;
-  intervals: Interval[];
+  /** Of the intervals. */
+  startsMs: number[];
   series: Series[];
-  valueOf: (row: UsageRow, interval: Interval) => number;
   whole?: boolean;
 }
 
 const axis = { tickLine: false, stroke: 'var(--line)', tick: { fill: 'var(--muted)', fontSize: 12 } };
 const tip = { background: 'var(--surface)', border: '1px solid var(--line)', borderRadius: 8 };
 
-export function StackedChart({ title, height, intervals, series, valueOf, whole }: Props): ReactNode {
-  const points = intervals.map((interval) => ({
-    fromMs: interval.fromMs,
-    ...series.map(({ has }) =>
-      interval.rows.reduce((sum, row) => sum + (has(row.name) ? valueOf(row, interval) : 0), 0),
-    ),
+export function StackedChart({ title, height, startsMs, series, whole }: Props): ReactNode {
+  const points = startsMs.map((fromMs, place) => ({
+    fromMs,
+    ...series.map(({ values }) => values[place] ?? 0),
   }));
   return (
     <figure className="card chart" aria-label={title}>
