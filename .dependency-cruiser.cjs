@@ -86,11 +86,14 @@ const rules = [
   {
     name: 'console-takes-only-types',
     comment:
-      'The libraries are written for Node, and the console runs in a browser. It shares only the reader of times and the writer of amounts.',
+      'The libraries are written for Node, and the console runs in a browser. It shares only limits, and the code for times, amounts and requests.',
     from: { path: '^services/console/' },
     to: {
       path: '^libs/',
-      pathNot: [libs(['config/time']), 'core/resources/amounts/format-amounts'],
+      pathNot: [
+        libs(['config/time', 'config/requests', 'contracts/wire']),
+        'core/resources/amounts/format-amounts',
+      ],
       dependencyTypesNot: ['type-only'],
     },
   },
