@@ -8,6 +8,7 @@ export {
   withLogin,
 } from './credentials';
 export { limits } from './limits';
+export { printable } from './printable';
 export { type ErrorCode, type Failure, Refusal, quote, statusByCode } from './refusal';
 export {
   type ServiceName,
