@@ -81,8 +81,7 @@ export function ActionDialog({ action, token, opener, close }: Props): ReactNode
           <Dialog.Content
             className="card dialog"
             onInteractOutside={(event) => event.preventDefault()}
-            // The console's shortcuts would act on the page behind.
-            onKeyDown={(event) => event.stopPropagation()}
+            // The console's shortcuts would close the panel behind it too.
             onEscapeKeyDown={(event) => event.stopPropagation()}
             onCloseAutoFocus={() => opener.focus()}
           >
@@ -112,7 +111,13 @@ export function ActionDialog({ action, token, opener, close }: Props): ReactNode
                   {off && <p className="banner">{off}</p>}
                 </div>
               </Dialog.Description>
-              <div className="result" ref={result} tabIndex={-1} role="status">
+              <div
+                className="result"
+                ref={result}
+                tabIndex={-1}
+                role="status"
+                onClick={({ target }) => (target as Element).closest('a') && leave()}
+              >
                 <Outcomes steps={steps} outcomes={outcomes} fields={fields} />
               </div>
               <footer>

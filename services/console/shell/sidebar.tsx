@@ -3,6 +3,7 @@ import { type ReactNode, useEffect, useState } from 'react';
 import { useAddress } from '../data/address';
 import { userOf } from '../data/api';
 import { refreshMs } from '../data/reads';
+import { useRights } from '../data/rights';
 import { signOut } from '../data/session';
 import { Link } from '../parts/link';
 import { keyOfView, shortcutsAreOn, switchShortcuts } from './shortcuts';
@@ -27,6 +28,8 @@ export function Sidebar({ token, skip }: { token: string; skip: () => void }): R
     queryFn: () => userOf(token),
     refetchInterval: ({ state }) => state.data === undefined && refreshMs,
   });
+  const { admin } = useRights();
+  const listed = views.filter(({ forAdmins }) => admin || !forAdmins);
   // In a narrow window the menu is folded away.
   const [unfolded, setUnfolded] = useState(false);
   useEffect(() => setUnfolded(false), [view]);
@@ -40,7 +43,7 @@ export function Sidebar({ token, skip }: { token: string; skip: () => void }): R
         Menu
       </button>
       <nav aria-label="Views" onClick={() => setUnfolded(false)}>
-        {views.map(({ name, title, icon }, place) => (
+        {listed.map(({ name, title, icon }, place) => (
           <Link
             key={name}
             view={name}

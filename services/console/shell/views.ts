@@ -9,6 +9,10 @@ import { Users } from '../views/users/users';
 
 /** The chart library is larger than all the rest, so it loads when it is needed. */
 const Usage = lazy(async () => ({ default: (await import('../views/usage/usage')).Usage }));
+/** Only admins need it, and its hashing. */
+const Credentials = lazy(async () => ({
+  default: (await import('../views/credentials/credentials')).Credentials,
+}));
 
 interface View {
   name: string;
@@ -16,6 +20,8 @@ interface View {
   /** A path to stroke, in a square of 16. */
   icon: string;
   Content: ComponentType;
+  /** Others do not find it in the menu. */
+  forAdmins?: true;
 }
 
 export const views: View[] = [
@@ -51,5 +57,12 @@ export const views: View[] = [
     title: 'Users',
     icon: 'M8 2.5a2.5 2.5 0 1 0 0 5a2.5 2.5 0 0 0 0-5M3 14a5 4 0 0 1 10 0',
     Content: Users,
+  },
+  {
+    name: 'credentials',
+    title: 'Credentials',
+    icon: 'M5 8a3 3 0 1 0 0 6a3 3 0 0 0 0-6M7.2 8.8L13.5 2.5M11 5l2 2',
+    Content: Credentials,
+    forAdmins: true,
   },
 ];

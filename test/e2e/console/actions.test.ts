@@ -27,8 +27,7 @@ describeInBrowser("the console's actions", () => {
   const button = (name: string, within = page.getByRole('main')) =>
     within.getByRole('button', { name, exact: true });
   const json = async (...args: string[]) => (await web.cli(...args, '--json')).json();
-  const appsById = async () =>
-    Object.fromEntries((await json('apps')).apps.map((app: any) => [app.id, app]));
+  const appsById = async () => Object.fromEntries((await json('apps')).apps.map((app: any) => [app.id, app]));
   const submit = (id: string, queue = 'speech', user = 'ann') =>
     web.rig.call('app.submit', { id, queue, tasks: [{ count: 2, resources: { memory: 512 } }] }, user);
   const offered = () => panel().locator('.actions button').allTextContents();
@@ -94,7 +93,7 @@ describeInBrowser("the console's actions", () => {
 
   test('of several apps, each has its outcome, and those of others are left out', async () => {
     await Promise.all([submit('one'), submit('two'), submit('bobs', 'etl', 'bob')]);
-    await web.visit('/apps?user=*');
+    await web.visit('/apps');
     for (const id of ['one', 'two', 'bobs']) await page.getByLabel(`Select ${id}`).check();
     await button('Set priority').click();
     await web.sees('Left out: 1 selected app', dialog());
@@ -138,7 +137,6 @@ describeInBrowser("the console's actions", () => {
     await button('Book', dialog()).click();
     await button('Try again', dialog()).click();
     await dialog().getByRole('link').click();
-    await close();
     const arrival = expect.stringContaining('T00:00:00');
     expect((await json('reservations')).reservations).toMatchObject([
       { user: 'ann', every: 86_400, timeZone: 'Asia/Tokyo', arrival },

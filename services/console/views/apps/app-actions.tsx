@@ -4,6 +4,7 @@ import { limits } from '#contracts/wire';
 import { useAccess, useRights } from '../../data/rights';
 import { Action, Actions } from '../../parts/action';
 import { number } from '../../parts/format';
+import type { Selection } from '../../parts/selection';
 import { type Targets, kill, move, reprioritise, retime } from './change-actions';
 import { rerun } from './rerun-actions';
 
@@ -27,5 +28,19 @@ export function AppActions({ apps, onDone }: { apps: AppView[]; onDone?: () => v
       ))}
       <Action {...rerun(ended, submit)} allowed={ended.apps.length > 0} off={off} onDone={onDone} />
     </Actions>
+  );
+}
+
+/** It goes below the table, so that a first tick does not move the rows under the pointer. */
+export function SelectedApps({ selection: { rows, clear } }: { selection: Selection<AppView> }): ReactNode {
+  if (rows.length === 0) return null;
+  return (
+    <div className="selected" role="group" aria-label="Selected apps">
+      <strong>{number(rows.length)} selected</strong>
+      <button className="plain" onClick={clear}>
+        Clear
+      </button>
+      <AppActions apps={rows} onDone={clear} />
+    </div>
   );
 }

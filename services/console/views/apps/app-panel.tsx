@@ -9,6 +9,7 @@ import { Link, QueueLink, ReservationLink, UserLink } from '../../parts/link';
 import { Loaded } from '../../parts/loaded';
 import { Panel } from '../../parts/page';
 import { Story } from '../../parts/story';
+import { AppActions } from './app-actions';
 import { AppContainers } from './app-containers';
 import { AppTasks, useTasks } from './app-tasks';
 import { Dependencies } from './dependencies';
@@ -51,6 +52,7 @@ function AppDetails({ app, tasks: held }: Answers['app.get']): ReactNode {
   const hasEnded = app.endedAt !== undefined;
   return (
     <>
+      <AppActions apps={[app]} />
       <AppFacts app={app} />
       {!hasEnded && <Reasons app={app} />}
       <Dependencies app={app} />

@@ -10,6 +10,8 @@ import { Grid, useSort } from '../../parts/grid';
 import { AppLink, Link } from '../../parts/link';
 import { Empty, Loaded } from '../../parts/loaded';
 import { Page } from '../../parts/page';
+import { useSelection } from '../../parts/selection';
+import { SelectedApps } from './app-actions';
 import { appColumns } from './app-columns';
 import { AppPanel } from './app-panel';
 
@@ -56,6 +58,7 @@ export function Apps(): ReactNode {
     () => list.data && [...new Map(list.data.map((app) => [app.id, app])).values()],
     [list.data],
   );
+  const [selection, { kind }] = [useSelection(apps, idOf), useRights()];
   const isNewestFirst = sort === 'submitted' && descending;
   useEffect(() => (apps?.length === 0 ? list.more?.() : undefined), [apps, list.more]);
   return (
@@ -102,6 +105,7 @@ export function Apps(): ReactNode {
             idOf={idOf}
             defaultSort={newestFirst}
             sortedByServer
+            selection={kind === 'auditor' ? undefined : selection}
             more={list.more}
             empty={
               <NoApps
@@ -112,6 +116,7 @@ export function Apps(): ReactNode {
           />
         )}
       </Loaded>
+      <SelectedApps selection={selection} />
     </Page>
   );
 }

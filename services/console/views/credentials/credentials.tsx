@@ -5,7 +5,7 @@ import { loginOf } from '#contracts/wire';
 import { useAddress } from '../../data/address';
 import { call } from '../../data/api';
 import { refreshMs, useAt } from '../../data/reads';
-import { Filter } from '../../parts/controls';
+import { Search } from '../../parts/controls';
 import { Facts } from '../../parts/details';
 import { counted, time } from '../../parts/format';
 import { type Column, Grid } from '../../parts/grid';
@@ -61,7 +61,7 @@ function CredentialDetails({ credential }: { credential: CredentialView | undefi
 }
 
 export function Credentials(): ReactNode {
-  const [{ id, search = '' }, past] = [useAddress().params, useAt() !== undefined];
+  const [{ id, find: search = '' }, past] = [useAddress().params, useAt() !== undefined];
   const list = useQuery({
     queryKey: ['credentials'],
     queryFn: ({ signal }) => allCredentials(signal),
@@ -74,7 +74,7 @@ export function Credentials(): ReactNode {
       summary={list.data && `${counted(list.data.length, 'credential')} in force`}
       controls={
         <>
-          <Filter label="Search" param="search" />
+          <Search />
           <IssueCredential />
         </>
       }

@@ -8,6 +8,7 @@ import { Empty, Loaded } from '../../parts/loaded';
 import { Panel, Section } from '../../parts/page';
 import { Story } from '../../parts/story';
 import { devicesText } from './node-notes';
+import { NodeActions } from './node-actions';
 import { shownStateOf } from './node-state';
 import { Tenants } from './node-tenants';
 
@@ -43,6 +44,7 @@ function commandsText({ agent, runsFor }: NodeView): string {
 function NodeDetails({ node }: { node: NodeView }): ReactNode {
   return (
     <>
+      <NodeActions node={node} />
       <Facts
         facts={{
           State: <State state={shownStateOf(node)} />,

@@ -5,6 +5,7 @@ import { amounts, number, time } from '../../parts/format';
 import { QueueLink, UserLink } from '../../parts/link';
 import { Section } from '../../parts/page';
 import { Story } from '../../parts/story';
+import { ReservationActions } from './reservation-actions';
 import { extentOf, isLive, occurrencesOf } from './occurrences';
 import { everyText } from './timeline';
 
@@ -29,6 +30,7 @@ export function ReservationDetails({ reservation }: { reservation: ReservationVi
     reservation;
   return (
     <>
+      <ReservationActions reservation={reservation} />
       <Facts
         facts={{
           State: <State state={state} />,

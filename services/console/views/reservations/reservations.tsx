@@ -13,6 +13,7 @@ import { Page, Panel } from '../../parts/page';
 import '../../styles/reservations.css';
 import { extentOf, isLive } from './occurrences';
 import { RangeControls, rangeOf } from './range';
+import { BookReservation } from './reservation-actions';
 import { ReservationDetails } from './reservation-panel';
 import { PlannedMaintenance, type Scale, Timeline, TimelineLegend, everyText } from './timeline';
 
@@ -105,6 +106,7 @@ export function Reservations(): ReactNode {
               ['all', 'Ended ones too'],
             ]}
           />
+          <BookReservation />
         </>
       }
       panel={
