@@ -17,8 +17,8 @@ const people = ['ann', 'bob', 'lea', 'rita', 'eve', 'olga'];
 const booking = (id: string, queue: string) => ({
   id,
   queue,
-  arrival: new Date(s.cluster.clock.now() + 3_600_000).toISOString(),
-  deadline: new Date(s.cluster.clock.now() + 7_200_000).toISOString(),
+  arrival: '2030-01-01T01:00:00Z',
+  deadline: '2030-01-01T02:00:00Z',
   stages: [{ resources: { memory: 1 }, duration: 60 }],
 });
 const passes = (request: Promise<unknown>) =>

@@ -70,12 +70,16 @@ describeInBrowser("the console's actions", () => {
     await web.signIn('ann');
   });
   afterAll(() => web?.stop());
-  afterEach(() => expect(web.faults).toEqual([]));
+  afterEach(async () => {
+    // A dialog that a failed test left open would fail the next ones too.
+    if (await dialog().count()) await page.reload();
+    expect(web.faults).toEqual([]);
+  });
 
   test('an owner moves an app, sets its priority and time limit, and sees the cause of a refusal', async () => {
     await submit('train');
     await web.visit('/apps?id=train');
-    await act('Move', { Queue: 'nowhere' }, 'moves train to nowhere', /^Queue: .*nowhere/);
+    await act('Move', { Queue: 'nowhere' }, 'moves train to nowhere', '"nowhere"');
     await fill({ Queue: 'vision' });
     await button('Move', dialog()).click();
     await web.sees('train is in root.lab.vision', dialog());
