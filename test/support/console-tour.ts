@@ -41,9 +41,7 @@ queues:
 
 /** Waits until nothing on the page is loading. */
 async function loaded(page: Page): Promise<void> {
-  await page.waitForFunction(
-    "document.querySelector('h1') && !document.querySelector('.waiting, [aria-busy=true]')",
-  );
+  await page.locator('main:has(h1):not(:has(.waiting, [aria-busy=true]))').waitFor();
 }
 
 /** Shows each view of the menu, and then its first row's panel if it has one. Signed in as an admin, that is every view. */

@@ -15,9 +15,14 @@ function parse(hash: string): Address {
   return { view: view || 'queues', params: Object.fromEntries(pairs) };
 }
 
+const subscribers = new Set<() => void>();
+/** With a listener each, React would draw after each one, and a view would see the address of the next. */
+const announce = (): void => subscribers.forEach((changed) => changed());
+
 function subscribe(changed: () => void): () => void {
-  addEventListener('hashchange', changed);
-  return () => removeEventListener('hashchange', changed);
+  addEventListener('hashchange', announce);
+  subscribers.add(changed);
+  return () => subscribers.delete(changed);
 }
 
 export function useAddress(): Address {

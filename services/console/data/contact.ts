@@ -32,6 +32,16 @@ export function useLasted(condition: boolean, ms: number): boolean {
   return condition && lasted;
 }
 
+function useOlderThan(sinceMs: number, ageMs: number): boolean {
+  const [expiredMs, setExpiredMs] = useState<number>();
+  useEffect(() => {
+    const timer = setTimeout(() => setExpiredMs(sinceMs), sinceMs + ageMs - Date.now());
+    return (): void => clearTimeout(timer);
+  }, [sinceMs, ageMs]);
+  // Timers stand still while a computer sleeps.
+  return expiredMs === sinceMs || Date.now() - sinceMs > ageMs;
+}
+
 /** Requests that were sent into a hang may never end, so all that are open or have failed are sent again. */
 function useRecovery(failed: boolean): void {
   const [client, hadFailed] = [useQueryClient(), useRef(false)];
@@ -58,11 +68,10 @@ export function useContact(): Contact {
   const failed = errorUpdatedAt > dataUpdatedAt;
   const late = useLasted(isFetching, lateMs);
   // A hidden tab asks nothing, so its last answer grows old.
-  const resting = useLasted(!isFetching, refreshMs + lateMs);
+  const old = useOlderThan(dataUpdatedAt, refreshMs + lateMs);
   useRecovery(failed);
   const answeredMs = dataUpdatedAt;
   if (failed || late)
     return { state: 'lost', answeredMs, cause: error?.message ?? 'The cluster does not answer.' };
-  const old = resting || Date.now() - answeredMs > refreshMs + lateMs;
   return { state: old ? 'updating' : 'live', answeredMs };
 }

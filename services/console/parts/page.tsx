@@ -29,7 +29,8 @@ export function Page({ title, summary, controls, panel, children }: PageProps): 
 /** When what had the focus has gone, the first of these that can takes it. */
 export function keepFocus(...heirs: (Element | null)[]): void {
   for (const heir of [...heirs, document.querySelector('main')])
-    if (document.activeElement === document.body) (heir as HTMLElement | null)?.focus();
+    if (document.activeElement === document.body || !document.activeElement?.checkVisibility())
+      (heir as HTMLElement | null)?.focus();
 }
 
 /** The details of what is open. It takes the focus, and gives it back. */
