@@ -36,7 +36,7 @@ function Shell({ token, children }: { token: string; children: ReactNode }): Rea
   const [main, lastView] = [useRef<HTMLElement>(null), useRef(view)];
   useEffect(listenForShortcuts, []);
   useEffect(() => {
-    if (lastView.current !== view) keepFocus();
+    if (lastView.current && lastView.current !== view) keepFocus();
     lastView.current = view;
   }, [view]);
   return (
