@@ -22,7 +22,12 @@ export class ConsoleRig {
 
   /** With a user's name, such as `admin`, the page is signed in. */
   static async start(user?: string): Promise<ConsoleRig> {
-    const [rig, browser] = await Promise.all([ServiceRig.start('all'), launchBrowser()]);
+    const [starting, launching] = [ServiceRig.start('all'), launchBrowser()];
+    const [rig, browser] = await Promise.all([starting, launching]).catch(async (error) => {
+      // Whichever did start would keep Jest from ending.
+      await Promise.allSettled([starting.then((one) => one.stop()), launching.then((one) => one.close())]);
+      throw error;
+    });
     const { address } = await until(() => rig.processes[0]!.logged('Serving HTTP')[0]);
     const web = new ConsoleRig(rig, browser, `http://127.0.0.1:${address.port}`);
     web.page = await web.newPage();
