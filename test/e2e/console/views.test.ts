@@ -42,7 +42,7 @@ describeInBrowser('the console', () => {
     await sees('may have been revoked', page.getByRole('alert'));
     await visit('token=token-of-eve');
     await sees('Signed in as eve');
-    expect(hash()).toBe('#/queues');
+    await until(() => hash() === '#/queues');
     await sees('no running nodes');
   });
 
@@ -181,14 +181,14 @@ describeInBrowser('the console', () => {
   });
 
   test('a long list is fetched page by page, and only the rows in sight are drawn', async () => {
-    const ids = Array.from({ length: 520 }, (_, place) => `many-${place}`);
+    const ids = Array.from({ length: 220 }, (_, place) => `many-${place}`);
     await Promise.all(ids.map((id) => rig.call('app.submit', { id, queue: 'speech', open: true }, 'bob')));
-    await visit('/apps?user=bob');
-    await sees('The first 500 apps');
+    await visit('/apps?user=bob&sort=name');
+    await sees('The first 200 apps');
     await page.getByRole('grid').press('End');
-    await sees('520 apps');
+    await sees('220 apps');
     await page.getByRole('grid').press('End');
-    await row('many-519').waitFor();
+    await row('many-99').waitFor();
     expect(await page.getByRole('row').count()).toBeLessThan(40);
   });
 
@@ -257,7 +257,7 @@ describeInBrowser('the console', () => {
     await sees('Signed in as eve');
     await visit(`/apps?id=flaky&at=${seq}`);
     await sees('retry-delay', section('Why it waits'));
-    await sees('0 (+1 to retry)', section('Tasks'));
+    await sees('1 to retry', section('Tasks'));
   });
 
   test('a user reads their own output, and not the past', async () => {

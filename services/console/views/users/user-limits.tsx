@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { Amounts, BudgetView, QueueView } from '#contracts';
 import { formatHours } from '#core/resources/amounts/format-hours';
 import { Meter, Table } from '../../parts/details';
-import { amountOf, amounts, inline, resourceName, time } from '../../parts/format';
+import { amountOf, amounts, resourceName, time } from '../../parts/format';
 import { QueueLink } from '../../parts/link';
 import { Section } from '../../parts/page';
 import type { Share } from './user-shares';
@@ -11,7 +11,7 @@ function limitsOf({ limit, queue: { settings } }: Share): ReactNode {
   const { userMax, maxAppsPerUser } = settings as { userMax?: Amounts; maxAppsPerUser?: number };
   const limits = [
     limit && `${amounts(limit)} (userLimit)`,
-    userMax && `${inline(userMax)} (userMax)`,
+    userMax && `${amounts(userMax)} (userMax)`,
     maxAppsPerUser !== undefined && `${maxAppsPerUser} apps`,
   ].filter((text) => typeof text === 'string');
   return limits.length > 0 ? limits.map((text) => <div key={text}>{text}</div>) : 'None';
