@@ -132,7 +132,7 @@ describeInBrowser('finding things in the console', () => {
     await web.visit(`/events?id=${warned.seq}`);
     const { chapters } = await json('audit', 'explain', 'event', String(warned.seq));
     const story = web.section('Story');
-    expect(await hrefOf(/shares of root.speech/, story)).toBe(`#/configuration?id=${version}`);
+    expect(await hrefOf(/guarantee of root.speech/, story)).toBe(`#/configuration?id=${version}`);
     expect(await story.locator('li > span').allTextContents()).toEqual(
       chapters.flatMap(({ sentences }: any) => sentences.map(({ text }: any) => text)),
     );

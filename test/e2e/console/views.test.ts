@@ -73,7 +73,7 @@ describeInBrowser('the console', () => {
     await visit('/apps');
     await sees('no-node-large-enough', row('giant'));
     await sees(markup, row('half'));
-    await row('sweep').click();
+    await row('sweep').getByRole('gridcell').nth(1).click();
     await sees('queue-max', section('Why it waits'));
     await sees('User ann submitted app sweep', section('Story'));
   });
@@ -115,7 +115,7 @@ describeInBrowser('the console', () => {
       ['Position', 'giant', markup, 'sweep'].map((text) => expect.stringContaining(text)),
     );
     const [position] = await cellsOf('sweep');
-    await row('sweep').click();
+    await row('sweep').getByRole('gridcell').nth(1).click();
     await page.getByRole('link', { name: 'Go to this moment' }).click();
     await row('giant').waitFor({ state: 'detached' });
     expect(hash()).toBe(`#/events?type=app.submitted&id=${position}&at=${position}`);
