@@ -54,11 +54,11 @@ describeInBrowser('finding things in the console', () => {
     await submit('hog', 'ann', 'vision', { count: 4, resources: { gpu: 1 } }, { after: ['old'] });
     await submit('later', 'bob', 'speech', { resources: { vcores: 1 } }, { after: ['hog'] });
     await submit('giant', 'ann', 'vision', { resources: { gpu: 5 } });
+    await web.signIn('ann');
   });
   afterAll(() => web?.stop());
 
   test('a user lands on their own apps, newest first, the archived one too', async () => {
-    await web.signIn('ann');
     expect(await listsAs('--user', 'ann')).toEqual(['giant', 'hog', 'old']);
     expect(web.hash()).toBe('#/apps?user=ann');
   });

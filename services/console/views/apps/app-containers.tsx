@@ -81,7 +81,7 @@ export function AppContainers({ app, tasks }: { app: AppView; tasks: TaskView[] 
       {shown && (
         <ContainerUsage
           container={shown}
-          maxRuntime={tasks.find(({ name }) => name === shown.task)?.maxRuntime}
+          task={tasks.find(({ name }) => name === shown.task)}
         />
       )}
       {shown && (

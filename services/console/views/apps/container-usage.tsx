@@ -1,6 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import type { Amounts, ContainerView, LiveUsage, Usage } from '#contracts';
+import type { Amounts, ContainerView, LiveUsage, TaskView, Usage } from '#contracts';
 import { call, mayPass } from '../../data/api';
 import { useMoment } from '../../data/moment';
 import { refreshMs } from '../../data/reads';
@@ -60,10 +60,11 @@ function gpuLines(resources: Amounts, { gpuUtilization, peakGpuMemory }: Partial
 /** What a container used, against what it asked for. Only its owner and admins may ask a running one's node. */
 export function ContainerUsage({
   container,
-  maxRuntime,
+  task,
 }: {
   container: ContainerView;
-  maxRuntime: number | undefined;
+  /** Undefined while it is not known. */
+  task: TaskView | undefined;
 }): ReactNode {
   const { id, state, resources } = container;
   const { at, nowMs } = useMoment();
@@ -83,9 +84,9 @@ export function ContainerUsage({
     ...gpuLines(resources, usage),
     {
       what: 'Run time',
-      asked: clock(maxRuntime) || 'No limit',
+      asked: task && (clock(task.maxRuntime) || 'No limit'),
       used: clock(seconds),
-      share: shareOf(seconds, maxRuntime),
+      share: shareOf(seconds, task?.maxRuntime),
     },
   ];
   const rows = lines
