@@ -48,7 +48,7 @@ export function FieldInput(props: { field: Field; text: string; set: (text: stri
   const id = useId();
   const shared = { id, required, 'aria-describedby': hint && `${id}hint` };
   return (
-    <div className={checkbox ? 'field checkbox' : 'field'}>
+    <div className={checkbox ? 'dialog-field checkbox' : 'dialog-field'}>
       <label htmlFor={id}>{label}</label>
       {options ? (
         <select {...shared} value={text} onChange={({ target }) => set(target.value)}>

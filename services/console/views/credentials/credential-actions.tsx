@@ -23,7 +23,7 @@ const powers: Record<CredentialKind, string> = {
 function Secret({ label, value }: { label: string; value: string }): ReactNode {
   const id = useId();
   return (
-    <div className="field">
+    <div className="dialog-field">
       <label htmlFor={id}>{label}</label>
       <input
         id={id}
