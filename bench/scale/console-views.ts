@@ -2,8 +2,10 @@ import type { BrowserContext } from 'playwright-core';
 
 export interface ConsoleView {
   what: string;
-  /** What follows `#/`. `past` is a position in the log, another for each opening. */
-  address: (past: number) => string;
+  /** What follows `#/`. */
+  address: string;
+  /** At a past moment, another for each opening. */
+  past?: true;
   /** What the page must also say, so that rows of another question do not count. */
   says?: string;
   /** What must be drawn beside the rows. */
@@ -11,19 +13,19 @@ export interface ConsoleView {
 }
 
 export const consoleViews: ConsoleView[] = [
-  { what: 'queues', address: () => 'queues' },
-  { what: 'nodes', address: () => 'nodes', says: '5,000 nodes' },
-  { what: 'nodes, sorted', address: () => 'nodes?sort=-id', says: 'node-4999' },
-  { what: 'nodes, searched', address: () => 'nodes?find=4321', says: 'node-4321' },
-  { what: 'apps', address: () => 'apps' },
-  { what: 'apps, sorted', address: () => 'apps?sort=-user', says: 'user-' },
-  { what: 'apps, searched', address: () => 'apps?find=app-12345', says: 'app-12345' },
-  { what: 'users', address: () => 'users', says: 'user-' },
-  { what: 'reservations', address: () => 'reservations', says: 'booking-' },
-  { what: 'configuration', address: () => 'configuration' },
-  { what: 'usage', address: () => 'usage', draws: 'figure svg path' },
-  { what: 'events', address: () => 'events' },
-  { what: 'nodes at a past moment', address: (past) => `nodes?at=${past}`, says: '5,000 nodes' },
+  { what: 'queues', address: 'queues' },
+  { what: 'nodes', address: 'nodes', says: '5,000 nodes' },
+  { what: 'nodes, sorted', address: 'nodes?sort=-id', says: 'node-4999' },
+  { what: 'nodes, searched', address: 'nodes?find=4321', says: 'node-4321' },
+  { what: 'apps', address: 'apps' },
+  { what: 'apps, sorted', address: 'apps?sort=-user', says: 'user-' },
+  { what: 'apps, searched', address: 'apps?find=app-12345', says: 'app-12345' },
+  { what: 'users', address: 'users', says: 'user-' },
+  { what: 'reservations', address: 'reservations', says: 'booking-' },
+  { what: 'configuration', address: 'configuration' },
+  { what: 'usage', address: 'usage', draws: 'figure svg path' },
+  { what: 'events', address: 'events' },
+  { what: 'nodes at a past moment', address: 'nodes', past: true, says: '5,000 nodes' },
 ];
 
 const patienceMs = 60_000;
@@ -59,6 +61,14 @@ export interface Opening {
   /** The calls that were answered by then, and their replies' size before compression. */
   calls: number;
   bytes: number;
+}
+
+/** Leaves the token in the browser's storage, and the console's files in its cache. */
+export async function signIn(browser: BrowserContext, url: string): Promise<void> {
+  const page = await browser.newPage();
+  await page.goto(url);
+  await page.getByText('Signed in as admin').waitFor({ state: 'attached' });
+  await page.close();
 }
 
 /** Opens a view in a new page. */

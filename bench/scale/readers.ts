@@ -7,7 +7,7 @@ import { subjects } from '#contracts/wire';
 import { ask, prepare, withServers } from '../durable';
 import { type Workload, configFiles } from '../workloads';
 import { appsIn, clusterOf, standard, usual } from './clusters';
-import { consoleViews, open } from './console-views';
+import { consoleViews, open, signIn } from './console-views';
 import { type Measurement, quantile } from './measurement';
 import { load, reconfigure, settle } from './traffic';
 
@@ -69,12 +69,13 @@ async function measure(
   const { seq } = await settle(nats);
   await book(nats, workload);
   await sleep(restMs);
-  await open(browser, `${connection.httpUrl}/#token=${connection.token}`, consoleViews[0]!);
+  await signIn(browser, `${connection.httpUrl}/#token=${connection.token}`);
   const measurements: Measurement[] = [];
   for (const view of consoleViews) {
     const measurement = await medianOf(`Console: ${view.what}`, async (turn) => {
       // Each moment is earlier than the last, so that none goes on from a state at hand.
-      const url = `${connection.httpUrl}/#/${view.address(seq - 5000 * (turn + 1))}`;
+      const moment = view.past ? `?at=${seq - 5000 * (turn + 1)}` : '';
+      const url = `${connection.httpUrl}/#/${view.address}${moment}`;
       const { ms, calls, bytes } = await open(browser, url, view);
       process.stderr.write(
         `${view.what}: ${Math.round(ms)} ms, ${calls} calls, ${Math.round(bytes / 1000)} kB\n`,

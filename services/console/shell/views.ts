@@ -1,13 +1,14 @@
-import { type ComponentType, lazy } from 'react';
+import type { ComponentType } from 'react';
 import { Apps } from '../views/apps/apps';
 import { Configuration } from '../views/configuration/configuration';
 import { Events } from '../views/events/events';
 import { Nodes } from '../views/nodes/nodes';
 import { Queues } from '../views/queues/queues';
 import { Reservations } from '../views/reservations/reservations';
+import { deferred } from './deferred';
 
 /** The chart library is larger than all the rest, so it loads when it is needed. */
-const Usage = lazy(async () => ({ default: (await import('../views/usage/usage')).Usage }));
+const Usage = deferred('usage', async () => (await import('../views/usage/usage')).Usage);
 
 interface View {
   name: string;
