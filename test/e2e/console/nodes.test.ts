@@ -49,7 +49,7 @@ test('the rows and the sums are those of allot nodes, though only a page is load
   const sums = await web.page.getByRole('list', { name: 'Sums' }).getByRole('listitem').allTextContents();
   const figures = (key: string) =>
     ['used', 'total', 'free'].map((field) => sum(field, key).toLocaleString('en'));
-  expect(sums.slice(0, 2).map((text) => text.match(/\d(,?\d)*/g))).toEqual([
+  expect(sums.slice(0, 2).map((text) => text.match(/\d([,.]?\d)*/g))).toEqual([
     figures('gpu'),
     figures('vcores'),
   ]);

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { GpuView, NodeView } from '#contracts';
 import { colorOfUser } from '../../parts/colors';
-import { amountOf, number, portion } from '../../parts/format';
+import { amountOf, number, portion, quantity } from '../../parts/format';
 
 /** Why a GPU gets nothing new, if that is so. */
 export const whyOut = ({ drained, out }: GpuView): string =>
@@ -34,7 +34,7 @@ export function GpuStrip({ node: { used, total, gpus = [] } }: { node: NodeView 
   return (
     <span className="gpus">
       <span className="muted">
-        {number(amountOf(used, 'gpu'))} / {number(amountOf(total, 'gpu'))}
+        {quantity('gpu', amountOf(used, 'gpu'))} / {quantity('gpu', amountOf(total, 'gpu'))}
       </span>
       {gpus.map((gpu) => (
         <GpuCell key={gpu.index} gpu={gpu} />

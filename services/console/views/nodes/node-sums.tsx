@@ -4,7 +4,7 @@ import { amountOf, isMemory, number, quantity, resourceName, resourcesOf } from 
 import { Link } from '../../parts/link';
 
 const sumOf = (some: Amounts, key: string): string =>
-  isMemory(key) ? quantity(key, amountOf(some, key)) : number(amountOf(some, key));
+  isMemory(key) ? quantity(key, amountOf(some, key)) : amountOf(some, key).toLocaleString('en');
 
 /** Over all the nodes that match, loaded or not. */
 export function Sums({ sums: { total, used, free, problem, maintenance } }: { sums: NodeSums }): ReactNode {
