@@ -13,6 +13,10 @@ export default defineConfig({
     // Libraries say "use client" for the sake of server rendering, and there is none here.
     rolldownOptions: {
       onLog: (level, log, show) => log.code === 'MODULE_LEVEL_DIRECTIVE' || show(level, log),
+      // React is nearly half of the first load. In a file of its own, it stays in browsers' caches through upgrades.
+      output: {
+        codeSplitting: { groups: [{ name: 'react', test: /node_modules\/(react|react-dom|scheduler)\// }] },
+      },
     },
   },
 });
