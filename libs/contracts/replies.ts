@@ -151,7 +151,7 @@ export interface QueueUsage {
   /** The same for the users of a leaf that has one, also those who have left. */
   pastUsageByUser?: Record<string, Amounts>;
   /** What each user has in a leaf. */
-  users?: Record<string, { used: Amounts; pending: Amounts; limit?: Amounts }>;
+  users?: Record<string, { used: Amounts; pending: Amounts; held?: Amounts; limit?: Amounts }>;
   /** What the masters in a leaf take, and may take. */
   masters?: { used: Amounts; limit?: Amounts };
 }
@@ -176,6 +176,13 @@ export interface MaintenanceView {
   /** Absent: the whole node. */
   devices?: DeviceInstances;
   by: string;
+}
+
+/** The maintenance windows that have the same times and reason. */
+export interface MaintenanceSpan extends Pick<MaintenanceView, 'at' | 'until' | 'reason'> {
+  /** How many nodes have it, whole or for some devices, and one of those. */
+  nodes: number;
+  node: string;
 }
 
 export interface NodeView {
@@ -226,6 +233,8 @@ export interface ReservationView {
   timeZone?: string;
   /** If it recurs, the window of the present or next occurrence. */
   occurrence?: { arrival: string; deadline: string };
+  /** The occurrence before that was skipped. */
+  skippedLast?: true;
   /** Of the present or next occurrence. `resources` is the whole slot's: `count` containers of `size`. */
   slots: { start: string; end: string; resources: Amounts; count: number; size: Amounts }[];
   /** What its apps use, and the room that is kept ready for them. */
