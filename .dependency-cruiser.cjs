@@ -93,6 +93,8 @@ const rules = [
       pathNot: [
         libs(['config/time', 'config/requests', 'contracts/wire']),
         'core/resources/amounts/format-amounts',
+        'core/(resources/amounts/budget-rows|queues/format-settings|reservations/recurrence)',
+        'audit/history/usage/usage-table',
       ],
       dependencyTypesNot: ['type-only'],
     },

@@ -18,7 +18,10 @@ export class ReportJobs {
     const job = this.jobs.get(key) ?? this.start(key, this.write(body, user));
     let timer: NodeJS.Timeout | undefined;
     try {
-      return await Promise.race([job, new Promise<undefined>((give) => (timer = setTimeout(give, waitMs)))]);
+      return await Promise.race([
+        job,
+        new Promise<undefined>((give) => (timer = setTimeout(() => give(undefined), waitMs))),
+      ]);
     } catch (error) {
       // Its cause may pass, so a caller who has been told of it starts anew.
       this.forget(key, job);

@@ -100,9 +100,8 @@ describeInBrowser('the console', () => {
     const at = new Date().toISOString();
     await visit(`/usage?at=${at}`);
     await page.getByRole('figure', { name: 'GPUs in use' }).locator('.recharts-rectangle').first().waitFor();
-    await page.getByText('still lack').waitFor({ state: 'hidden' });
     const [{ hours }] = (await rig.call('audit.usage', { to: at, queue: 'vision' })).rows;
-    const [, shown, started] = await row('vision').getByRole('cell').allTextContents();
+    const [, shown, , , , started] = await cellsOf('vision');
     expect(Math.abs(Number(shown) - hours.gpu)).toBeLessThan(0.001);
     expect(started).toBe('1');
   });

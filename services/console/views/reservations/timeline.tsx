@@ -81,6 +81,7 @@ export function Timeline({ reservation, scale }: { reservation: ReservationView;
           key={place}
           className={bar.dense && 'dense'}
           data-state={bar.state}
+          data-start={bar.fromMs}
           title={`${time(bar.fromMs)} to ${time(bar.toMs)}, ${bar.state}: ${bar.note}`}
           style={placeOf(bar)}
         />
