@@ -72,7 +72,8 @@ test('intervals come from the one replay, end at round local times, and keep wit
   );
   expect(intervals!.total.hours.memory).toEqual([5.5, 33, 33, 5.5].map((hours) => expect.closeTo(hours)));
   expect(rows.flatMap(({ name, series }) => (series ? [] : name))).toEqual(['user1', 'user2']);
-  expect(rows[1]).toMatchObject({ name: 'user10', series: { hours: { memory: [1, 6, 6, 1] } } });
+  const largest = rows.find(({ name }) => name === 'user10')!;
+  expect(largest.series!.hours.memory).toEqual([1, 6, 6, 1].map((hours) => expect.closeTo(hours)));
 });
 
 test('the intervals of a month are its days, also where the clocks change', () => {

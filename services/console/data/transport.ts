@@ -6,6 +6,8 @@ const quickCalls = new Set([probeCall, 'me']);
 const quickDeadlineMs = 8000;
 /** Longer than the gateway waits for the token's look-up and for its slowest call. */
 const deadlineMs = 45_000;
+/** The gateway waits ten minutes for the replay of a period. */
+const slowDeadlineOf = (path: string): number => deadlineMs + (path === 'audit.usage' ? 600_000 : 0);
 
 /** A browser has six connections to a host. One is left for the probe, which slow calls must not hold up. */
 let freeConnections = 5;
@@ -27,7 +29,10 @@ async function withConnection<Result>(use: () => Promise<Result>): Promise<Resul
 export function exchange<Reply>(path: string, init: RequestInit): Promise<[status: number, reply: Reply]> {
   async function ask(): Promise<[number, Reply]> {
     const late = new AbortController();
-    const timer = setTimeout(() => late.abort(), quickCalls.has(path) ? quickDeadlineMs : deadlineMs);
+    const timer = setTimeout(
+      () => late.abort(),
+      quickCalls.has(path) ? quickDeadlineMs : slowDeadlineOf(path),
+    );
     const signal = init.signal ? AbortSignal.any([init.signal, late.signal]) : late.signal;
     try {
       const response = await fetch(`api/${path}`, { ...init, signal });

@@ -42,7 +42,7 @@ describeInBrowser("the console's usage, queues and reservations", () => {
     await web.page.locator(`[aria-busy=false] time[datetime="${period.from}"]`).waitFor();
   };
   const saved = async (name: string) => {
-    const download = web.page.waitForEvent('download');
+    const download = web.page.waitForEvent('download', { timeout: 0 });
     await web.page.getByRole('button', { name }).click();
     return readFileSync(await (await download).path(), 'utf8');
   };
@@ -56,9 +56,9 @@ describeInBrowser("the console's usage, queues and reservations", () => {
     await rig.configure(yaml);
     for (const node of ['gpu-1', 'gpu-2'])
       await rig.heartbeat(node, { resources: { memory: '4Ti', vcores: 64, gpu: 32 } });
-    const submit = (id: string, user: string, queue: string, gpu: number, workflow?: string) =>
-      rig.call('app.submit', { id, queue, workflow, tasks: [{ resources: { gpu, memory: '1Ti' } }] }, user);
-    await submit('small', 'ann', 'speech', 4, '=1+1');
+    const submit = (id: string, user: string, queue: string, gpu: number, ...tags: string[]) =>
+      rig.call('app.submit', { id, queue, tags, tasks: [{ resources: { gpu, memory: '1Ti' } }] }, user);
+    await submit('small', 'ann', 'speech', 4, 'workflowid:=1+1');
     await submit('large', 'bob', 'vision', 24);
     const usedOver = (hours: number, body = {}) =>
       until(async () => {
@@ -104,6 +104,7 @@ describeInBrowser("the console's usage, queues and reservations", () => {
   });
 
   test("the audit report is the command line's", async () => {
+    await visitUsage('&by=workflow');
     const folder = await mkdtemp(join(tmpdir(), 'allot-report-'));
     try {
       const file = join(folder, 'report.html');

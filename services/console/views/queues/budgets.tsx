@@ -47,7 +47,7 @@ export function Budgets({ line }: { line: QueueView[] }): ReactNode {
         <div key={queue.path}>
           {queue !== line[0] && (
             <h4>
-              Shared within <QueueLink path={queue.path} />
+              Within <QueueLink path={queue.path} />
             </h4>
           )}
           <Table

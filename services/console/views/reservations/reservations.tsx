@@ -5,7 +5,7 @@ import { useMoment } from '../../data/moment';
 import { useList } from '../../data/reads';
 import { Choice, Search, useFound } from '../../parts/controls';
 import { State } from '../../parts/details';
-import { amounts, counted, duration, time } from '../../parts/format';
+import { amounts, counted, duration } from '../../parts/format';
 import { type Column, Grid } from '../../parts/grid';
 import { QueueLink, UserLink } from '../../parts/link';
 import { Empty, Loaded } from '../../parts/loaded';
@@ -15,6 +15,12 @@ import { extentOf, isLive } from './occurrences';
 import { RangeControls, rangeOf } from './range';
 import { ReservationDetails } from './reservation-panel';
 import { PlannedMaintenance, type Scale, Timeline, TimelineLegend, everyText } from './timeline';
+
+const withYear = new Intl.DateTimeFormat(undefined, {
+  dateStyle: 'medium',
+  timeStyle: 'short',
+  hourCycle: 'h23',
+});
 
 function whenOf(reservation: ReservationView, nowMs: number): string {
   if (!isLive(reservation)) return '–';
@@ -35,6 +41,11 @@ function columnsOn(scale: Scale): Column<ReservationView>[] {
       width: [104],
       sortBy: ({ state }) => state,
       cell: ({ state }) => <State state={state} />,
+    },
+    {
+      title: withYear.formatRange(scale.fromMs, scale.toMs),
+      width: [300, 5],
+      cell: (reservation) => <Timeline reservation={reservation} scale={scale} />,
     },
     {
       title: 'User',
@@ -63,11 +74,6 @@ function columnsOn(scale: Scale): Column<ReservationView>[] {
       width: [116],
       sortBy: (reservation) => (isLive(reservation) ? extentOf(reservation).fromMs : undefined),
       cell: (reservation) => whenOf(reservation, scale.nowMs),
-    },
-    {
-      title: `${time(scale.fromMs)} to ${time(scale.toMs)}`,
-      width: [280, 5],
-      cell: (reservation) => <Timeline reservation={reservation} scale={scale} />,
     },
   ];
 }

@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect, useRef } from 'react';
 import { adjust } from '../../data/address';
 import { type WrittenPeriod, presets } from './period';
 
@@ -15,8 +15,14 @@ function show(form: FormData): void {
 
 /** A preset fills the two fields, so that it also shows what can be typed. */
 export function PeriodFields({ period }: { period: WrittenPeriod & { name: string } }): ReactNode {
+  const form = useRef<HTMLFormElement>(null);
+  // What was typed gives way to the address.
+  useEffect(() => {
+    for (const input of form.current!.querySelectorAll('input')) input.value = input.defaultValue;
+  }, [period.name, period.from, period.to]);
   return (
     <form
+      ref={form}
       className="period"
       aria-label="Period"
       onSubmit={(event) => {
@@ -40,9 +46,8 @@ export function PeriodFields({ period }: { period: WrittenPeriod & { name: strin
         <label key={name}>
           {label}
           <input
-            key={`${period.name} ${period[name]}`}
             name={name}
-            defaultValue={period[name]}
+            defaultValue={period[name] ?? ''}
             placeholder={absent}
             title={hint}
             spellCheck={false}

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { UsageRow } from '#contracts';
 import { duration, number } from '../../parts/format';
 import { type Column, Grid } from '../../parts/grid';
-import { Link, QueueLink, UserLink } from '../../parts/link';
+import { QueueLink, UserLink } from '../../parts/link';
 import { gpuHoursOf, gpuParts, hoursOf, hoursText, labelOf, sumOf, unitOf } from './figures';
 import type { Measured } from './use-usage';
 
@@ -20,12 +20,7 @@ const seconds = (value: number): string => duration(1000 * value);
 export function RowName({ by, name }: { by: string; name: string }): ReactNode {
   if (by === 'queue') return <QueueLink path={name} />;
   if (by === 'user') return <UserLink name={name} />;
-  if (name === '') return labelOf(by, name);
-  return (
-    <Link view="apps" params={{ workflow: name }}>
-      {name}
-    </Link>
-  );
+  return labelOf(by, name);
 }
 
 /** What was held of a resource and, for GPUs, what became of that. */
