@@ -15,6 +15,9 @@ export interface Chapter {
   sentences: Sentence[];
 }
 
+/** The words of a story that are names, by what they name. */
+export type StoryNames = Record<'app' | 'user' | 'node' | 'reservation', string[]>;
+
 /** One number for each interval of a period. */
 export interface UsageSeries {
   /** By resource. */

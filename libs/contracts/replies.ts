@@ -1,6 +1,7 @@
 import type { BudgetView, UserBudgetView } from './budget-replies';
 import type { ConfigurationChange } from './configuration';
 import type { Amounts, DeviceInstances } from './fields';
+import type { GpuView, NodeUser } from './node-replies';
 import type { Terminal } from './terminal';
 
 export type AppState = 'pending' | 'running' | 'succeeded' | 'failed' | 'killed';
@@ -150,7 +151,7 @@ export interface QueueUsage {
   /** The same for the users of a leaf that has one, also those who have left. */
   pastUsageByUser?: Record<string, Amounts>;
   /** What each user has in a leaf. */
-  users?: Record<string, { used: Amounts; pending: Amounts; limit?: Amounts }>;
+  users?: Record<string, { used: Amounts; pending: Amounts; held?: Amounts; limit?: Amounts }>;
   /** What the masters in a leaf take, and may take. */
   masters?: { used: Amounts; limit?: Amounts };
 }
@@ -212,6 +213,9 @@ export interface NodeView {
   attributes: Record<string, string>;
   rack?: string;
   address?: string;
+  /** These two come only where `node.list` is asked for them. */
+  gpus?: GpuView[];
+  users?: NodeUser[];
 }
 
 export interface ReservationView {

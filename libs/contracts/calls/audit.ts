@@ -1,7 +1,14 @@
 import { z } from 'zod';
 import { limits } from '#contracts/wire';
-import type { Chapter, LoggedEvent, UsageRow, UsageSeries, WrittenReport } from '../audit-replies';
-import { name, paging, position, text } from '../fields';
+import type {
+  Chapter,
+  LoggedEvent,
+  StoryNames,
+  UsageRow,
+  UsageSeries,
+  WrittenReport,
+} from '../audit-replies';
+import { name, paging, position, search, text } from '../fields';
 import { time } from '../time';
 import { timeZone } from '../time-zone';
 import { appHistoryCalls } from './app-history';
@@ -59,6 +66,7 @@ export const auditCalls = {
       user: name.optional(),
       reservation: name.optional(),
       workflow: text.optional(),
+      search: search.optional(),
       ...paging,
     }),
     reply: replyOf<Page & { events: LoggedEvent[] }>(),
@@ -85,7 +93,7 @@ export const auditCalls = {
         (body) => Object.values(body).filter((value) => value !== undefined).length === 1,
         `must have exactly one of ${storyKinds.join(', ')} and name`,
       ),
-    reply: replyOf<{ kind: StoryKind; chapters: Chapter[] }>(),
+    reply: replyOf<{ kind: StoryKind; chapters: Chapter[]; names: StoryNames }>(),
     slow: true,
   },
   'audit.usage': {

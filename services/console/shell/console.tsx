@@ -5,6 +5,7 @@ import { ContactContext, useContact } from '../data/contact';
 import { useToken } from '../data/session';
 import { Empty } from '../parts/loaded';
 import { keepFocus } from '../parts/page';
+import { Landing } from './landing';
 import { LostContact } from './lost-contact';
 import { listenForShortcuts } from './shortcuts';
 import { Sidebar } from './sidebar';
@@ -58,7 +59,7 @@ function Shell({ token, children }: { token: string; children: ReactNode }): Rea
 function SignedIn({ token }: { token: string }): ReactNode {
   const [client] = useState(() => new QueryClient({ defaultOptions: { queries } }));
   const { view } = useAddress();
-  const Content = views.find(({ name }) => name === view)?.Content;
+  const Content = view === '' ? Landing : views.find(({ name }) => name === view)?.Content;
   return (
     <QueryClientProvider client={client}>
       <Shell token={token}>
