@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { NatsConnection } from 'nats';
-import { type Comparison, compare } from '#audit/whatif/compare';
+import { compare } from '#audit/whatif/compare';
 import { record } from '#audit/whatif/recording';
+import type { Comparison } from '#contracts';
 import type { CommitMessage } from '#contracts';
 import { subjectPrefixes, subjects } from '#contracts/wire';
 import { readCommits } from '#runtime/postgres/read-commits';

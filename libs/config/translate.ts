@@ -1,5 +1,5 @@
 import { type Configuration, type ConfigurationFile, type SourceKind, checkStorable } from '#contracts';
-import { Refusal, limits } from '#contracts/wire';
+import { type Finding, Refusal, limits } from '#contracts/wire';
 import { complete } from './complete';
 import { type ConfigurationDraft, emptyDraft, mergeDrafts } from './draft';
 import { readNative } from './native/read-native';
@@ -16,6 +16,8 @@ export interface Translation {
   /** Each kind of file that was given, once. */
   sources: SourceKind[];
   warnings: string[];
+  /** The warnings again, apart from their places. */
+  findings: Finding[];
 }
 
 function checkSize(files: ConfigurationFile[]): void {
@@ -90,5 +92,5 @@ export function translate(files: ConfigurationFile[]): Translation {
   checkLetters(files, config, findings);
   const warnings = findings.conclude();
   checkStorable(config);
-  return { config, sources: [...kinds].sort(), warnings };
+  return { config, sources: [...kinds].sort(), warnings, findings: findings.list() };
 }

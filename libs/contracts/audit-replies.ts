@@ -13,6 +13,8 @@ export interface Sentence {
 export interface Chapter {
   title: string;
   sentences: Sentence[];
+  /** In a version's story: the first apps that lost the chapter's containers, as many as it may have sentences. */
+  preempted?: string[];
 }
 
 export interface UsageRow {

@@ -24,6 +24,15 @@ export {
 export type { DescribedTask } from './calls/app-history';
 export type { ConfigurationFile } from './calls/configuration';
 export type { CredentialView } from './calls/credentials';
+export type {
+  Comparison,
+  QueueComparison,
+  QueueMetrics,
+  RanOut,
+  ReplayTotals,
+  WhatifProgress,
+  WhatifReport,
+} from './whatif-replies';
 export type { SessionOutput } from './calls/sessions';
 export type { Terminal } from './terminal';
 export {

@@ -1,5 +1,5 @@
 import type { BudgetView, UserBudgetView } from './budget-replies';
-import type { ConfigurationChange } from './configuration';
+import type { ConfigurationChange, SourceKind } from './configuration';
 import type { Amounts, DeviceInstances } from './fields';
 import type { Terminal } from './terminal';
 
@@ -238,6 +238,10 @@ export interface VersionView {
   changes: ConfigurationChange[];
   /** How many more changes there were than a reply can hold. */
   changesLeftOut?: number;
+  /** The queues whose own settings these change. A dotted key does not say where the queue's path ends. */
+  queues: string[];
+  /** The kinds of file that it was made from. */
+  sources: SourceKind[];
 }
 
 export interface Reason {

@@ -6,11 +6,21 @@ import { EventFeed } from './events/event-feed';
 import { EventsController } from './events/events.controller';
 import { SnapshotKeeper, SnapshotWriter } from './snapshot-keeper';
 import { SnapshotThread } from './snapshot-thread';
+import { ReplayThread } from './whatif/replay-thread';
+import { Replayer, WhatifJobs } from './whatif/whatif-jobs';
+import { WhatifController } from './whatif/whatif.controller';
 
 /** The audit service: it writes snapshots, indexes the log, answers questions about the past, and serves events. */
 @Module({
   imports: [ReplicaModule],
-  controllers: [AuditController, EventsController],
-  providers: [AuditService, EventFeed, SnapshotKeeper, { provide: SnapshotWriter, useClass: SnapshotThread }],
+  controllers: [AuditController, EventsController, WhatifController],
+  providers: [
+    AuditService,
+    EventFeed,
+    SnapshotKeeper,
+    { provide: SnapshotWriter, useClass: SnapshotThread },
+    WhatifJobs,
+    { provide: Replayer, useClass: ReplayThread },
+  ],
 })
 export class AuditModule {}

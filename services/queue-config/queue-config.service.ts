@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { listVersions, readVersion, shownChanges } from '#audit/history/config-versions';
+import type { Translation } from '#config/translate';
 import type { Body, Configuration, ConfigurationFile } from '#contracts';
 import { requireAdmin } from '#core/commands/access';
-import { type Translated, applyConfiguration } from '#core/commands/apply-configuration';
+import { applyConfiguration } from '#core/commands/apply-configuration';
 import { success } from '#core/views/success';
 import type { AsyncReply } from '#runtime/replica/async-reply';
 import { Store } from '#runtime/replica/ports';
@@ -11,7 +12,7 @@ import { OpeningBalances } from './opening-balances';
 
 /** Reading and printing files is slow, so the service does it in a worker thread. */
 export abstract class ConfigurationFiles {
-  abstract translate(files: ConfigurationFile[]): Promise<Translated & { warnings: string[] }>;
+  abstract translate(files: ConfigurationFile[]): Promise<Translation>;
   abstract print(config: Configuration): Promise<string>;
 }
 
@@ -30,8 +31,10 @@ export class QueueConfigService {
     const translated = await this.files.translate(files);
     const reply = await this.replica.write('queue-config', (transaction) => {
       const { version, changes, warnings } = applyConfiguration(transaction, translated, options, user);
+      const findings = translated.findings.length > 0 ? translated.findings : undefined;
+      const answer = { version, ...shownChanges(changes, translated.config), findings };
       return (state): Awaited<AsyncReply<'config.apply'>> =>
-        success(state, { version, ...shownChanges(changes) }, [...warnings, ...translated.warnings]);
+        success(state, answer, [...warnings, ...translated.warnings]);
     });
     const late = options.dryRun ? [] : await this.balances.warningsOnceKnown();
     return late.length > 0 ? { ...reply, warnings: [...(reply.warnings ?? []), ...late] } : reply;

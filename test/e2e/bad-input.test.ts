@@ -20,7 +20,7 @@ afterEach(async () => {
 
 const refusal = (code: string, cause: string | RegExp) => ({
   ok: false,
-  error: { code, message: expect.stringMatching(cause) },
+  error: expect.objectContaining({ code, message: expect.stringMatching(cause) }),
 });
 const callSubjects = Object.keys(calls).map((call) => subjects.call(call, 'admin'));
 const stored = [...callSubjects, subjects.heartbeat('n1')];

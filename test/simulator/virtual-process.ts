@@ -17,6 +17,7 @@ import { AuditModule } from '../../services/audit/audit.module';
 import { AuditService } from '../../services/audit/audit.service';
 import { SnapshotWriter } from '../../services/audit/snapshot-keeper';
 import { replaceDamagedSnapshots, writeSnapshot } from '../../services/audit/snapshot-writer';
+import { Replayer } from '../../services/audit/whatif/whatif-jobs';
 import { HeartbeatListener } from '../../services/node-registry/heartbeat-listener';
 import { NodeRegistryModule } from '../../services/node-registry/node-registry.module';
 import { NodeRegistryService } from '../../services/node-registry/node-registry.service';
@@ -131,6 +132,10 @@ export class VirtualProcess<ItsLog extends Log = MemoryLog> {
         [UsageHistory, usage],
         // A test that wants forecasts puts its own `make` here.
         [Forecaster, { make: (): Promise<unknown> => Promise.resolve(new Map()) }],
+        [
+          Replayer,
+          { replay: (): Promise<never> => Promise.reject(new Error('A what-if needs a real thread.')) },
+        ],
         [HeartbeatListener, undefined],
         [PayloadExtractor, new PayloadExtractor(await store.secret(), around.newAppId)],
         [ProcessStatus, { addWorkload: (): void => {} }],

@@ -1,3 +1,4 @@
+import { changedQueues } from '#config/changes';
 import {
   type Answers,
   type Body,
@@ -15,9 +16,13 @@ import type { StateStore } from '#runtime/replica/ports';
 
 // A state holds only its own configuration and the positions of all versions. The rest is read from the log.
 
-export function shownChanges(all: ConfigurationChange[]): Pick<VersionView, 'changes' | 'changesLeftOut'> {
+export function shownChanges(
+  all: ConfigurationChange[],
+  config: Configuration,
+): Pick<VersionView, 'changes' | 'changesLeftOut' | 'queues'> {
   const changes = fitting(all, limits.pageBytes / 2);
-  return { changes, changesLeftOut: all.length - changes.length || undefined };
+  const queues = fitting(changedQueues(changes, config), limits.pageBytes / 4);
+  return { changes, changesLeftOut: all.length - changes.length || undefined, queues };
 }
 
 async function appliedAt(store: StateStore, seq: number): Promise<{ event: ConfigApplied; atMs: number }> {
@@ -53,8 +58,16 @@ export async function listVersions(
   let bytes = 0;
   for (const position of versions.slice(after, after + (body.limit ?? defaultLimit))) {
     const { event, atMs } = await appliedAt(store, position);
-    const { version, by: user, comment, changes } = event;
-    const view = { version, seq: position, at: timeOf(atMs), user, comment, ...shownChanges(changes) };
+    const { version, by: user, comment, sources, changes, config } = event;
+    const view = {
+      version,
+      seq: position,
+      at: timeOf(atMs),
+      user,
+      comment,
+      sources,
+      ...shownChanges(changes, config),
+    };
     if ((bytes += bytesOf(view)) > limits.pageBytes) break;
     views.push(view);
   }

@@ -1,23 +1,13 @@
-import type { QueueConfiguration, QueueTemplate } from '#contracts';
+import type {
+  Comparison,
+  QueueComparison,
+  QueueConfiguration,
+  QueueTemplate,
+  ReplayTotals,
+} from '#contracts';
 import type { Recording } from './recording';
 import { type ReplayResult, type Variant, replay } from './replay';
-import type { QueueMetrics } from './replay-metrics';
 import type { ReplayScenario } from './scenario';
-
-export interface QueueComparison {
-  queue: string;
-  real?: QueueMetrics;
-  old?: QueueMetrics;
-  new?: QueueMetrics;
-  /** The old run's mean wait less the real one: how far the replay can be trusted. */
-  errorMs?: number;
-}
-
-export interface Comparison {
-  queues: QueueComparison[];
-  runs: { old?: Omit<ReplayResult, 'queues'>; new: Omit<ReplayResult, 'queues'> };
-  assumptions: string[];
-}
 
 const idleAssumption =
   'An idleGpuTimeout stops nothing that was not really stopped, since the log does not tell when GPUs were idle.';
@@ -50,7 +40,7 @@ export function compare(
       errorMs: real && old && old.meanWaitMs - real.meanWaitMs,
     };
   });
-  const totalsOf = ({ queues: _queues, ...totals }: ReplayResult): Omit<ReplayResult, 'queues'> => totals;
+  const totalsOf = ({ queues: _queues, ...totals }: ReplayResult): ReplayTotals => totals;
   const hasIdleTimeout = [variants.old, variants.new].some((one) =>
     stopsIdleJobs(one?.configuration?.config.root),
   );

@@ -1,4 +1,10 @@
-import { type ContainerEnded, type Event, ignoreEvent, upcastConfiguration } from '#contracts';
+import {
+  type ContainerEnded,
+  type Event,
+  type QueueMetrics,
+  ignoreEvent,
+  upcastConfiguration,
+} from '#contracts';
 import { Refusal, limits } from '#contracts/wire';
 import { Cluster } from '#core/cluster/cluster';
 import type { App, Container, Task } from '#core/cluster/entities';
@@ -15,7 +21,7 @@ import { type AppEvent, actOf, appAsAsked, changeOf, lossOf } from './as-asked';
 import { RecordedJob } from './recorded-job';
 import { RecordedReactionTimes } from './recorded-reaction-times';
 import { TrailKeeper } from './replay-budgets';
-import { type QueueMetrics, ReplayMetrics } from './replay-metrics';
+import { ReplayMetrics } from './replay-metrics';
 import type { Input, ReplayScenario, Timed } from './scenario';
 
 export interface ReplayPeriod {

@@ -1,4 +1,4 @@
-import type { BudgetPeriod, BudgetReached, Configuration, UsedHours } from '#contracts';
+import type { BudgetReached, Configuration, RanOut, UsedHours } from '#contracts';
 import type { Cluster } from '#core/cluster/cluster';
 import type { Draft } from '#core/cluster/draft';
 import type { App, Node, UserAccount } from '#core/cluster/entities';
@@ -8,13 +8,6 @@ import { budgetPeriodsOf } from '#core/queues/budget-periods';
 import { leftOf } from '#core/resources/vector';
 import { type ResourceSums, sumsOf } from '../verify/arithmetic/resource-sums';
 import { UsageTrail, perHour } from '../verify/arithmetic/usage-trail';
-
-/** A budget that was spent in a replay. */
-export interface RanOut extends Pick<BudgetReached, 'queue' | 'user' | 'resource' | 'hours'> {
-  per: BudgetPeriod;
-  at: string;
-  renewsAt: string;
-}
 
 export const hasBudgets = (config: Configuration): boolean => budgetPeriodsOf(config).length > 0;
 

@@ -1,21 +1,8 @@
-import type { Amounts } from '#contracts';
+import type { QueueMetrics } from '#contracts';
 import type { Cluster } from '#core/cluster/cluster';
 import type { App, Container } from '#core/cluster/entities';
 import { hasEnded } from '#core/cluster/tasks';
 import type { Watcher } from '#core/cluster/watcher';
-
-export interface QueueMetrics {
-  /** Apps that waited for their first container at some time in the period. */
-  apps: number;
-  /** Those that never got one. They count with the wait that they had when they ended, or the period did. */
-  unstarted: number;
-  meanWaitMs: number;
-  p95WaitMs: number;
-  /** Amount times hours, by resource. */
-  hours: Amounts;
-  /** Containers. */
-  preempted: number;
-}
 
 interface Sums {
   waitsMs: number[];

@@ -1,4 +1,4 @@
-import type { Event, Heartbeat } from '#contracts';
+import type { Event, Heartbeat, QueueMetrics, RanOut, ReplayTotals } from '#contracts';
 import { Refusal, quote } from '#contracts/wire';
 import { lastRenewalMs } from '#core/cluster/budgets';
 import { Cluster } from '#core/cluster/cluster';
@@ -15,8 +15,8 @@ import { Actors } from './actors';
 import { ArchivedResults } from './archived-results';
 import { reconfigure } from './reconfigure';
 import { Refusals } from './refusals';
-import { type RanOut, TrailKeeper, hasBudgets, ranOutOf } from './replay-budgets';
-import { type QueueMetrics, ReplayMetrics } from './replay-metrics';
+import { TrailKeeper, hasBudgets, ranOutOf } from './replay-budgets';
+import { ReplayMetrics } from './replay-metrics';
 import type { Input, ReplayScenario, Script } from './scenario';
 import { Timetable } from './timetable';
 import { VirtualPreemption } from './virtual-preemption';
@@ -27,13 +27,8 @@ export interface Variant {
   addedNodes?: Heartbeat[];
 }
 
-export interface ReplayResult {
+export interface ReplayResult extends ReplayTotals {
   queues: Record<string, QueueMetrics>;
-  /** From the start of the period to its end. */
-  seconds: number;
-  refused: { apps: number; changes: number; examples: string[] };
-  /** In order of time. Absent if the run had no budgets. */
-  ranOut?: RanOut[];
 }
 
 /** With no end set: what still waits this long after all else is over will wait for ever. */

@@ -9,6 +9,7 @@ import type { CallDeclaration } from './declaration';
 import { eventCalls } from './events';
 import { reservationCalls } from './reservations';
 import { sessionCalls } from './sessions';
+import { whatifCalls } from './whatif';
 
 /** Every call. To add one, declare it in the file of its noun, and write its handler in its service. */
 export const calls = {
@@ -17,6 +18,7 @@ export const calls = {
   ...configurationCalls,
   ...reservationCalls,
   ...auditCalls,
+  ...whatifCalls,
   ...eventCalls,
   ...credentialCalls,
   ...sessionCalls,

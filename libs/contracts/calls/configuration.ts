@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { limits } from '#contracts/wire';
+import { type Finding, limits } from '#contracts/wire';
 import { paging, position, text } from '../fields';
 import type { VersionView } from '../replies';
 import { type CallDeclarations, type Page, replyOf } from './declaration';
@@ -10,18 +10,22 @@ const configurationFile = z.strictObject({
 });
 export type ConfigurationFile = z.output<typeof configurationFile>;
 
+export const configurationFiles = z.array(configurationFile).min(1).max(limits.configurationFiles);
+
 export const configurationCalls = {
   'config.apply': {
     service: 'queue-config',
     summary: 'Replaces the whole configuration.',
     body: z.strictObject({
-      files: z.array(configurationFile).min(1).max(limits.configurationFiles),
+      files: configurationFiles,
       dryRun: z.boolean().optional(),
       expectVersion: position.optional(),
       allowMove: z.boolean().optional(),
       comment: text.optional(),
     }),
-    reply: replyOf<Pick<VersionView, 'version' | 'changes' | 'changesLeftOut'>>(),
+    reply: replyOf<
+      Pick<VersionView, 'version' | 'changes' | 'changesLeftOut' | 'queues'> & { findings?: Finding[] }
+    >(),
     urgent: true,
     slow: true,
     // JSON escapes can double the text of the files.

@@ -7,7 +7,7 @@ export {
   loginOf,
 } from './credentials';
 export { limits } from './limits';
-export { type ErrorCode, type Failure, Refusal, quote, statusByCode } from './refusal';
+export { type ErrorCode, type Failure, type Finding, Refusal, quote, statusByCode } from './refusal';
 export {
   type ServiceName,
   type Writer,

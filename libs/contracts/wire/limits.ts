@@ -134,6 +134,9 @@ export const limits = {
   traceColumns: 16_384,
   /** Of one what-if or trace: the arrivals and node changes, and likewise the run times. */
   replayItems: 1_000_000,
+  /** A what-if of the audit service: its heap, and how long it is kept while nobody asks about it. */
+  whatifHeapBytes: 2048 * MiB,
+  whatifIdleSeconds: 30,
   /** Requests that one process has taken and not yet answered. Calls stop earlier, which leaves room for nodes. */
   backlog: 100_000,
   callBacklog: 80_000,

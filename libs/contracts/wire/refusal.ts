@@ -18,6 +18,14 @@ export const statusByCode: Record<ErrorCode, number> = {
   internal: 500,
 };
 
+/** What is wrong or doubtful in a configuration, apart from its place, for an editor to show there. */
+export interface Finding {
+  severity: 'error' | 'warning';
+  file?: string;
+  line?: number;
+  message: string;
+}
+
 export interface Failure {
   ok: false;
   error: {
@@ -25,6 +33,8 @@ export interface Failure {
     message: string;
     /** With a `conflict` of `event.read`: the last cursor that the restore left standing. */
     resume?: { after: number; epoch: number };
+    /** With a configuration that is `invalid`: each line of the message, and the warnings. */
+    findings?: Finding[];
   };
 }
 
@@ -32,24 +42,28 @@ export interface Failure {
 export class Refusal extends Error {
   /** With a `conflict` of `event.read`: the last cursor that the restore left standing. */
   declare readonly resume?: Failure['error']['resume'];
+  /** With a configuration that is `invalid`: each line of the message, and the warnings. */
+  declare readonly findings?: Finding[];
 
   constructor(
     readonly code: ErrorCode,
     message: string,
     resume?: Failure['error']['resume'],
+    findings?: Finding[],
   ) {
     super(message);
     this.name = 'Refusal';
     if (resume) this.resume = resume;
+    if (findings) this.findings = findings;
   }
 
   static fromReply({ error }: Failure): Refusal {
-    return new Refusal(error.code, error.message, error.resume);
+    return new Refusal(error.code, error.message, error.resume, error.findings);
   }
 
   toReply(): Failure {
-    const { code, message, resume } = this;
-    return { ok: false, error: { code, message, ...(resume && { resume }) } };
+    const { code, message, resume, findings } = this;
+    return { ok: false, error: { code, message, ...(resume && { resume }), ...(findings && { findings }) } };
   }
 }
 

@@ -1,8 +1,8 @@
 import type { AppView, NodeView, QueueView } from '#client';
+import { changeLines } from '#config/changes';
 import { translate } from '#config/translate';
 import type { Configuration } from '#contracts';
 import { diffConfigurations } from '#core/queues/diff';
-import { changeLines } from '../config/changes';
 import { Reader } from '../connection/reader';
 import { type SourceOptions, withSource } from '../connection/with-source';
 import { comparedMoments, isNow } from '../input/moment';

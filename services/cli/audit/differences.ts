@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { AppView, NodeView, QueueView } from '#client';
 import type { Amounts } from '#contracts';
 import { maintenanceOf } from '../cluster/node-details';
-import { shown } from '../config/changes';
+import { shown } from '#config/changes';
 import { amounts } from '../terminal/amounts';
 
 type Facts = Record<string, string | number | boolean | null | Amounts>;

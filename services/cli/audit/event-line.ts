@@ -1,5 +1,5 @@
 import type { EventOf, EventType, LoggedEvent, NodeDescription, Slot, TaskRecord } from '#contracts';
-import { shown } from '../config/changes';
+import { shown } from '#config/changes';
 import { amounts } from '../terminal/amounts';
 
 const longestValue = 160;

@@ -1,11 +1,9 @@
 import type { Client, Request } from '#client';
-import { translate } from '#config/translate';
+import { changeLines } from '#config/changes';
 import type { ConfigurationFile } from '#contracts';
 import { Refusal } from '#contracts/wire';
-import { resolveQueues } from '#core/queues/tree';
 import { withClient } from '../connection/with-client';
 import { type OutputOptions, show } from '../terminal/output';
-import { changeLines } from './changes';
 import { readConfigFiles } from './read-config';
 
 export type ApplyOptions = Omit<Request<'config.apply'>, 'files'> & OutputOptions;
@@ -18,11 +16,9 @@ async function apply(
 ): Promise<void> {
   // Translating thousands of queues takes a while.
   const reply = await client.call('config.apply', { files, ...options }, { deadlineMs: 60_000 });
-  const { version, changes, changesLeftOut } = reply;
-  // A change's dotted key does not say where the queue's path ends.
-  const paths = (): Set<string> => new Set(resolveQueues(translate(files).config).map(({ path }) => path));
+  const { version, changes, changesLeftOut, queues } = reply;
   show({ ...reply, warnings: reply.warnings?.filter(isRelevant) }, { json }, () => [
-    ...(changes.length === 0 ? ['No setting changes.'] : changeLines(changes, paths())),
+    ...(changes.length === 0 ? ['No setting changes.'] : changeLines(changes, new Set(queues))),
     ...(changesLeftOut ? [`… and ${changesLeftOut} more.`] : []),
     options.dryRun
       ? 'Nothing was applied: this was a dry run.'

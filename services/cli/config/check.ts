@@ -1,3 +1,4 @@
+import { shown } from '#config/changes';
 import { translate } from '#config/translate';
 import type { QueueView } from '#contracts';
 import { Cluster } from '#core/cluster/cluster';
@@ -7,7 +8,6 @@ import { branches, partitionsOf } from '../cluster/queues';
 import { percent } from '../terminal/amounts';
 import { type OutputOptions, show } from '../terminal/output';
 import { table } from '../terminal/table';
-import { shown } from './changes';
 import { readConfigFiles } from './read-config';
 
 function allQueues(state: Cluster): QueueView[] {

@@ -3,6 +3,7 @@ import { readAddedNodes } from '#audit/whatif/added-nodes';
 import { compare } from '#audit/whatif/compare';
 import { type Recording, type ReplayPeriod, record } from '#audit/whatif/recording';
 import { configurationFor, readTrace } from '#audit/whatif/trace';
+import type { Report } from '#audit/whatif/wording';
 import { requireDatabaseUrl } from '#client/home/connection';
 import { translate } from '#config/translate';
 import { Refusal, limits } from '#contracts/wire';
@@ -14,7 +15,7 @@ import { noteEnd } from '../connection/with-export';
 import { isPosition, periodOf } from '../input/moment';
 import { type OutputOptions, show, warn } from '../terminal/output';
 import { Progress } from '../terminal/progress';
-import { type Report, comparisonLines } from './table';
+import { comparisonLines } from './table';
 
 interface Options extends OutputOptions {
   config?: string[];

@@ -58,6 +58,7 @@ export async function versionStory(sources: Sources, applied: Logged<'config.app
     apart: new ChapterBuilder(titles.apart),
   };
   const totals = { because: 0, linked: 0, apart: 0 };
+  const apps = { because: new Set<string>(), linked: new Set<string>(), apart: new Set<string>() };
   const [links, counts] = [new CausalLinks(sources, version), new Map<string, number>()];
   const { kills, unread } = await killsSince(sources, applied);
   for (const kill of kills) {
@@ -75,6 +76,7 @@ export async function versionStory(sources: Sources, applied: Logged<'config.app
       chapterBuilders[relation].add(kill, () => `${counted(counts.get(rest)!, 'container')} ${rest}`);
     counts.set(rest, (counts.get(rest) ?? 0) + 1);
     totals[relation]++;
+    if (apps[relation].size < limits.storySentences) apps[relation].add(kill.app);
   }
 
   const relations = (Object.keys(titles) as Relation[]).filter((relation) => totals[relation] > 0);
@@ -86,6 +88,7 @@ export async function versionStory(sources: Sources, applied: Logged<'config.app
     opening.add(unread, `${sum} That counts only what ended before this position, where the story stops.`);
   else opening.add(sources.now, sum);
   const chapters = [await opening.written()];
-  for (const relation of relations) chapters.push(await chapterBuilders[relation].written());
+  for (const relation of relations)
+    chapters.push({ ...(await chapterBuilders[relation].written()), preempted: [...apps[relation]] });
   return chapters;
 }
