@@ -8,14 +8,20 @@ import type { Reservation } from '#core/cluster/reservations';
 import { isSameJson } from '#core/collections/same-json';
 import { ReservationPlan, type Shortage } from '#core/reservations/plan';
 import { formatAbsentNodes } from '#core/reservations/shortfalls';
-import { formatAmounts } from '#core/resources/amounts/format-amounts';
+import { formatSums } from '#core/resources/amounts/format-amounts';
 import { readAsk } from '#core/resources/amounts/read-amounts';
 import { withImplied } from '#core/resources/cards';
 import { Kinds } from '#core/resources/kinds';
 import { type Shape, compileShape } from '#core/resources/shape';
 import { admitTasks } from './admit-tasks';
 import { endReservation } from './end-reservation';
-import { noSuchReservation, requireBooker, requireLive, requireReservationOwner } from './reservation-access';
+import {
+  isReservable,
+  noSuchReservation,
+  requireBooker,
+  requireLive,
+  requireReservationOwner,
+} from './reservation-access';
 import { checkUserLimits, othersOf } from './reservation-limits';
 import { taskRecord } from './task-record';
 
@@ -128,7 +134,7 @@ function noRoom(
   { every, stages }: ReservationDefinition,
 ): Refusal {
   const { userMax, userAverage } = leaf.settings.written.reservations ?? {};
-  const guarantee = `the guarantee of ${leaf.path} (${formatAmounts(state.kinds.toAmounts(plan.capacity))})`;
+  const guarantee = `the guarantee of ${leaf.path} (${formatSums(state.kinds.toAmounts(plan.capacity))})`;
   const cause = {
     plan: `They do not fit in ${guarantee}, beside what is booked.`,
     userMax: `One user may book ${userMax?.percent}% of ${guarantee} at a time (reservations.userMax).`,
@@ -178,14 +184,14 @@ function planned(
 
 function requireReservable(state: Cluster, name: string): Queue {
   const queue = requireQueue(state, name);
-  const { leaf, autoCreated, stopped, written } = queue.settings;
-  if (!leaf || autoCreated || !written.reservable) {
+  if (!isReservable(queue.settings)) {
     throw new Refusal(
       'invalid',
       `queue: ${queue.path} cannot be booked; choose a configured leaf that has reservable: true.`,
     );
   }
-  if (stopped) throw new Refusal('conflict', `queue: ${queue.path} is stopped and takes no reservations.`);
+  if (queue.settings.stopped)
+    throw new Refusal('conflict', `queue: ${queue.path} is stopped and takes no reservations.`);
   return queue;
 }
 
