@@ -1,5 +1,5 @@
 import type { Answers, CallName, PastCall, Request, Success } from '#contracts';
-import type { ErrorCode, Failure } from '#contracts/wire';
+import type { ErrorCode, Failure, Finding } from '#contracts/wire';
 import { signOut, storedToken } from './session';
 
 export type Reply<Call extends CallName> = Success<Answers[Call]>;
@@ -10,6 +10,7 @@ export class Refused extends Error {
   constructor(
     readonly code: ErrorCode,
     message: string,
+    readonly findings?: Finding[],
   ) {
     super(message);
   }
@@ -34,7 +35,7 @@ async function send<Answer>(path: string, token: string | null, init: RequestIni
   }
   if (reply.ok) return reply as Answer;
   if (status === 401 && token === storedToken()) signOut(reply.error.message);
-  throw new Refused(reply.error.code, reply.error.message);
+  throw new Refused(reply.error.code, reply.error.message, reply.error.findings);
 }
 
 export async function userOf(token: string): Promise<string> {
