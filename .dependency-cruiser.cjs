@@ -86,13 +86,13 @@ const rules = [
   {
     name: 'console-takes-only-types',
     comment:
-      'The libraries are written for Node, and the console runs in a browser. It shares only limits, wording, and what reads times and builds requests.',
+      'The libraries are written for Node, and the console runs in a browser. It shares only limits, wording, and the code for times, amounts and requests.',
     from: { path: '^services/console/' },
     to: {
       path: '^libs/',
       pathNot: [
         libs(['config/time', 'config/requests', 'contracts/wire']),
-        'core/resources/amounts/format-amounts',
+        'core/resources/amounts/format-(amounts|hours)',
         'config/changes',
         'audit/whatif/wording',
       ],

@@ -1,4 +1,12 @@
-export type { Chapter, LoggedEvent, Sentence, UsageRow } from './audit-replies';
+export type {
+  Chapter,
+  LoggedEvent,
+  Sentence,
+  StoryNames,
+  UsageRow,
+  UsageSeries,
+  WrittenReport,
+} from './audit-replies';
 export type { BudgetCarried, BudgetOpened, BudgetReached, BudgetRenewed, UsedHours } from './budget-events';
 export type { BudgetView, UserBudgetView } from './budget-replies';
 export {
@@ -137,6 +145,7 @@ export type {
 } from './preemption-events';
 export type { ContainerCleared, ContainerIdle, GpuTime, GpusMeasured } from './gpu-events';
 export type { GpuCount, GpuReport } from './node-messages';
+export type * from './node-replies';
 export type { IdleWarning } from './replies';
 export type { PreemptionRules } from './preemption-rules';
 export {
@@ -214,4 +223,4 @@ export type {
   MaintenancePlanned,
   MaintenanceStarted,
 } from './maintenance-events';
-export type { MaintenanceView } from './replies';
+export type { MaintenanceSpan, MaintenanceView } from './replies';

@@ -31,6 +31,10 @@ export const limits = {
   checkedIds: 1000,
   /** The rows of the archive that one page of `app.list` looks at. */
   archivedAppsPerPage: 1000,
+  /** The same with `sort`, where Postgres does the looking. */
+  archivedAppsSorted: 50_000,
+  /** The events that one page of `audit.log` with `search` looks at. */
+  searchedEventsPerPage: 20_000,
   /** One commit in a file from `allot audit export`. */
   exportLineBytes: 256 * MiB,
   /** Of JSON, YAML and XML. */
@@ -187,6 +191,9 @@ export const limits = {
   auditWaitSeconds: 30,
   auditTurnMs: 500,
   auditRunSeconds: 600,
+  /** Of `audit.usage`: its intervals, and the rows of each resource that get a number for each. */
+  usageIntervals: 64,
+  usageSeries: 8,
   /** One story: the sentences of a chapter, and the events, preempted containers and versions that it reads. */
   storySentences: 120,
   storyEvents: 25_000,
