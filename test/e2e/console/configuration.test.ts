@@ -140,6 +140,7 @@ describeInBrowser('the configuration in the console', () => {
     expect([await written(), await button('Apply').isDisabled()]).toEqual([draft, true]);
 
     await button('Merge them into my text').click();
+    await editor().and(web.page.locator(':focus')).waitFor();
     await button('Apply').click();
     await dialog().getByLabel('Comment').fill('more for vision');
     await confirm('Apply', 'The configuration is at version 3.');

@@ -1,4 +1,5 @@
 import { type ReactNode, useMemo, useRef, useState } from 'react';
+import { flushSync } from 'react-dom';
 import type { VersionView } from '#contracts';
 import { Refused } from '../../data/api';
 import { useRights } from '../../data/rights';
@@ -9,7 +10,7 @@ import { Apply, allowMoveLabel } from './apply';
 import { Changes } from './changes';
 import { useCheck } from './check';
 import { Difference } from './difference';
-import { useDraft } from './draft';
+import { type Draft, useDraft } from './draft';
 import { DraftFile } from './draft-file';
 import { Editor, type EditorHandle } from './editor';
 import { Findings } from './findings';
@@ -37,6 +38,11 @@ function Workspace({ versions, latest }: Props): ReactNode {
   const inForce = versions[latest.version - 1];
   const isUnchanged = (next: string): boolean => version === latest.version && next === latest.yaml;
   const setText = (next: string): void => setDraft(isUnchanged(next) ? undefined : { version, text: next });
+  // The button that was pressed goes, so the editor takes the focus.
+  const catchUp = (next: Draft): void => {
+    flushSync(() => setDraft(next));
+    editor.current!.goTo(1);
+  };
   const discard = (): Promise<{ text: string }> => {
     setDraft(undefined);
     return Promise.resolve({ text: 'Your text is discarded.' });
@@ -44,7 +50,7 @@ function Workspace({ versions, latest }: Props): ReactNode {
   return (
     <div className="scrolling workspace">
       {version !== latest.version && (
-        <Overtaken draft={draft} setDraft={setDraft} since={versions.slice(version)} latest={latest} />
+        <Overtaken draft={draft} setDraft={catchUp} since={versions.slice(version)} latest={latest} />
       )}
       {inForce && isFromXml(inForce) && (
         <p className="banner">

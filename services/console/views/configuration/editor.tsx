@@ -83,6 +83,5 @@ export function Editor({ text, onChange, findings, ref }: Props): ReactNode {
       view.current!.focus();
     },
   }));
-  // What is typed here is no shortcut of the console's.
-  return <div className="editor" ref={host} onKeyDown={(event) => event.stopPropagation()} />;
+  return <div className="editor" ref={host} />;
 }

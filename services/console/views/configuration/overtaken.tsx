@@ -56,8 +56,8 @@ export function Overtaken({ draft, setDraft, since, latest }: Props): ReactNode 
           </button>
         )}
         <button onClick={() => setDraft({ version, text: draft.text })}>Keep my text as it is</button>
-        <span>Applying it then undoes what it lacks of them.</span>
       </div>
+      <p>If you keep your text, applying it undoes those of these changes that it lacks.</p>
     </div>
   );
 }
