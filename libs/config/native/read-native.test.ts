@@ -9,7 +9,7 @@ function read(text: string): Translation {
 describe('native YAML', () => {
   it('gives the built-in configuration when it says nothing', () => {
     expect(JSON.stringify(read('{}'))).toBe(
-      JSON.stringify({ config: builtInConfiguration, sources: ['native'], warnings: [] }),
+      JSON.stringify({ config: builtInConfiguration, sources: ['native'], warnings: [], findings: [] }),
     );
   });
 
@@ -150,4 +150,29 @@ queues:
     expect(() => read(`${'queues: {a: {'.repeat(17)}${'}}'.repeat(17)}`)).toThrow(/over 16 levels/);
     expect(() => read('#'.repeat(limits.configurationBytes + 1))).toThrow(/bytes in all/);
   });
+});
+
+test('errors and warnings come apart from their places too, whatever the file is called', () => {
+  const findingsIn = (text: string) => {
+    try {
+      return translate([{ name: 'a:9: b', text }]).findings;
+    } catch (error: any) {
+      return error.toReply().error.findings;
+    }
+  };
+  const finding = (severity: string, line: number, start: string) => ({
+    severity,
+    file: 'a:9: b',
+    line,
+    message: expect.stringMatching(`^${start}`),
+  });
+  const [doubtful, warning] = [
+    'queues:\r\n  a: {priority: 1}\r\n',
+    finding('warning', 2, 'queue root.a: its priority'),
+  ];
+  expect(findingsIn(doubtful)).toEqual([warning]);
+  expect(findingsIn(`${doubtful}  b: {wieght: 1}`)).toEqual([
+    finding('error', 3, 'queue root.b: unknown key'),
+    warning,
+  ]);
 });
