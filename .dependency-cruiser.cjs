@@ -86,7 +86,7 @@ const rules = [
   {
     name: 'console-takes-only-types',
     comment:
-      'The libraries are written for Node, and the console runs in a browser. It shares only limits, and the code for times, amounts and requests.',
+      'The libraries are written for Node, and the console runs in a browser. It shares only limits, wording, and the code for times, amounts and requests.',
     from: { path: '^services/console/' },
     to: {
       path: '^libs/',
@@ -95,6 +95,8 @@ const rules = [
         'core/resources/amounts/format-(amounts|hours)',
         'core/(resources/amounts/budget-rows|queues/format-settings|reservations/recurrence)',
         'audit/history/usage/usage-table',
+        'config/changes',
+        'audit/whatif/wording',
       ],
       dependencyTypesNot: ['type-only'],
     },

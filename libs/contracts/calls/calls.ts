@@ -10,6 +10,7 @@ import type { CallDeclaration } from './declaration';
 import { eventCalls } from './events';
 import { reservationCalls } from './reservations';
 import { sessionCalls } from './sessions';
+import { whatifCalls } from './whatif';
 
 /** Every call. To add one, declare it in the file of its noun, and write its handler in its service. */
 export const calls = {
@@ -19,6 +20,7 @@ export const calls = {
   ...reservationCalls,
   ...auditCalls,
   ...reportCalls,
+  ...whatifCalls,
   ...eventCalls,
   ...credentialCalls,
   ...sessionCalls,

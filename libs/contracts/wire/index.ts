@@ -9,7 +9,7 @@ export {
 } from './credentials';
 export { limits } from './limits';
 export { printable } from './printable';
-export { type ErrorCode, type Failure, Refusal, quote, statusByCode } from './refusal';
+export { type ErrorCode, type Failure, type Finding, Refusal, quote, statusByCode } from './refusal';
 export {
   type ServiceName,
   type Writer,
