@@ -64,15 +64,13 @@ const features = tableFeatures({
 export type Table<Row extends object> = ReactTable<typeof features, Row>;
 export type GridRow<Row extends object> = TableRow<typeof features, Row>;
 
+/** Puts `gpu-2` before `gpu-10`. */
+const collator = new Intl.Collator('en', { numeric: true });
 const noSelection = {};
 
-/** Puts `gpu-2` before `GPU-10`. It is made once for each row, where a collator would work at each comparison. */
-function comparable(value: string | number | undefined): string | number | undefined {
-  if (typeof value !== 'string') return value;
-  return value.toLowerCase().replace(/\d+/g, (digits) => digits.padStart(16, '0'));
+function compare(a: string | number, b: string | number): number {
+  return typeof a === 'number' && typeof b === 'number' ? a - b : collator.compare(String(a), String(b));
 }
-
-const compare = (a: string | number, b: string | number): number => (a < b ? -1 : a > b ? 1 : 0);
 
 export const keyOfColumn = ({ title, sortKey }: Pick<Column<never>, 'title' | 'sortKey'>): string =>
   sortKey ?? title.toLowerCase().replaceAll(' ', '-');
@@ -91,7 +89,7 @@ export function useGridTable<Row extends object>(props: TableProps<Row>): Table<
     data,
     columns: sortable.map((column): ColumnDef<typeof features, Row> => ({
       id: keyOfColumn(column),
-      accessorFn: (row) => comparable(column.sortBy?.(row)),
+      accessorFn: (row) => column.sortBy?.(row),
       sortFn: (a, b, id) => compare(a.getValue(id), b.getValue(id)),
       sortDescFirst: column.numeric ?? false,
       sortUndefined: 'last',

@@ -20,6 +20,45 @@ describeInBrowser("the console's shell", () => {
     await web.sees(sum, web.page.getByRole('definition'));
   });
 
+  describe('a table', () => {
+    const namesAre = (...names: string[]) =>
+      until(async () => {
+        const cells = web.page.locator('[role=rowgroup] [role=row] > :first-child');
+        return (await cells.allTextContents()).join() === names.join();
+      });
+
+    test('sorts by a title, with numbers in their order, and keeps that in the address', async () => {
+      for (const name of ['b-10', 'B-9']) await web.issue(name);
+      await web.visit('/credentials');
+      const title = web.page.getByRole('columnheader', { name: 'Name' });
+      await title.getByRole('button').press('Enter');
+      await namesAre('admin', 'B-9', 'b-10');
+      await title.getByRole('button').press('Enter');
+      await namesAre('b-10', 'B-9', 'admin');
+      await web.page.reload();
+      await namesAre('b-10', 'B-9', 'admin');
+      expect(await title.getAttribute('aria-sort')).toBe('descending');
+    });
+
+    test('ticks rows by key and by click, without opening them', async () => {
+      for (const id of ['w', 'x', 'y', 'z']) await web.rig.call('app.submit', { id, open: true });
+      await web.visit('/apps');
+      await web.page.getByLabel('Select w').waitFor();
+      const ticked = () => web.page.getByRole('row', { selected: true }).count();
+      const counts = [];
+      for (const key of ['Space', 'Shift+ArrowDown', 'Control+a', 'Space']) {
+        await web.page.getByRole('grid').press(key);
+        counts.push(await ticked());
+      }
+      expect(counts).toEqual([1, 2, 4, 3]);
+      for (let click = 0; click < 2; click++) await web.page.getByLabel('Select all').click();
+      expect(await ticked()).toBe(0);
+      await web.page.getByLabel('Select z').click();
+      await web.page.getByLabel('Select x').click({ modifiers: ['Shift'] });
+      expect([await ticked(), web.hash()]).toEqual([3, '#/apps']);
+    });
+  });
+
   describe('by keyboard', () => {
     const focusIsOn = (selector: string) => web.page.locator(`${selector}:focus`).waitFor();
 
