@@ -25,7 +25,7 @@ const keyed = (count: number, value: unknown) =>
 const text = (length: number) => 'x'.repeat(length);
 const refusal = (code: string, cause: string | number) => ({
   ok: false,
-  error: { code, message: expect.stringContaining(String(cause)) },
+  error: expect.objectContaining({ code, message: expect.stringContaining(String(cause)) }),
 });
 
 type Message = [subject: string, body: unknown];

@@ -6,7 +6,7 @@ import { usageIn } from '#audit/history/usage/span-usage';
 import { printYaml } from '#config/native/print-yaml';
 import { translate } from '#config/translate';
 import { type CallName, calls, parse, report } from '#contracts';
-import { type ServiceName, subjectPrefixes, subjects } from '#contracts/wire';
+import { Refusal, type ServiceName, subjectPrefixes, subjects } from '#contracts/wire';
 import { ProcessStatus } from '#runtime/nest/process-status';
 import { ReplicaModule } from '#runtime/nest/replica.module';
 import { Faults } from '#runtime/replica/faults';
@@ -110,9 +110,10 @@ export class VirtualProcess<ItsLog extends Log = MemoryLog> {
       turn = result.catch(() => {});
       return result;
     };
-    const audit: Pick<AuditService, 'ask' | 'readEvents'> = {
+    const audit: Pick<AuditService, 'ask' | 'readEvents' | 'report'> = {
       ask: (...question) => inTurn(() => answer(history, ...question)),
       readEvents: (question) => inTurn(() => readEvents(history, question)),
+      report: () => Promise.reject(new Refusal('forbidden', 'A report needs a real database.')),
     };
     const usage: UsageHistory = {
       usageIn: (span) => usageIn({ ...history.ports, log: database.log() }, span),
