@@ -12,6 +12,8 @@ export class ConsoleRig {
   readonly requested = new Set<string>();
   /** Errors that a page threw, and breaches of the Content-Security-Policy. */
   readonly faults: string[] = [];
+  /** The answer when a page asks whether a link may replace its session. */
+  replacesSessions = true;
   private readonly issued = new Set<string>();
 
   private constructor(
@@ -45,6 +47,10 @@ export class ConsoleRig {
       'console',
       (line) => /Content.Security.Policy/.test(line.text()) && this.faults.push(line.text()),
     );
+    page.on('dialog', (dialog) => {
+      const agreed = this.replacesSessions && dialog.message().includes('sign you out');
+      void (agreed ? dialog.accept() : dialog.dismiss());
+    });
     return page;
   }
 

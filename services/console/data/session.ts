@@ -28,10 +28,17 @@ export function signOut(reason?: string): void {
   announce();
 }
 
-/** The token leaves the address at once, so that a copied link never carries it. */
+const replaceQuestion =
+  'This link would sign you out, and in as the holder of its token. Go on only if you know that the token is yours.';
+
+/**
+ * Any site can open such a link, so it replaces a session only with consent.
+ * The token leaves the address at once, so that a copied link never carries it.
+ */
 export function takeTokenFromAddress(): void {
   if (!location.hash.startsWith('#token=')) return;
   const token = new URLSearchParams(location.hash.slice(1)).get('token');
   location.replace('#/');
-  if (token) signIn(token);
+  const current = storedToken();
+  if (token && token !== current && (!current || confirm(replaceQuestion))) signIn(token);
 }

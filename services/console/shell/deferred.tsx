@@ -5,8 +5,11 @@ import type { ComponentType, ReactNode } from 'react';
  * A view whose code loads when it is first shown. React's `lazy` would hold the view back until 300 ms after its
  * placeholder appeared, and with it the view's first request.
  */
-export function deferred(name: string, load: () => Promise<ComponentType>): ComponentType {
-  return function Deferred(): ReactNode {
+export function deferred<Props extends object>(
+  name: string,
+  load: () => Promise<ComponentType<Props>>,
+): ComponentType<Props> {
+  return function Deferred(props: Props): ReactNode {
     const { data: Content } = useQuery({
       queryKey: ['code', name],
       queryFn: load,
@@ -14,6 +17,6 @@ export function deferred(name: string, load: () => Promise<ComponentType>): Comp
       gcTime: Infinity,
       throwOnError: true,
     });
-    return Content ? <Content /> : null;
+    return Content ? <Content {...props} /> : null;
   };
 }

@@ -63,4 +63,15 @@ describeInBrowser('every view of the console', () => {
     expect([...faults, ...web.faults]).toEqual([]);
     expect(seen).toEqual(expect.arrayContaining(['queues-open', 'nodes-open', 'apps-open', 'usage']));
   }, 300_000);
+
+  test('a link with another token replaces a session only with consent', async () => {
+    const page = await web.newPage();
+    await web.signIn('admin', 'user', page);
+    web.replacesSessions = false;
+    await Promise.all([page.waitForEvent('dialog'), web.visit(`token=${await web.issue('eve')}`, page)]);
+    expect(await page.evaluate("localStorage.getItem('allot.token')")).toBe('token-of-admin');
+    web.replacesSessions = true;
+    await web.signIn('eve', 'user', page);
+    await page.close();
+  });
 });

@@ -1,4 +1,4 @@
-import { Fragment, type ReactNode, Suspense, lazy, useMemo } from 'react';
+import { Fragment, type ReactNode, useMemo } from 'react';
 import { changeGroups, changeLines } from '#config/changes';
 import type { VersionView } from '#contracts';
 import { go, useAddress } from '../../data/address';
@@ -11,12 +11,13 @@ import { type Column, Grid } from '../../parts/grid';
 import { Link, QueueLink, UserLink } from '../../parts/link';
 import { Empty, Loaded } from '../../parts/loaded';
 import { Page, Panel } from '../../parts/page';
+import { deferred } from '../../shell/deferred';
 import '../../styles/configuration.css';
 import { useDraft } from './draft';
 import { BuiltInDetails, VersionDetails } from './version-panel';
 
 /** The editor's library is large, and only those who edit need it. */
-const Edit = lazy(async () => ({ default: (await import('./edit')).Edit }));
+const Edit = deferred('editor', async () => (await import('./edit')).Edit);
 
 const maxPlacesShown = 6;
 
@@ -92,11 +93,7 @@ export function Configuration(): ReactNode {
       >
         {at === undefined ? (
           <Loaded from={{ ...list, data: known && inForce !== undefined ? list.data : undefined }}>
-            {(versions) => (
-              <Suspense>
-                <Edit versions={versions} />
-              </Suspense>
-            )}
+            {(versions) => <Edit versions={versions} />}
           </Loaded>
         ) : (
           <Empty title="Editing is off while the past is shown">

@@ -102,6 +102,9 @@ function planCancellation(node: NodeView, window: MaintenanceView): Plan {
   };
 }
 
+/** A lost node keeps its drain, though its state does not tell. */
+const mayBeDrained: NodeView['state'][] = ['draining', 'drained', 'lost'];
+
 const noGpuYet: Plan = { says: 'Name the GPUs by their numbers.', steps: [] };
 
 export function NodeActions({ node }: { node: NodeView }): ReactNode {
@@ -121,9 +124,7 @@ export function NodeActions({ node }: { node: NodeView }): ReactNode {
       <Action
         label="Revive"
         title={`Revive ${id}`}
-        allowed={
-          admin && (state === 'draining' || state === 'drained' || started.some(({ devices }) => !devices))
-        }
+        allowed={admin && (mayBeDrained.includes(state) || started.some(({ devices }) => !devices))}
         plan={(values) => planRevival(node, values)}
       />
       <Action

@@ -34,7 +34,7 @@ export function nameColumn(
   return {
     title: 'Queue',
     sortKey: 'name',
-    width: [170, 1],
+    width: [130, 2],
     sortBy: ({ queue }) => queue.path,
     cell: (branch) => (
       <Name
@@ -62,7 +62,7 @@ export function amountColumns(resource: string, total: number): Column<Branch>[]
   return [
     {
       title: `Share of ${resourceName(resource)}`,
-      width: [130, 4],
+      width: [116, 4],
       cell: ({ usage }) => <ShareBar usage={usage} resource={resource} total={total} />,
     },
     amountColumn('Used', 'used'),
