@@ -5,8 +5,19 @@ import { type Shape, type Variant, choices, variantsOf } from './variants';
 
 const largestSize = 2 ** 23;
 
+/** Fields that are valid only beside others. */
+const companions: Partial<Record<string, (shape: Shape) => object>> = {
+  'app.list.descending': () => ({ sort: 'name' }),
+  'app.list.withArchived': () => ({ sort: 'name' }),
+  'container.list.archived': ({ known }) => ({ app: known.id }),
+};
+
 export function variantsOfCall(call: CallName): Variant[] {
-  return variantsOf(z.toJSONSchema(calls[call].body, { io: 'input', unrepresentable: 'any' }), '');
+  const schema = z.toJSONSchema(calls[call].body, { io: 'input', unrepresentable: 'any' });
+  return variantsOf(schema, '').map(({ path, make }) => {
+    const beside = companions[call + path.split(' ')[0]!];
+    return { path, make: beside ? (shape: Shape): unknown => merge(beside(shape), make(shape)) : make };
+  });
 }
 
 const isObject = (value: unknown): value is Record<string, unknown> =>
