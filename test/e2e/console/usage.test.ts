@@ -47,7 +47,7 @@ describeInBrowser("the console's usage, queues and reservations", () => {
     return readFileSync(await (await download).path(), 'utf8');
   };
   const names = () => web.page.locator('[role=row] > [role=gridcell]:first-child').allTextContents();
-  const lists = (...wanted: string[]) => until(async () => `${await names()}` === `${wanted}`);
+  const lists = (...wanted: string[]) => until(async () => (await names()).join() === wanted.join());
   const sortBy = (name: string) => web.page.getByRole('columnheader').getByRole('button', { name }).click();
 
   beforeAll(async () => {
@@ -141,7 +141,7 @@ describeInBrowser("the console's usage, queues and reservations", () => {
     await web.sees('2025-03-04 or 2025-04-03', web.page.getByRole('alert'));
     await web.page.getByLabel('To', { exact: true }).fill('31.3.2025');
     await type('From', '2025-03');
-    await until(async () => `${await bounds()}` === '2025-03-01T00:00:00.000Z,2025-04-01T00:00:00.000Z');
+    await until(async () => (await bounds()).join() === '2025-03-01T00:00:00.000Z,2025-04-01T00:00:00.000Z');
     expect(web.hash()).toBe('#/usage?by=workflow&from=2025-03&to=31.3.2025');
   });
 

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { AppView, Request } from '#contracts';
 import { call } from '../../data/api';
 import type { Step } from '../../data/steps';
-import type { ActionProps } from '../../parts/action';
+import type { ActionProps, Plan } from '../../parts/action';
 import { type Field, wholeNumberIn } from '../../parts/action-fields';
 import { Table } from '../../parts/details';
 import { counted, number, shortQueue } from '../../parts/format';
@@ -76,7 +76,7 @@ export function kill(targets: Targets): AppAction {
         .toSorted((a, b) => a.running - b.running)
         .map(({ id }) => ({
           target: id,
-          async run(signal) {
+          async run(signal): ReturnType<Step['run']> {
             const { app, warnings } = await call('app.kill', { id, message }, signal);
             return { text: app.state === 'killed' ? `${id} is killed.` : `${id} was not killed.`, warnings };
           },
@@ -91,7 +91,7 @@ function updates({ apps }: Targets, change: Omit<Request<'app.update'>, 'id'>): 
     maxRuntime === undefined ? '' : ` Each container may run for ${runtimeText(String(maxRuntime))}.`;
   return apps.map(({ id }) => ({
     target: id,
-    async run(signal) {
+    async run(signal): ReturnType<Step['run']> {
       const { app, warnings } = await call('app.update', { id, ...change }, signal);
       return { text: `${id} is in ${app.queue}, with priority ${app.priority}.${limit}`, warnings };
     },
@@ -126,7 +126,7 @@ export function reprioritise(targets: Targets): AppAction {
     fields: [
       { name: 'priority', label: 'Priority', hint: 'Higher goes first within a queue', required: true },
     ],
-    plan(values) {
+    plan(values): Plan {
       const priority = wholeNumberIn(values, 'priority');
       return {
         says: (

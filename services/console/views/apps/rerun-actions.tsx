@@ -2,6 +2,7 @@ import { type RerunChanges, isInteractive, rerunOf } from '#config/requests/reru
 import type { Request } from '#contracts';
 import { type Reply, call } from '../../data/api';
 import type { Step } from '../../data/steps';
+import type { Plan } from '../../parts/action';
 import { type Field, wholeNumberIn } from '../../parts/action-fields';
 import { Open } from '../../parts/link';
 import { Affected, type AppAction, type Targets, nameOf, runtimeField, runtimeText } from './change-actions';
@@ -11,7 +12,7 @@ function rerunStep(asked: Request<'app.spec'>, changes: RerunChanges): Step {
   let earlier: Reply<'app.spec'> | undefined;
   return {
     target: asked.id,
-    async run(signal) {
+    async run(signal): ReturnType<Step['run']> {
       earlier ??= await call('app.spec', asked, signal);
       if (isInteractive(earlier.spec))
         throw new Error(`${asked.id} is interactive, and needs a terminal: run "allot rerun ${asked.id}".`);
@@ -59,7 +60,7 @@ export function rerun(targets: Targets, queues: string[]): AppAction {
     label: 'Rerun',
     title: `Rerun ${nameOf(targets)}`,
     fields: fieldsFor(targets, queues),
-    plan(values, key) {
+    plan(values, key): Plan {
       const { queue, maxRuntime, failed, noAfter, noReservation } = values;
       const priority = wholeNumberIn(values, 'priority');
       const changes = {

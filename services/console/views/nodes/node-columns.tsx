@@ -68,7 +68,7 @@ export const columns: Column<NodeView>[] = [
     sortKey: 'partition',
     minor: true,
     width: [110, 1],
-    cell: ({ partition, rack, attributes }) => {
+    cell: ({ partition, rack, attributes }: NodeView): ReactNode => {
       const labels = [...Object.values(attributes), rack].filter(Boolean).join(' · ');
       return (
         <span title={[partition, labels].join('\n').trim()}>
