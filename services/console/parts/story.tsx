@@ -4,6 +4,7 @@ import type { Chapter, Request, StoryNames } from '#contracts';
 import { call } from '../data/api';
 import { useLogStart, useMoment } from '../data/moment';
 import { refreshMs } from '../data/reads';
+import { useRights } from '../data/rights';
 import { time } from './format';
 import { Link } from './link';
 import { LinkedText } from './linked-text';
@@ -36,7 +37,7 @@ function ChapterText({ chapter, names }: { chapter: Chapter; names: StoryNames }
 }
 
 /** At a past moment, the story stops there. */
-export function Story({ of }: { of: Request<'audit.explain'> }): ReactNode {
+function ToldStory({ of }: { of: Request<'audit.explain'> }): ReactNode {
   const { at, seq = 0 } = useMoment();
   const story = useQuery({
     queryKey: ['story', of],
@@ -60,4 +61,10 @@ export function Story({ of }: { of: Request<'audit.explain'> }): ReactNode {
       </Loaded>
     </Section>
   );
+}
+
+/** Only for those who may read it: admins, auditors, and the `owner` of what it is about. */
+export function Story({ of, owner }: { of: Request<'audit.explain'>; owner?: string }): ReactNode {
+  const { auditor, user } = useRights();
+  return (auditor || (owner !== undefined && owner === user)) && <ToldStory of={of} />;
 }

@@ -1,4 +1,6 @@
+import { hashSync } from 'bcryptjs';
 import type { Locator } from 'playwright-core';
+import { hashOfToken } from '#client/home/token';
 import { until } from '../../support/allot-process';
 import { describeInBrowser } from '../../support/browser';
 import { ConsoleRig } from '../../support/console-rig';
@@ -69,7 +71,7 @@ describeInBrowser('finding things in the console', () => {
     await web.page.getByRole('link', { name: "Everybody's" }).click();
     await web.page.getByRole('columnheader', { name: 'App' }).getByRole('button').click();
     expect(await listsAs('--sort', 'name')).toEqual(['giant', 'hog', 'later', 'old']);
-    await web.sees('dependency', web.row('later'));
+    await web.sees('A dependency has not ended', web.row('later'));
     await web.page.getByRole('searchbox', { name: 'Search' }).fill('zebra 0%');
     expect(await listsAs('--search', 'zebra 0%')).toEqual(['old']);
     expect(asked.filter((url) => url.endsWith('app.why'))).toEqual([]);
@@ -118,6 +120,20 @@ describeInBrowser('finding things in the console', () => {
     await web.sees(`of ${userBudget.hours.gpu} h a month`, web.section('Budgets'));
     expect(await hrefOf('hog', web.section('Running apps'))).toBe('#/apps?id=hog');
     expect(await hrefOf('giant', web.section('Pending apps'))).toBe('#/apps?id=giant');
+  });
+
+  test('a user is offered no story or log that they may not read', async () => {
+    await web.visit('/apps?id=hog');
+    await web.section('Story').getByRole('listitem').first().waitFor();
+    for (const [address, shown] of [
+      ['/nodes?id=gpu-1', 'Runs commands'],
+      ['/queues?id=root.vision', 'Settings in force'],
+      ['/configuration?id=1', 'Applied by'],
+    ] as const) {
+      await web.visit(address);
+      await web.sees(shown);
+      expect(await web.section('Story').or(web.page.getByText('Its events')).count()).toBe(0);
+    }
   });
 
   test('the causes of a preemption lead to the version and the setting behind it', async () => {
@@ -172,4 +188,23 @@ describeInBrowser('finding things in the console', () => {
     expect(await hrefOf('ann', web.row('Zebra'))).toBe('#/users?id=ann');
     expect(web.faults).toEqual([]);
   });
+
+  test.each(['otto', 'ann', 'admin'])(
+    "an auditor called %s sees an archived app's tasks, and not its command",
+    async (name) => {
+      const token = `token-of-auditor-${name}`;
+      const secrets = { passwordHash: hashSync('unused', 4), tokenHash: hashOfToken(token) };
+      await web.rig.call('credential.issue', { kind: 'auditor', name, ...secrets });
+      const page = await web.newPage();
+      await web.visit(`token=${token}`, page);
+      await page.getByText(`Signed in as ${name}`).waitFor({ state: 'attached' });
+      const described = page.waitForResponse('**/api/app.describe');
+      await web.visit('/apps?id=old', page);
+      expect(await (await described).text()).not.toContain('two words');
+      const tasks = page.getByRole('region', { name: 'Tasks' });
+      await web.sees('4 GiB, 2 vcores, 1 gpu', tasks);
+      await web.sees('Only its owner', tasks);
+      await page.close();
+    },
+  );
 });

@@ -71,7 +71,7 @@ describeInBrowser('the console', () => {
   test('an app shows why it waits, and its story', async () => {
     await submit('giant', 'speech', { resources: { gpu: 5 } });
     await visit('/apps');
-    await sees('no-node-large-enough', row('giant'));
+    await sees('No node is large enough', row('giant'));
     await sees(markup, row('half'));
     await row('sweep').getByRole('gridcell').nth(1).click();
     await sees('queue-max', section('Why it waits'));

@@ -6,12 +6,14 @@ import { amounts, duration, number, time } from '../../parts/format';
 import type { Column } from '../../parts/grid';
 import { QueueLink, UserLink } from '../../parts/link';
 import { clock, secondsRun } from './run-time';
+import { waitLabel } from './wait-labels';
 
 function Status({ waitsFor, message, used }: AppView): ReactNode {
   const text = message ?? (Object.keys(used).length > 0 ? amounts(used) : undefined);
+  const reason = waitsFor && waitLabel(waitsFor);
   return (
-    <span title={text}>
-      {waitsFor && <span className="tag">{waitsFor}</span>} <span className="muted">{text}</span>
+    <span title={[reason, text].filter(Boolean).join(': ')}>
+      {reason && <span className="tag">{reason}</span>} <span className="muted">{text}</span>
     </span>
   );
 }

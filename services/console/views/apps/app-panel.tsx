@@ -48,7 +48,7 @@ function AppFacts({ app }: { app: AppView }): ReactNode {
 }
 
 function AppDetails({ app, tasks: held }: Answers['app.get']): ReactNode {
-  const [described, { auditor, user }] = [useTasks(app.id, held), useRights()];
+  const described = useTasks(app.id, held);
   const hasEnded = app.endedAt !== undefined;
   return (
     <>
@@ -58,7 +58,7 @@ function AppDetails({ app, tasks: held }: Answers['app.get']): ReactNode {
       <Dependencies app={app} />
       <AppTasks {...described} hasEnded={hasEnded} />
       {app.startedAt && <AppContainers app={app} tasks={described.tasks} />}
-      {(auditor || user === app.user) && <Story of={{ app: app.id }} />}
+      <Story of={{ app: app.id }} owner={app.user} />
     </>
   );
 }

@@ -6,6 +6,7 @@ import { State, Table } from '../../parts/details';
 import { amounts } from '../../parts/format';
 import { AppLink, Link, QueueLink } from '../../parts/link';
 import { Loaded } from '../../parts/loaded';
+import { waitLabel } from './wait-labels';
 
 const shownApps = 10;
 
@@ -32,7 +33,7 @@ export function AppTable({ from, all }: { from: ReturnType<typeof useNewestApps>
               <AppLink id={id}>{name}</AppLink>,
               <State state={state} />,
               <QueueLink path={queue} />,
-              waitsFor ?? amounts(used),
+              waitsFor ? waitLabel(waitsFor) : amounts(used),
             ])}
           />
           {next !== undefined && (

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { MaintenanceView, NodeView } from '#contracts';
 import { useRead } from '../../data/reads';
+import { useRights } from '../../data/rights';
 import { Facts, State, Table } from '../../parts/details';
 import { amounts, inline, time } from '../../parts/format';
 import { AppLink, Link, ReservationLink, UserLink } from '../../parts/link';
@@ -42,6 +43,7 @@ function commandsText({ agent, runsFor }: NodeView): string {
 }
 
 function NodeDetails({ node }: { node: NodeView }): ReactNode {
+  const { auditor } = useRights();
   return (
     <>
       <NodeActions node={node} />
@@ -60,11 +62,11 @@ function NodeDetails({ node }: { node: NodeView }): ReactNode {
           Total: amounts(node.total),
           Used: amounts(node.used),
           Free: amounts(node.free),
-          Log: (
+          Log: auditor ? (
             <Link view="events" params={{ node: node.id }}>
               Its events
             </Link>
-          ),
+          ) : undefined,
         }}
       />
       {node.maintenance && <Maintenance windows={node.maintenance} />}

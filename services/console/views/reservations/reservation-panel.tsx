@@ -56,7 +56,7 @@ export function ReservationDetails({ reservation }: { reservation: ReservationVi
         />
       </Section>
       {every !== undefined && isLive(reservation) && <NextOccurrences reservation={reservation} />}
-      <Story of={{ reservation: id }} />
+      <Story of={{ reservation: id }} owner={reservation.user} />
     </>
   );
 }
