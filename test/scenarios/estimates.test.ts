@@ -3,6 +3,7 @@ import { forecast } from '#audit/forecast/forecast';
 import { pastRunsIn } from '#audit/forecast/like-jobs';
 import { limits } from '#contracts/wire';
 import { digestOf } from '#core/cluster/snapshot';
+import { PreemptionRound } from '#core/preemption/round';
 import { asksAheadOfAll } from '#core/views/ahead';
 import { Store } from '#runtime/replica/ports';
 import { Forecaster } from '../../services/scheduler/forecasts/forecasts';
@@ -167,4 +168,21 @@ test('a dry run answers as the submission would, changes nothing, and is limited
   await preview({});
   await cluster.advance(minute);
   await preview({}, 'bob');
+});
+
+test('a reservation that is not due costs a forecast no rounds of preemption', async () => {
+  const { cluster, state, submit, why, secondsTo } = await start(
+    'root: { userLimit: none }\nqueues: { default: { reservable: true } }',
+  );
+  const [arrival, deadline] = [20, 22].map((hours) =>
+    new Date(state().atMs + hours * 60 * minute).toISOString(),
+  );
+  const stages = [{ resources: { memory: 100 }, duration: '1h' }];
+  await cluster.call('reservation.create', { id: 'r', queue: 'default', arrival, deadline, stages });
+  for (const id of ['a', 'b']) await submit(id, { maxRuntime: '5h' });
+  const rounds = jest.spyOn(PreemptionRound.prototype, 'proposals');
+  const [seconds, count] = [secondsTo(await why('b')), rounds.mock.calls.length];
+  rounds.mockRestore();
+  expect(seconds).toBe(18_000);
+  expect(count).toBeLessThan(50);
 });

@@ -1,4 +1,5 @@
 import type { Draft } from '#core/cluster/draft';
+import { nextChangeMsOf, roomWantedBy } from '#core/cluster/reservations';
 import { mayHaveWork } from '#core/preemption/may-have-work';
 import { PreemptionRound } from '#core/preemption/round';
 import { StarvationTimer } from '#core/preemption/starvation-timer';
@@ -30,11 +31,11 @@ export class VirtualPreemption {
       ({ app }) => !observeOnly || app === undefined,
     );
     for (const proposal of proposals) draft.emit(proposal);
-    const timed = minRuntime > 0 || queuePriorityWait > 0 || state.reservations.size > 0;
-    this.nextAtMs =
-      this.starvation.anyWaiting || (timed && mayHaveWork(state))
-        ? turnAfter(draft, nowMs + (nowMs - this.changedAtMs) * lateness)
-        : Infinity;
+    const soonMs = nowMs + (nowMs - this.changedAtMs) * lateness;
+    if (this.starvation.anyWaiting) this.nextAtMs = turnAfter(draft, soonMs);
+    else if (minRuntime > 0 || queuePriorityWait > 0 || wantsReservedRoom(draft))
+      this.nextAtMs = mayHaveWork(state) ? turnAfter(draft, soonMs) : Infinity;
+    else this.nextAtMs = turnAfter(draft, Math.max(nowMs, nextReservedChangeMs(draft) - 1));
     return proposals.length > 0;
   }
 }
@@ -42,4 +43,16 @@ export class VirtualPreemption {
 function turnAfter({ state }: Draft, atMs: number): number {
   const intervalMs = Math.round(state.config.preemption.interval * 1000);
   return (Math.floor(atMs / intervalMs) + 1) * intervalMs;
+}
+
+function wantsReservedRoom({ state, nowMs }: Draft): boolean {
+  return [...state.reservations.values()].some((one) => roomWantedBy(state, one, nowMs).counts.size > 0);
+}
+
+/** Until then, reservations that want no room give a round nothing to do. */
+function nextReservedChangeMs({ state, nowMs }: Draft): number {
+  return [...state.reservations.values()].reduce(
+    (first, one) => Math.min(first, Math.ceil(nextChangeMsOf(state, one, nowMs))),
+    Infinity,
+  );
 }
