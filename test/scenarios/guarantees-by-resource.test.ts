@@ -123,6 +123,31 @@ test('without preemption, freed GPUs go to the queue that is owed them, though i
   expect(await scenario.running()).toEqual({ etl: 1, hog: 4, owed: 4 });
 });
 
+describe('without preemption, a CPU job within its guarantee, in a queue that also waits to borrow GPUs', () => {
+  const contest = (nodes: Amounts[]) =>
+    start({ a: fourGpus, b: {} }, { nodes, preemption: { enabled: false } });
+
+  test('gets freed memory before a queue that has all its GPUs', async () => {
+    const { scenario, submit } = await contest([{ ...machine, gpu: 4 }]);
+    await submit('train', 'a', 4, { gpu: 1 });
+    await submit('etl', 'a', 100, { memory: 10 });
+    await submit('owed', 'b', 1, { memory: 10 });
+    await submit('borrower', 'b', 1, { gpu: 1 });
+    await scenario.release('etl');
+    expect(await scenario.running()).toEqual({ train: 4, etl: 5, owed: 1, borrower: 0 });
+  });
+
+  test('keeps the node that it holds from a stream of GPU jobs', async () => {
+    const { scenario, submit } = await contest([{ ...machine, gpu: 4 }]);
+    await submit('train', 'a', 100, { gpu: 1 });
+    await submit('owed', 'b', 1, { memory: 64 });
+    await submit('borrower', 'b', 1, { gpu: 1 });
+    await scenario.cluster.advance(120_000);
+    for (let turn = 0; turn < 4; turn++) await scenario.release('train');
+    expect(await scenario.running()).toEqual({ train: 0, owed: 1, borrower: 0 });
+  });
+});
+
 test('whatever each queue is guaranteed and asks for, a quiet cluster stops preempting', async () => {
   const part = (...amounts: number[]) => seldom(2, fc.constantFrom(...amounts));
   const capacity = fc.record({

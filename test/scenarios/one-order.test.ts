@@ -307,6 +307,20 @@ test('a job that is larger than its guarantee keeps no room idle while the lende
   expect(await scenario.running()).toEqual({ small: 8, large: 0 });
 });
 
+test('under atLimit: wait, a job whose hold has stalled withholds nothing from other queues', async () => {
+  const scenario = await Scenario.start(
+    '{atLimit: wait, holds: {after: 1, lapse: 60}, preemption: {enabled: false}, queues: {a: {}, b: {}}}',
+    8,
+  );
+  await scenario.submit('endless', { queue: 'a', tasks: [task(1)] });
+  await scenario.submit('large', { queue: 'b', tasks: [task(1, 8)] }, 'bob');
+  await scenario.cluster.advance(2000);
+  await scenario.submit('small', { queue: 'a', tasks: [task(3)] });
+  expect((await scenario.running()).small).toBe(0);
+  await scenario.cluster.advance(70_000);
+  expect(await scenario.running()).toEqual({ endless: 1, large: 0, small: 3 });
+});
+
 test('a large gang keeps its holds when an urgent job passes, and starts after that job', async () => {
   const scenario = await Scenario.start('{holds: {after: 1}}', 100);
   const size = { resources: { memory: 1, vcores: 0.01 } };

@@ -169,6 +169,7 @@ class Walk {
       ),
     );
     if (part < 1) return Math.min(load, 1 - 1e-6 * (1 - part));
+    if (load === 1) return 1 + 1e-6;
     return load < 1 && queue.parent!.children.some((one) => dueIn(one).length > 0) ? 1 + 1e-6 * load : load;
   }
 

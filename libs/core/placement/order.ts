@@ -6,8 +6,9 @@ import { type ReadonlyVector, leftOf, unitsAt } from '#core/resources/vector';
 import { copiesOf } from './gangs';
 import { taskRank } from './rules/app-order';
 import { isOverdrawn } from './rules/budget';
+import { hasScarce } from './rules/guarantee';
 import { isStrict } from './rules/holding';
-import { queueRank, standingOf } from './rules/queue-order';
+import { loadOf, queueRank, standingOf } from './rules/queue-order';
 
 const usedByContainers = ({ used, countedHolds }: QueueAccount): ReadonlyVector => leftOf(used, countedHolds);
 
@@ -72,7 +73,7 @@ export class AskOrder {
     }
     // Both are past their budgets, so neither is owed anything.
     if (isOverdrawn(ask)) return false;
-    const [load, otherLoad] = [this.loadOf(leaf), this.loadOf(otherLeaf)];
+    const [load, otherLoad] = [this.loadOf(leaf), this.loadAgainst(other, otherLeaf)];
     if (!isStrictNow) return isUrgent && load < 1 && otherLoad >= 1;
     return (load < 1 && otherLoad >= 1) || hasHigherPriority(...branchesOf(leaf, otherLeaf));
   }
@@ -97,6 +98,13 @@ export class AskOrder {
 
   private loadOf(leaf: QueueAccount): number {
     return standingOf(this.state, leaf, this.usedOf(leaf));
+  }
+
+  /** An ask without GPUs does not count as a borrower because others in its leaf wait to borrow some. */
+  private loadAgainst({ shape }: Task, leaf: QueueAccount): number {
+    const standing = this.loadOf(leaf);
+    if (standing < 1 || hasScarce(this.state, shape.vector)) return standing;
+    return loadOf(this.state, leaf, this.usedOf(leaf));
   }
 
   private rankOfQueue(account: QueueAccount): Rank {

@@ -130,6 +130,7 @@ export class QueueWalk {
   /**
    * A leaf's unused room. A strict ask keeps only what it is short of, so that waiting for a GPU idles no memory, and
    * only until it may hold room, which unlike this gives way to a guarantee.
+   * While its holds are paused it keeps nothing.
    */
   private withheldFor(group: AskGroup, reach: ReadonlyVector): ReadonlyVector {
     const { state, partition, root } = this.askIndex;
@@ -138,6 +139,7 @@ export class QueueWalk {
     const left = minus(reach, group.queueAsks.account.used);
     const unused = state.calculator.greater(left, [], partition.total);
     if (!isStrict(state, task, this.nowMs)) return unused;
+    if (this.nowMs < (task.noHoldUntilMs ?? 0)) return [];
     return unused.map((units, kind) => (unitsAt(task.shape.vector, kind) > left[kind]! ? units : 0));
   }
 

@@ -41,10 +41,12 @@ const sliver = 1e-6;
 
 /**
  * A queue's load for the order of queues. One that waits for GPUs and is below its guarantee of them comes before
- * every borrower, whatever else it uses. One that waits to borrow them comes after every queue that is owed anything.
+ * every borrower, whatever else it uses. One that waits to borrow them comes after every queue that is owed anything,
+ * but before one that has exactly its guarantee.
  */
 export function standingOf(state: Cluster, account: QueueAccount, used: ReadonlyVector): number {
-  const load = loadOf(state, account, used);
+  const exact = loadOf(state, account, used);
+  const load = exact === 1 ? 1 + sliver : exact;
   const { pending, parent, partition } = account;
   if (!parent || !hasScarce(state, pending)) return load;
   const part = partUsedOfScarce(state, account, used, entitlementOf(account).guaranteed);
