@@ -321,6 +321,19 @@ test('under atLimit: wait, a job whose hold has stalled withholds nothing from o
   expect(await scenario.running()).toEqual({ endless: 1, large: 0, small: 3 });
 });
 
+test("a large job keeps its node while the idle room there lowers its user's limit", async () => {
+  const scenario = await Scenario.start(
+    '{placement: pack, holds: {after: 0}, preemption: {enabled: false}, queues: {a: {capacity: 25%, userLimit: {minimum: 25%}}, b: {}}}',
+    40,
+    40,
+  );
+  await scenario.submit('theirs', { queue: 'a', tasks: [task(1000, 10, { maxRunning: 2 })] }, 'bob');
+  await scenario.submit('ours', { queue: 'a', tasks: [task(1000, 10, { avoid: ['n1'] })] });
+  await scenario.submit('large', { queue: 'a', priority: 5, tasks: [task(1, 40)] });
+  expect(await endsUntilStart(scenario, 'ours', 'theirs', 'theirs')).toBe(3);
+  expect(scenario.cluster.events('hold.ended').filter(({ app }) => app === 'large')).toEqual([]);
+});
+
 test('a large gang keeps its holds when an urgent job passes, and starts after that job', async () => {
   const scenario = await Scenario.start('{holds: {after: 1}}', 100);
   const size = { resources: { memory: 1, vcores: 0.01 } };

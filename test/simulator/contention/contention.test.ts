@@ -97,7 +97,7 @@ test('every property is shown to fail', () => {
 });
 
 // Circles of preemption, claims that passed an earlier ask, and room withheld from a guarantee.
-test.each([70, 116, 195, 210, 220, 352, 390, 419, 427, 459, 619, 722, 740, 768, 883, 1098, 1475, 1606])(
+test.each([70, 116, 195, 210, 220, 352, 390, 419, 427, 459, 619, 722, 740, 768, 883, 1098, 1475, 1551, 1606])(
   'the rare mix of seed %i keeps every property',
   async (seed) => expect((await runContention(seed)).problem).toBeUndefined(),
 );

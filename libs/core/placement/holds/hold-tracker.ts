@@ -16,7 +16,7 @@ import { isClosedTo } from '../rules/one-per-node';
 import { overMax, overfills } from '../rules/queue-max';
 import { quotaAgainst } from '../rules/quota';
 import { compareToLimit } from '../rules/reach';
-import { userLimitsIn } from '../rules/user-limit';
+import { grownUserLimitsIn, userLimitsIn } from '../rules/user-limit';
 import { isHeldPastUserMax, overUserMaxToStart } from '../rules/user-max';
 import { anyLimitHoldAgainst } from '../rules/user-max-hold';
 import { type Spot, fitAt, spotsOn, withoutHeldRoom } from '../spots';
@@ -55,7 +55,7 @@ export class HoldTracker {
   private readonly toCheck = new DeadlineQueue<Hold>();
   /** Nodes that have gained room, and whose holds are not in `toCheck` yet. */
   private readonly gained = new Set<Node>();
-  /** Holds of claims that have room on their node, but are over a limit until victims elsewhere have ended. */
+  /** Holds that have room on their node, but are over a limit until victims or their user's work elsewhere have ended. */
   private readonly capped = new Set<Hold>();
 
   constructor(
@@ -86,7 +86,7 @@ export class HoldTracker {
       const overfull = taken && overfills(this.state, hold.node.partition, taken, 1);
       if (spots && (this.isBarred(hold) || (overfull && !hold.claim)))
         return { kind: 'end-holds', endings: holds.map((one) => ({ hold: one, reason: 'barred' })) };
-      if (spots && !overfull && !(hold.claim && this.isCapped(hold, taken!)))
+      if (spots && !overfull && !(hold.claim ? this.isCapped(hold, taken!) : this.awaitsUserLimit(hold)))
         return this.grantOrYield(holds, spots);
       if (spots) this.capped.add(hold);
       this.toCheck.remove(hold);
@@ -235,13 +235,32 @@ export class HoldTracker {
     const borrowed = leaf !== task.account!.leaf;
     if (borrowed && !state.config.sharedPartitions.includes(leaf.partition.name)) return true;
     if (!borrowed && task.shape.devices.length > 0 && this.isPastMaxOnItsCards(hold)) return true;
-    if (!counted) return blockingLimitOf(this.orderIn(leaf.partition), task, leaf) !== undefined;
+    if (!counted)
+      return (
+        blockingLimitOf(this.orderIn(leaf.partition), task, leaf) !== undefined && !this.awaitsUserLimit(hold)
+      );
     if (
       state.limitHolds.size > 0 &&
       withoutCountedHolds([hold], () => anyLimitHoldAgainst(this.orderIn(leaf.partition), task, borrowed))
     )
       return true;
     return this.isOverMasterLimit(hold) || (!borrowed && overMax(state, leaf, shape.vector, 0) !== undefined);
+  }
+
+  /**
+   * Whether a task that also holds under its user's limit is past that only because the held room is idle. The limit
+   * falls with the leaf's use, so ending the hold would refill the room, raise the limit, and start all over.
+   */
+  private awaitsUserLimit({ task, account, counted, shape }: Hold): boolean {
+    if (!task.limitHolds?.some(({ limit }) => limit === 'user-limit')) return false;
+    if (counted || task.record.gang || account !== task.account) return false;
+    const { state } = this;
+    const { leaf, used, queueUser } = account;
+    const order = this.orderIn(leaf.partition);
+    if (blockingLimitOf(order, task, leaf)?.code !== 'user-limit' || anyLimitHoldAgainst(order, task))
+      return false;
+    const limit = grownUserLimitsIn(state, leaf, shape.vector)(queueUser);
+    return compareToLimit(state, used, limit, leaf.partition) <= 0;
   }
 
   private requirementsOf({ task, node }: Hold): Requirements {
