@@ -9,16 +9,16 @@ import { takeHeartbeat } from '#core/commands/heartbeat';
 import { type HashedApp, submit } from '#core/commands/submit';
 import { type Workload, configFiles } from '../workloads';
 
-/** The scheduler's cycle over a workload's queues and nodes, with no bus and no log. Its time stands still. */
+/** The scheduler's cycle over a workload's queues and nodes, with no bus and no log. Its time stands still until it is set. */
 export class BareCore implements Draft {
   readonly state = new Cluster();
-  readonly nowMs = 0;
+  nowMs = 0;
   granted = 0;
   private readonly cycle = new SchedulingCycle(this.state);
 
-  constructor(workload: Workload) {
+  constructor(workload: Workload, files = configFiles(workload)) {
     this.state.watchers = this.cycle.watchers;
-    applyConfiguration(this, translate(configFiles(workload)), {}, 'admin');
+    applyConfiguration(this, translate(files), {}, 'admin');
     for (const { id, heartbeat } of workload.nodes) takeHeartbeat(this, id, heartbeat);
   }
 

@@ -2,6 +2,7 @@ import { parseArgs } from 'node:util';
 import { agent } from './agent';
 import { events } from './events';
 import { idle, million } from './footprint';
+import { gpus } from './gpus';
 import { growth } from './growth';
 import { type Measurement, isMet, markdownOf } from './measurement';
 import { preemption } from './preemption';
@@ -19,6 +20,7 @@ const parts: Record<string, () => Measurement[] | Promise<Measurement[]>> = {
   readers,
   preemption,
   growth,
+  gpus,
   agent,
 };
 

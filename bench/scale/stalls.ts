@@ -63,11 +63,19 @@ async function measure(nats: NatsConnection, databaseUrl: string): Promise<Measu
     for (let turn = 1; turn <= repeats; turn++) await act(turn).then(() => sleep(200));
   };
   const lists = ['app.list', 'container.list', 'node.list', 'queue.list'] as const;
+  const searches = [
+    ['app.list', { search: 'app', sort: 'name' }],
+    ['node.list', { search: 'node', sort: 'memory', sums: true }],
+  ] as const;
   const causes: [string, () => Promise<unknown>][] = [
     ['a snapshot', (): Promise<void> => nextSnapshot(nats, databaseUrl)],
     ...lists.map((call): [string, () => Promise<void>] => [
       `\`${call}\``,
       repeated(() => ask(nats, subjects.call(call, 'admin'), { limit: limits.pageItems })),
+    ]),
+    ...searches.map(([call, body]): [string, () => Promise<void>] => [
+      `a search in \`${call}\`, sorted`,
+      repeated(() => ask(nats, subjects.call(call, 'admin'), { limit: limits.pageItems, ...body })),
     ]),
     [
       'a configuration change',

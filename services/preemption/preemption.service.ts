@@ -47,7 +47,10 @@ export class PreemptionService implements OnModuleInit {
     // The scheduler's deadlines of the same moment go first, or it would be offered what it is about to do.
     await new Promise<void>((resume) => this.clock.after(0, resume));
     if (replica.uncommittedState.proposals.size > 0) return soonMs;
-    if (!this.rounds.starvation.anyWaiting && !mayHaveWork(replica.uncommittedState)) return this.intervalMs;
+    if (!this.rounds.starvation.anyWaiting && !mayHaveWork(replica.uncommittedState)) {
+      this.rounds.rest();
+      return this.intervalMs;
+    }
     const { proposals, cut, tookMs } = await replica.read((state) => this.plan(state));
     if (proposals.length > 0) await this.commit(proposals);
     if (cut && proposals.length > 0) return soonMs;

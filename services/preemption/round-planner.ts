@@ -2,6 +2,7 @@ import type { PreemptionProposed } from '#contracts';
 import type { Cluster } from '#core/cluster/cluster';
 import { PreemptionRound } from '#core/preemption/round';
 import { StarvationTimer } from '#core/preemption/starvation-timer';
+import { VictimIndexes } from '#core/preemption/victim-indexes';
 
 const maxProposalsAtOnce = 2000;
 /** A round's time limit. Each round repeats the first search, so the limit is raised to twice what that took. */
@@ -21,8 +22,14 @@ export class RoundPlanner {
   private observed = new Set<string>();
   /** Kept while rounds are cut with nothing found, so that the asks behind these get their turn. */
   private fruitless = new Set<string>();
+  private indexes = new VictimIndexes();
 
   constructor(private readonly clockMs: () => number) {}
+
+  /** Call when no round is needed, so that what was kept for the next one is freed. */
+  rest(): void {
+    this.indexes = new VictimIndexes();
+  }
 
   plan(state: Cluster, nowMs: number): Planned {
     const startMs = this.clockMs();
@@ -32,7 +39,8 @@ export class RoundPlanner {
     let cut = false;
     let maxMs: number | undefined;
     [this.observed, this.fruitless] = [new Set(), new Set()];
-    for (const proposal of new PreemptionRound(state, nowMs, this.starvation, fruitless).steps()) {
+    const round = new PreemptionRound(state, nowMs, this.starvation, fruitless, this.indexes);
+    for (const proposal of round.steps()) {
       const watched = observeOnly && proposal?.app !== undefined;
       if (watched) this.observed.add(`${proposal.app} ${proposal.task}`);
       if (proposal && !watched) proposals.push(proposal);
@@ -45,6 +53,7 @@ export class RoundPlanner {
       cut = proposals.length >= maxProposalsAtOnce || (mayStop && tookMs > maxMs);
       if (cut) break;
     }
+    if (!cut) this.indexes.dropUnused();
     if (cut && proposals.length === 0) this.fruitless = fruitless;
     return { proposals, cut: cut && !observeOnly, tookMs: this.clockMs() - startMs };
   }

@@ -11,6 +11,8 @@ export const limits = {
   configurationFiles: 16,
   /** Lists end early at this size, so that a reply fits the 1 MiB that a NATS server allows by default. */
   pageBytes: 768 * KiB,
+  /** A queue's entry takes several times as long to make as another of its size, and scheduling waits meanwhile. */
+  queuePageBytes: 384 * KiB,
   /** Of a process's output in one reply, and the pieces that it comes in. */
   outputBytes: 256 * KiB,
   outputPieces: 4096,

@@ -135,7 +135,7 @@ export class Placer implements Watcher, PlacementIndexes {
   }
 
   charged(app: App, node: Node, { leaf }: UserAccount, sign: 1 | -1): void {
-    if (this.stale) return;
+    if (this.stale) return this.roomChangedWhileStale(node);
     this.roomChanged(node, leaf, sign);
     const { order, userLimit, userCaps } = leaf.queue.settings;
     if (sign < 0 && userCaps.length > 0) for (const { askIndex } of this.walks) askIndex.userFreed(app.user);
@@ -144,7 +144,8 @@ export class Placer implements Watcher, PlacementIndexes {
   }
 
   reserved({ node, leaf }: ReservedRoom, sign: 1 | -1): void {
-    if (!this.stale) this.roomChanged(node, leaf, sign);
+    if (this.stale) this.roomChangedWhileStale(node);
+    else this.roomChanged(node, leaf, sign);
   }
 
   reservationChanged(): void {
@@ -206,6 +207,11 @@ export class Placer implements Watcher, PlacementIndexes {
     this.holdTracker.roomGained(node);
     this.holdTracker.limitsChanged();
     this.roomTracker.wake();
+  }
+
+  /** The pools of nodes outlast a rebuild, so they must miss no change. */
+  private roomChangedWhileStale(node: Node): void {
+    for (const askIndexes of [this.own, this.lending]) askIndexes.get(node.partition)?.fits.roomChanged(node, false);
   }
 
   readonly orderIn = (partition: Partition): AskOrder => {
@@ -312,6 +318,7 @@ export class Placer implements Watcher, PlacementIndexes {
 
   private rebuild(): void {
     const { state } = this;
+    const before = this.walks.map(({ askIndex }) => askIndex);
     this.stale = this.nodesChanged = false;
     for (const index of [this.own, this.lending, this.entries, this.holders, this.reranked]) index.clear();
     this.windowsMs = state.maintenance.startsMs;
@@ -325,6 +332,8 @@ export class Placer implements Watcher, PlacementIndexes {
     }
     for (const app of state.apps.values())
       if (app.pending > 0) for (const task of app.tasks) this.reindex(task);
+    for (const { partition, borrowing, fits } of before)
+      (borrowing ? this.lending : this.own).get(partition)?.fits.takeNodesOf(fits);
   }
 
   private askIndexOf(partition: Partition): PendingAskIndex {

@@ -6,7 +6,7 @@ import type { StarvedAsk } from './ask';
 import { nodeRank } from './node-rank';
 import type { PreemptionPolicy } from './policies/policy';
 import type { Projection } from './projection';
-import type { VictimIndex, VictimGroup } from './victim-index';
+import type { NodeVictims, VictimGroup, VictimIndex } from './victim-index';
 import { runningOf, victimSetRank, victimRank } from './victims';
 
 /** A victim group that the policy may take, with the rank and size of each of its containers. */
@@ -22,8 +22,10 @@ interface Candidate {
  * of a node takes far longer, so only the nodes with the best bounds are searched.
  */
 export class CostBounds {
-  /** By each group's `place`. Null if the policy may not take it, and undefined until it has been asked. */
-  private readonly candidates: (Candidate | null | undefined)[] = [];
+  /** The groups that the policy has been asked about. Null if it may not take them. */
+  private readonly asked = new Map<VictimGroup, Candidate | null>();
+  /** The same by each group's `place`, once it has been asked about all. */
+  private all: (Candidate | null)[] | undefined;
 
   constructor(
     private readonly projection: Projection,
@@ -40,90 +42,104 @@ export class CostBounds {
   on(node: Node): Rank | undefined {
     const { projection, ask } = this;
     const nodeVictims = this.victimIndex.nodeVictims.get(node);
-    if (!nodeVictims || !ask.isInRange(node) || !isLargeEnough(ask.requirements, node)) return undefined;
-    if (nodeVictims.firstLeavesAtMs <= this.deadlineMs) projection.removeEndingBy(node, this.deadlineMs);
-    const rank = projection.spotOn(ask, node)
-      ? victimSetRank(projection, [])
-      : this.ofVictims(node, nodeVictims.groups);
-    return rank && nodeRank(rank, ask, node);
+    if (!nodeVictims || !ask.isInRange(node)) return undefined;
+    if (nodeVictims.firstLeavesAtMs <= this.deadlineMs && isLargeEnough(ask.requirements, node))
+      projection.removeEndingBy(node, this.deadlineMs);
+    const rank = projection.hasRoom(ask, node) ? victimSetRank(projection, []) : this.ofVictims(node, nodeVictims);
+    return rank && isLargeEnough(ask.requirements, node) ? nodeRank(rank, ask, node) : undefined;
   }
 
-  /** Whether the bounds of an earlier search, for the same kind of ask, are also lower bounds for this one. */
+  /**
+   * Whether the bounds of an earlier search, for the same kind of ask, are also lower bounds for this one. The policy
+   * is asked only about the groups for which they might not be.
+   */
   isBoundedBy(earlier: CostBounds): boolean {
     return this.victimIndex.groups.every((group) => {
-      const [now, then] = [this.candidateOf(group), earlier.candidates[group.place]];
-      return !now || (!!then && !precedes(now.rank, then.rank));
+      const then = earlier.candidateOf(group);
+      return (then && !precedes(this.rankOf(group), then.rank)) || !this.policy.mayTake(group.oldest);
     });
   }
 
   /** Asks the policy about every group now, instead of when a node first needs it. */
   evaluateAll(): void {
-    for (const group of this.victimIndex.groups) this.candidateOf(group);
+    this.all = this.victimIndex.groups.map((group) => this.evaluate(group));
   }
 
-  private ofVictims(node: Node, groups: VictimGroup[]): Rank | undefined {
+  private ofVictims(node: Node, { containers, groups }: NodeVictims): Rank | undefined {
     const { projection } = this;
     const { counted } = this.ask.requirements;
-    const containers = [...node.containers];
     const anyGone = projection.mayHaveGoneFrom(node);
-    const largest = counted.map(() => 0);
     // Youngest first, which is the order of victims within one group.
     const takeable: number[] = [];
+    const ranks: Rank[] = [];
+    const vectors: ReadonlyVector[] = [];
     let master = 1;
     let priority = Infinity;
     let fewest = Infinity;
     for (let place = groups.length - 1; place >= 0; place--) {
       const candidate = this.candidateOf(groups[place]!);
       if (!candidate || (anyGone && projection.isGone(containers[place]!))) continue;
+      const { rank, vector, members } = candidate;
       takeable.push(place);
-      fewest = Math.min(fewest, candidate.members?.length ?? 1);
-      master = Math.min(master, candidate.rank[0]!);
-      priority = Math.min(priority, candidate.rank[1]!);
-      for (let kind = 0; kind < largest.length; kind++)
-        largest[kind] = Math.max(largest[kind]!, unitsAt(candidate.vector, kind));
+      ranks.push(rank);
+      if (vectors.length === 0 || vector !== vectors[vectors.length - 1]) vectors.push(vector);
+      fewest = Math.min(fewest, members?.length ?? 1);
+      master = Math.min(master, rank[0]!);
+      priority = Math.min(priority, rank[1]!);
     }
-    const room = projection.roomOf(node);
+    if (takeable.length === 0) return undefined;
+    const room = projection.readRoomOf(node);
     let count = 1;
-    for (const [kind, units] of counted.entries()) {
-      const free = room.free(kind);
-      if (units > Math.max(0, free)) count = Math.max(count, Math.ceil((units - free) / largest[kind]!));
+    for (let kind = 0; kind < counted.length; kind++) {
+      const [units, free] = [counted[kind]!, room.free(kind)];
+      if (units <= Math.max(0, free)) continue;
+      let largest = 0;
+      for (const vector of vectors) largest = Math.max(largest, unitsAt(vector, kind));
+      count = Math.max(count, Math.ceil((units - free) / largest));
     }
     if (count > takeable.length) return undefined;
     // A set is ranked by its worst member. For a set of `count`, that is at best the `count`th container in order.
-    const rankAt = (place: number): Rank => this.candidates[groups[place]!.place]!.rank;
-    const last = nthOf(takeable, count, (a, b) => precedes(rankAt(a), rankAt(b), 3));
-    const gang = this.candidateOf(groups[last]!)!.members;
-    return [
-      master,
-      priority,
-      Math.max(count, fewest),
-      ...rankAt(last).slice(3),
-      -(gang?.[0] ?? containers[last]!).seq,
-    ];
+    const last = takeable[placeOfNth(ranks, count)]!;
+    const { rank, members } = this.candidateOf(groups[last]!)!;
+    const bound = [master, priority, Math.max(count, fewest)];
+    for (let place = setLength; place < rank.length; place++) bound.push(rank[place]!);
+    bound.push(-(members?.[0] ?? containers[last]!).seq);
+    return bound;
   }
 
-  private candidateOf({ place, oldest }: VictimGroup): Candidate | null {
-    const known = this.candidates[place];
-    if (known !== undefined) return known;
-    // The last number of a rank is the container's age, which differs within a group.
-    return (this.candidates[place] = this.policy.mayTake(oldest)
-      ? {
-          rank: victimRank(this.projection, oldest).slice(0, -1),
-          vector: oldest.shape.vector,
-          members: oldest.task.record.gang ? runningOf(oldest.task) : undefined,
-        }
-      : null);
+  private candidateOf(group: VictimGroup): Candidate | null {
+    if (this.all) return this.all[group.place]!;
+    let candidate = this.asked.get(group);
+    if (candidate === undefined) this.asked.set(group, (candidate = this.evaluate(group)));
+    return candidate;
+  }
+
+  private evaluate(group: VictimGroup): Candidate | null {
+    const { oldest, shape } = group;
+    if (!this.policy.mayTake(oldest)) return null;
+    const members = oldest.task.record.gang ? runningOf(oldest.task) : undefined;
+    return { rank: this.rankOf(group), vector: shape.vector, members };
+  }
+
+  /** Without the last number, which is the container's age and differs within a group. */
+  private rankOf({ oldest }: VictimGroup): Rank {
+    const rank = victimRank(this.projection, oldest);
+    rank.pop();
+    return rank;
   }
 }
 
+/** How many numbers of a rank are those of a whole set of victims. The rest are those of its worst member. */
+const setLength = 3;
 const maxUnsorted = 32;
 
-/** The `count`th item in a stable sort. While `count` is small, this is faster than sorting them all. */
-function nthOf<Item>(items: Item[], count: number, isBefore: (a: Item, b: Item) => boolean): Item {
+/** Where the `count`th of some members' ranks stands, by a stable sort. While `count` is small, this is faster than sorting. */
+function placeOfNth(ranks: Rank[], count: number): number {
+  const isBefore = (a: number, b: number): boolean => precedes(ranks[a]!, ranks[b]!, setLength);
   if (count > maxUnsorted)
-    return items.toSorted((a, b) => Number(isBefore(b, a)) - Number(isBefore(a, b)))[count - 1]!;
-  const first: Item[] = [];
-  for (const item of items) {
+    return [...ranks.keys()].sort((a, b) => Number(isBefore(b, a)) - Number(isBefore(a, b)))[count - 1]!;
+  const first: number[] = [];
+  for (let item = 0; item < ranks.length; item++) {
     let place = first.length;
     for (; place > 0 && isBefore(item, first[place - 1]!); place--)
       if (place < count) first[place] = first[place - 1]!;

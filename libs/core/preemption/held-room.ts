@@ -47,6 +47,23 @@ function firstHoldsOf(order: AskOrder): Hold[] {
   return holds;
 }
 
+/** What the holds that are ahead of a task have collected on each node. */
+export function heldRoomFor(
+  order: AskOrder,
+  task: Task,
+  reason: PreemptionReason,
+  deadlineMs: number,
+): NonNullable<StarvedAsk['keptOn']> {
+  const kept = new Map<Node, ReadonlyVector | undefined>();
+  return (node) => {
+    if (!kept.has(node)) {
+      const ahead = runsOf(node.holds).filter(({ first }) => !first.claim && !givesWay(order, first, task, reason));
+      kept.set(node, ahead.length > 0 ? collectedBy(ahead, node, deadlineMs) : undefined);
+    }
+    return kept.get(node);
+  };
+}
+
 /** The same ask, but on a node that is held for one before it, it gets only what its own victims free. */
 export function leavingHeldRoom(
   order: AskOrder,
@@ -56,16 +73,8 @@ export function leavingHeldRoom(
 ): StarvedAsk {
   const { task } = ask;
   if (!task || order.state.holds.size === 0) return ask;
-  const isAhead = (hold: Hold): boolean => !givesWay(order, hold, task, reason);
-  const holdersAhead = firstHoldsOf(order).filter(isAhead);
+  const holdersAhead = firstHoldsOf(order).filter((hold) => !givesWay(order, hold, task, reason));
   if (holdersAhead.length === 0) return ask;
-  const kept = new Map<Node, ReadonlyVector | undefined>();
-  const keptOn = (node: Node): ReadonlyVector | undefined => {
-    if (!kept.has(node)) {
-      const ahead = runsOf(node.holds).filter(({ first }) => !first.claim && isAhead(first));
-      kept.set(node, ahead.length > 0 ? collectedBy(ahead, node, deadlineMs) : undefined);
-    }
-    return kept.get(node);
-  };
+  const keptOn = heldRoomFor(order, task, reason, deadlineMs);
   return { ...ask, key: `${ask.key} behind ${holdersAhead.map(({ seq }) => seq).join()}`, keptOn };
 }

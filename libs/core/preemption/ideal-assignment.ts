@@ -19,6 +19,8 @@ export interface IdealAssignment {
   /** Its usage above the guarantee that cannot be preempted, because of `preemptable: false`. */
   readonly locked: ReadonlyVector;
   readonly ideal: Vector;
+  /** A cache for `keptBy`, which a search asks for each victim. */
+  kept?: ReadonlyVector;
 }
 
 /**
@@ -173,8 +175,9 @@ export function idealAssignment(
 /**
  * What preemption leaves a queue: its ideal assignment, but at least as much of its guarantee as it uses or wants.
  */
-export function keptBy({ account, used, pending, ideal }: IdealAssignment): Vector {
-  return ideal.map((units, kind) =>
+export function keptBy(assignment: IdealAssignment): ReadonlyVector {
+  const { account, used, pending, ideal } = assignment;
+  return (assignment.kept ??= ideal.map((units, kind) =>
     Math.max(
       units,
       Math.min(
@@ -182,5 +185,5 @@ export function keptBy({ account, used, pending, ideal }: IdealAssignment): Vect
         unitsAt(entitlementOf(account).guaranteed, kind),
       ),
     ),
-  );
+  ));
 }

@@ -1,10 +1,10 @@
-import type { Node, Partition } from '#core/cluster/entities';
+import type { Node } from '#core/cluster/entities';
 import { type Rank, precedes } from '#core/collections/rank';
 import type { StarvedAsk } from './ask';
 import { CostBounds } from './cost-bounds';
 import type { PreemptionPolicy } from './policies/policy';
 import type { Projection } from './projection';
-import { VictimIndex } from './victim-index';
+import type { VictimIndexes } from './victim-indexes';
 
 /** For one kind of ask, a lower bound on the cost of making room on each node. */
 export interface NodeBounds {
@@ -23,16 +23,12 @@ export interface NodeBounds {
  * each, a round on 5,000 nodes ran out of time after the first few leaves had made one proposal each.
  */
 export class NodeBoundsCache {
-  private readonly victimIndexes = new Map<Partition, VictimIndex>();
   private readonly latest = new Map<string, NodeBounds>();
 
-  constructor(private readonly projection: Projection) {}
+  constructor(private readonly projection: Projection, readonly indexes: VictimIndexes) {}
 
   costBoundsFor(ask: StarvedAsk, policy: PreemptionPolicy, deadlineMs: number): CostBounds {
-    const { partition } = ask.leaf;
-    if (!this.victimIndexes.has(partition))
-      this.victimIndexes.set(partition, new VictimIndex(partition.nodes));
-    return new CostBounds(this.projection, this.victimIndexes.get(partition)!, ask, policy, deadlineMs);
+    return new CostBounds(this.projection, this.indexes.of(ask.leaf.partition), ask, policy, deadlineMs);
   }
 
   for(ask: StarvedAsk, policy: PreemptionPolicy, deadlineMs: number): NodeBounds {

@@ -90,6 +90,11 @@ export class Projection {
     return room;
   }
 
+  /** The same room, only to be read. Most nodes are as in the state, and a pass over them then copies nothing. */
+  readRoomOf(node: Node): Room {
+    return this.rooms.get(node) ?? (node.holds.length + node.reserved.length > 0 ? this.roomOf(node) : node.room);
+  }
+
   /**
    * Removes the node's containers that will end by a time without preemption: those stopping but not stuck, and those
    * at their `maxRuntime`.
@@ -133,14 +138,14 @@ export class Projection {
   /** Where an ask fits on a node, on the device instances `liked` if those have room. */
   spotOn(ask: StarvedAsk, node: Node, liked?: Spot['binding']): Spot | undefined {
     const { shape, counted } = ask.requirements;
-    const room = this.roomOf(node);
     if (!matches(ask.requirements, node) || !this.hasRoom(ask, node)) return undefined;
+    const room = this.readRoomOf(node);
     return { node, binding: liked && room.fitsAt(shape, counted, liked) ? liked : room.bind(shape) };
   }
 
   hasRoom({ requirements: { shape, counted, onePerNode }, keptOn, task }: StarvedAsk, node: Node): boolean {
     if (onePerNode && this.given.get(task!)?.has(node)) return false;
-    const room = this.roomOf(node);
+    const room = this.readRoomOf(node);
     const kept = node.holds.length > 0 ? keptOn?.(node) : undefined;
     return (
       room.fits(shape, counted) && (!kept || shortKind(counted, sumOf([room.used, kept]), room.total) < 0)

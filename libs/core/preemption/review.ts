@@ -1,7 +1,7 @@
 import type { Justification, RejectionReason } from '#contracts';
 import { type PreemptionClaim, type Proposal, allVictimsTaken, isWarned } from '#core/cluster/claims';
 import type { Cluster } from '#core/cluster/cluster';
-import type { Container, Hold, Task } from '#core/cluster/entities';
+import type { Container, Hold, Node, Task } from '#core/cluster/entities';
 import { findContainer } from '#core/cluster/lookup';
 import { roomWantedBy, roomsOf } from '#core/cluster/reservations';
 import { runsOf } from '#core/cluster/runs';
@@ -13,7 +13,7 @@ import { quotaAgainst } from '#core/placement/rules/quota';
 import { anyLimitHoldAgainst } from '#core/placement/rules/user-max-hold';
 import type { Spot } from '#core/placement/spots';
 import { type StarvedAsk, askOfReservation, askOfTask, unclaimedOf } from './ask';
-import { givesWay, leavingHeldRoom } from './held-room';
+import { givesWay, heldRoomFor } from './held-room';
 import { deadlineOf, policyFor } from './policies/enabled';
 import { PreemptionContext } from './policies/policy';
 import { Projection } from './projection';
@@ -62,6 +62,14 @@ function askOf(projection: Projection, { event }: Proposal, nowMs: number): Star
 const isOnlyObserved = ({ config }: Cluster, { task }: StarvedAsk): boolean =>
   task !== undefined && config.preemption.observeOnly;
 
+/** Goes through the nodes' containers or through all that are warned, whichever are fewer. */
+function warnedOn({ warned }: Cluster, nodes: Set<Node>): Container[] {
+  const lists = [...nodes].map(({ containers }) => containers);
+  return lists.reduce((sum, { size }) => sum + size, 0) < warned.size
+    ? lists.flatMap((containers) => [...containers].filter((one) => warned.has(one)))
+    : [...warned].filter(({ node }) => nodes.has(node!));
+}
+
 /**
  * An ask may rely on room that earlier claims' victims leave over. Its own victims must then not be stopped before
  * those, since those may yet be spared.
@@ -74,8 +82,8 @@ function readyAtMs(
   deadlineMs: number,
 ): number {
   const nodes = new Set(spots.map(({ node }) => node));
-  const late = [...projection.state.warned].filter(
-    ({ state, warning, node }) => state === 'running' && warning!.deadlineMs > deadlineMs && nodes.has(node!),
+  const late = warnedOn(projection.state, nodes).filter(
+    ({ state, warning }) => state === 'running' && warning!.deadlineMs > deadlineMs,
   );
   if (late.length === 0) return deadlineMs;
   const kept = [...nodes]
@@ -118,7 +126,7 @@ export class ProposalValidator {
     const deadlineMs = deadlineOf(context, asked, event.reason);
     const [order, { task }] = [new AskOrder(state, asked.leaf.partition, this.nowMs), asked];
     if (task && (quotaAgainst(state, task) ?? anyLimitHoldAgainst(order, task))) return 'unjustified';
-    const ask = leavingHeldRoom(order, asked, event.reason, deadlineMs);
+    const ask = task ? { ...asked, keptOn: heldRoomFor(order, task, event.reason, deadlineMs) } : asked;
     for (const node of new Set(nodes)) projection.removeEndingBy(node, deadlineMs);
     // A victim that has ended or begun to stop since the proposal need not be taken.
     const live = event.victims

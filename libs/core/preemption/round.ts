@@ -23,6 +23,7 @@ import { PreemptionContext, type PreemptionPolicy } from './policies/policy';
 import { Projection } from './projection';
 import type { StarvationTimer } from './starvation-timer';
 import { VictimFinder, type VictimPlan } from './victim-finder';
+import { VictimIndexes } from './victim-indexes';
 import { applyPlan, justificationOf } from './victims';
 
 /** A round's progress through one leaf's pending tasks, which are in the leaf's order. */
@@ -80,17 +81,19 @@ export class PreemptionRound {
 
   /**
    * `failedSearches` has the keys of searches that found nothing. They are not repeated, since no later plan gives
-   * them more to take.
+   * them more to take. `indexes` may be those of earlier rounds.
    */
   constructor(
     private readonly state: Cluster,
     private readonly nowMs: number,
     private readonly starvation: StarvationTimer,
     private readonly failedSearches = new Set<string>(),
+    private readonly indexes = new VictimIndexes(),
   ) {
+    indexes.startRound();
     this.context = new PreemptionContext(Projection.ofClaims(state), nowMs);
     this.budget = new PreemptionBudget(this.context);
-    this.boundsCache = new NodeBoundsCache(this.context.projection);
+    this.boundsCache = new NodeBoundsCache(this.context.projection, indexes);
     this.freeRoom = new FreeRoomCheck(this.context.projection);
   }
 
@@ -99,7 +102,10 @@ export class PreemptionRound {
     for (const step of this.steps()) if (step) yield step;
   }
 
-  /** The proposals, with undefined after each failed search, so that a caller that is out of time can stop there. */
+  /**
+   * The proposals, with undefined after each failed search and each slice of indexing, so that a caller that is out
+   * of time can stop there.
+   */
   *steps(): Generator<PreemptionProposed | undefined> {
     const cursors = starvedLeavesIn(this.state, this.nowMs);
     this.starvation.update(
@@ -129,20 +135,20 @@ export class PreemptionRound {
     putFirstLast();
     for (let cursor = cursors.at(-1); cursor; cursor = cursors.at(-1)) {
       const failedBefore = this.failedSearches.size;
-      const proposal = this.nextFor(cursor, order);
+      const proposal = yield* this.nextFor(cursor, order);
       if (proposal || this.failedSearches.size > failedBefore) yield proposal;
       if (cursor.place >= cursor.tasks.length) cursors.pop();
       if (proposal) putFirstLast();
     }
   }
 
-  private *forReservations(): Generator<PreemptionProposed> {
+  private *forReservations(): Generator<PreemptionProposed | undefined> {
     const { state } = this;
     for (const reservation of state.reservations.values()) {
       for (const { shape, count } of roomWantedBy(state, reservation, this.nowMs).counts.values()) {
         for (let missing = count - roomsOf(reservation, shape).length; missing > 0; missing--) {
           const ask = askOfReservation(this.context.projection, reservation, shape, this.context.nowMs);
-          const proposal = this.propose(ask, 'reservation');
+          const proposal = yield* this.propose(ask, 'reservation');
           if (!proposal || proposal === 'placeable') break;
           yield proposal;
         }
@@ -150,7 +156,7 @@ export class PreemptionRound {
     }
   }
 
-  private nextFor(cursor: LeafCursor, order: AskOrder): PreemptionProposed | undefined {
+  private *nextFor(cursor: LeafCursor, order: AskOrder): Generator<undefined, PreemptionProposed | undefined> {
     if (cursor.left <= 0) {
       const next = cursor.tasks[++cursor.place];
       cursor.left = next ? unclaimedOf(next) : 0;
@@ -164,7 +170,7 @@ export class PreemptionRound {
       cursor.left < ask.copies || anyLimitHoldAgainst(order, task) || this.freeRoom.has(ask);
     for (const reason of isPassedOver ? [] : reasonsForTasks) {
       const proposal = this.starvation.hasTimedOut(reason, task, cursor.leaf, this.nowMs)
-        ? this.propose(ask, reason, order)
+        ? yield* this.propose(ask, reason, order)
         : undefined;
       if (proposal === 'placeable') break;
       if (!proposal) continue;
@@ -176,16 +182,17 @@ export class PreemptionRound {
   }
 
   /** Returns `placeable` if the ask fits already, so that the scheduler will place it without preemption. */
-  private propose(
+  private *propose(
     asked: StarvedAsk,
     reason: PreemptionReason,
     order?: AskOrder,
-  ): PreemptionProposed | 'placeable' | undefined {
+  ): Generator<undefined, PreemptionProposed | 'placeable' | undefined> {
     const { context } = this;
     const { projection } = context;
     const deadlineMs = deadlineOf(context, asked, reason);
     const policy = policyFor(context, asked, reason, deadlineMs);
     if (!policy) return undefined;
+    yield* this.indexes.catchUp(asked.leaf.partition);
     const ask = order ? leavingHeldRoom(order, asked, reason, deadlineMs) : asked;
     const budgeted = this.budget.restrict(policy);
     const plan =

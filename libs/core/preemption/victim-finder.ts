@@ -114,8 +114,9 @@ export class VictimFinder {
         ? `${container.task.app.queuePath}.`.startsWith(`${account.queue.path}.`)
         : container.account === user;
     if (!this.underCaps.has(key)) {
-      const all = [...leaf.partition.nodes].flatMap((node) => [...node.containers]);
-      const running = all.filter((container) => container.state === 'running' && isUnder(container));
+      const index = this.boundsCache.indexes.of(leaf.partition);
+      const all = index.groups.filter(({ oldest }) => isUnder(oldest)).flatMap((group) => index.membersOf(group));
+      const running = all.filter(({ state }) => state === 'running');
       this.underCaps.set(key, inVictimOrder(this.projection, asVictims(running)));
     }
     return this.underCaps.get(key)!;

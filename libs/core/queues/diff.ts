@@ -1,4 +1,5 @@
 import type { Configuration, ConfigurationChange, QueueConfiguration } from '#contracts';
+import { isSameJson } from '#core/collections/same-json';
 import { formatSettings } from './format-settings';
 
 /** Settings by dotted key. A list is one value. */
@@ -55,8 +56,9 @@ function* changedQueues(
   to: QueueConfiguration | undefined,
   path: string,
 ): Generator<ConfigurationChange> {
-  if (from && to) yield* changedSettings(queueSettings(from), queueSettings(to), `${path}.`);
-  else yield { key: path, from: from ? summaryOf(from) : null, to: to ? summaryOf(to) : null };
+  if (!from || !to) yield { key: path, from: from ? summaryOf(from) : null, to: to ? summaryOf(to) : null };
+  else if (!isSameJson({ ...from, queues: [] }, { ...to, queues: [] }))
+    yield* changedSettings(queueSettings(from), queueSettings(to), `${path}.`);
 
   const [before, after] = [childrenOf(from), childrenOf(to)];
   const keptBefore = [...before.keys()].filter((name) => after.has(name));

@@ -13,6 +13,7 @@ const maxStuckShown = 100;
 
 /** What its containers take. The room also counts holds and reserved rooms. */
 export function usedOf({ room, holds, reserved }: Node): ReadonlyVector {
+  if (holds.length + reserved.length === 0) return room.used;
   return leftOf(room.used, sumOf([...holds, ...reserved].map(({ shape }) => shape.vector)));
 }
 

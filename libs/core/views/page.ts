@@ -45,6 +45,8 @@ export interface Listing<Item, View> {
   descending?: boolean;
   matches?: (item: Item) => boolean;
   view: (item: Item) => View;
+  /** Where a page ends early, if its views are too slow to make for one of `limits.pageBytes`. */
+  maxBytes?: number;
 }
 
 export function page<Item, View>(
@@ -52,13 +54,14 @@ export function page<Item, View>(
   listing: Listing<Item, View>,
 ): { views: View[]; next?: string } {
   const views: View[] = [];
+  const { maxBytes = limits.pageBytes } = listing;
   let [last, bytes] = [rankAfter(paging), 0];
   for (const item of listing.items) {
     if ((!listing.descending && listing.rank(item) <= last) || listing.matches?.(item) === false) continue;
     const view = listing.view(item);
     bytes += bytesOf(view);
     const full =
-      views.length >= (paging.limit ?? defaultLimit) || (views.length > 0 && bytes > limits.pageBytes);
+      views.length >= (paging.limit ?? defaultLimit) || (views.length > 0 && bytes > maxBytes);
     if (full) return { views, next: String(last) };
     views.push(view);
     last = listing.rank(item);

@@ -1,4 +1,5 @@
 import type { Amounts, Answers, QueueUsage, QueueView } from '#contracts';
+import { limits } from '#contracts/wire';
 import { accountOf, emptyPartition } from '#core/cluster/accounts';
 import type { Cluster } from '#core/cluster/cluster';
 import type { QueueAccount, Partition, Queue } from '#core/cluster/entities';
@@ -22,18 +23,17 @@ interface SteadyShares {
 
 const byName = <Value>([a]: [string, Value], [b]: [string, Value]): number => (a < b ? -1 : 1);
 
-function steadySharesIn(state: Cluster, partition: Partition): SteadyShares {
-  const steadyShares = new Map<QueueAccount, ReadonlyVector>([
-    [accountOf(partition, state.root), partition.total],
-  ]);
-  for (const [parent, whole] of steadyShares) {
+/** Only the parents of the queues on a page are divided, each once. */
+function steadyShareOf(state: Cluster, account: QueueAccount, known: SteadyShares['steadyShares']): ReadonlyVector {
+  const { parent, partition } = account;
+  if (!parent) return partition.total;
+  if (!known.has(account)) {
     const children = parent.queue.children.map((queue) => accountOf(partition, queue));
-    if (children.length === 0) continue;
-    divideShare(state, parent, whole, children).forEach((part, place) =>
-      steadyShares.set(children[place]!, part),
+    divideShare(state, parent, steadyShareOf(state, parent, known), children).forEach((part, place) =>
+      known.set(children[place]!, part),
     );
   }
-  return { partition, steadyShares };
+  return known.get(account)!;
 }
 
 function leafUsageOf(state: Cluster, leaf: QueueAccount): Pick<QueueUsage, 'users' | 'masters'> {
@@ -97,7 +97,7 @@ function usageOf(
     held: kinds.toAmounts(account.held),
     pending: kinds.toAmounts(account.pending),
     fairShare: kinds.toAmounts(fairShareOf(state, account)),
-    steadyShare: kinds.toAmounts(steadyShares.get(account)!),
+    steadyShare: kinds.toAmounts(steadyShareOf(state, account, steadyShares)),
     ...pastUsageOf(state, account, nowMs),
     ...(queue.settings.leaf && leafUsageOf(state, account)),
   };
@@ -121,9 +121,10 @@ export function listQueues(
   nowMs = state.atMs,
   caller?: string,
 ): Answers['queue.list'] {
-  const [unnamed, ...named] = partitionsOf(state).map((partition) => steadySharesIn(state, partition));
+  const [unnamed, ...named] = partitionsOf(state).map((partition): SteadyShares => ({ partition, steadyShares: new Map() }));
   const { views, next } = page(paging, {
     items: state.queues.values(),
+    maxBytes: limits.queuePageBytes,
     rank: (queue) => queue.settings.ordinal + 1,
     view: (queue): QueueView => ({
       path: queue.path,

@@ -55,8 +55,12 @@ export interface AppsInMemory {
   apps: AppView[];
 }
 
+/** No app's view is under 180 bytes, so more than this would be sorted and made only to be cut off. */
+const maxAppsOnPage = Math.ceil(limits.pageBytes / 180);
+
 export function sortAppsInMemory(state: Cluster, body: Body<'app.list'>): AppsInMemory {
-  const { sort = 'submitted', descending = false, limit = defaultLimit } = body;
+  const { sort = 'submitted', descending = false } = body;
+  const limit = Math.min(body.limit ?? defaultLimit, maxAppsOnPage);
   const { seq, retiredThrough, appsByAge } = state;
   const cursor =
     body.cursor === undefined ? { top: retiredThrough, isFirstBatch: true } : readCursor(body.cursor, sort);

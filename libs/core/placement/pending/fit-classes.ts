@@ -190,6 +190,11 @@ export class FitClasses {
     }
   }
 
+  /** Takes over the pool of the classes that these replace. No configuration changes the order or the room of nodes. */
+  takeNodesOf(former: FitClasses): void {
+    this.pool ??= former.pool;
+  }
+
   nodes(): NodePool {
     return (this.pool ??= new NodePool(this.partition, this.isEligible));
   }

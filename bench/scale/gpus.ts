@@ -1,0 +1,73 @@
+import { RoundPlanner } from '../../services/preemption/round-planner';
+import { BareCore } from './bare-core';
+import { gpuWorkload } from './gpu-workload';
+import { type Measurement, quantile } from './measurement';
+
+const [smallNodes, smallRuns, maxGraces] = [100, 3, 5];
+
+interface GpuRun {
+  /** The time for each container, while the cluster fills and while room is taken back. */
+  fillMsEach: number;
+  reclaimMsEach: number;
+  longestRoundMs: number;
+  /** The reasons of the proposals that were made. */
+  reasons: Set<string>;
+}
+
+/** Fills the cluster, and then preempts, a grace at a time, until every claimant runs. */
+export function runGpus(nodes: number, clockMs = (): number => performance.now()): GpuRun {
+  const workload = gpuWorkload(nodes);
+  const { files, apps: borrowers, claimants } = workload;
+  const core = new BareCore(workload, files);
+  const startMs = clockMs();
+  core.submit(borrowers);
+  core.settle();
+  const [filledMs, filled] = [clockMs(), core.granted];
+
+  core.submit(claimants);
+  core.settle();
+  const [rounds, reasons] = [new RoundPlanner(clockMs), new Set<string>()];
+  const waiting = (): number => claimants.filter(({ spec }) => core.state.apps.get(spec.id)!.pending > 0).length;
+  let longestRoundMs = 0;
+  for (let graces = 0; waiting() > 0; graces++) {
+    if (graces === maxGraces) throw new Error(`${waiting()} of ${claimants.length} claimants did not get room`);
+    for (let more = true; more;) {
+      const { proposals, cut, tookMs } = rounds.plan(core.state, core.nowMs);
+      longestRoundMs = Math.max(longestRoundMs, tookMs);
+      for (const proposal of proposals) {
+        reasons.add(proposal.reason);
+        core.emit(proposal);
+      }
+      core.settle();
+      more = cut;
+    }
+    core.nowMs += core.state.config.preemption.grace * 1000;
+    core.settle();
+  }
+  const claimed = claimants.reduce((sum, { spec }) => sum + core.state.apps.get(spec.id)!.running, 0);
+  const [fillMsEach, reclaimMsEach] = [(filledMs - startMs) / filled, (clockMs() - filledMs) / claimed];
+  return { fillMsEach, reclaimMsEach, longestRoundMs, reasons };
+}
+
+export function gpus(): Measurement[] {
+  runGpus(smallNodes);
+  const large = runGpus(10 * smallNodes);
+  const small = Array.from({ length: smallRuns }, () => runGpus(smallNodes));
+  const phases = [
+    { cost: 'fillMsEach', what: 'GPU containers placed in free room' },
+    { cost: 'reclaimMsEach', what: 'GPU containers placed by preemption' },
+  ] as const;
+  return [
+    ...phases.flatMap(({ cost, what }): Measurement[] => {
+      const smallMs = quantile(
+        small.map((run) => run[cost]),
+        0.5,
+      );
+      return [
+        { what: `${what}, on 1,000 nodes`, unit: '/s', value: 1000 / large[cost] },
+        { what: 'The cost of each, from 100 to 1,000 nodes', unit: 'x', value: large[cost] / smallMs, target: { under: 2 } },
+      ];
+    }),
+    { what: 'Longest preemption round among GPUs', unit: ' ms', value: large.longestRoundMs, target: { under: 100 } },
+  ];
+}
