@@ -50,7 +50,9 @@ export interface GpuWorkload extends Workload {
 export function gpuWorkload(nodes: number): GpuWorkload {
   const queues = Object.fromEntries(Array.from({ length: teams }, (_, team) => [`team${team}`, {}]));
   const config = { nodeExpiry: '1h', maxPriority: 10, preemption: { withinQueue: 'priority' }, queues };
-  const heartbeat = { resources: { memory: 49_152 * gpusPerNode, vcores: 12 * gpusPerNode, gpu: gpusPerNode } };
+  const heartbeat = {
+    resources: { memory: 49_152 * gpusPerNode, vcores: 12 * gpusPerNode, gpu: gpusPerNode },
+  };
   const [first, second] = [
     { firstTeam: 0, lastTeam: teams / 2 - 1 },
     { firstTeam: teams / 2, lastTeam: teams - 1 },

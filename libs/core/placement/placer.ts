@@ -23,6 +23,7 @@ import { ReservedRoomTracker } from './holds/reserved-room-tracker';
 import { AskOrder } from './order';
 import { PendingAskIndex } from './pending/pending-ask-index';
 import { QueueWalk } from './pending/queue-walk';
+import { SparePools } from './pending/spare-pools';
 import { holdsFromMs, mayHoldMore, mayHoldUnderLimits, strictFromMs } from './rules/holding';
 import { rangeOf } from './rules/locality';
 import { outlastsMoreAtMs } from './rules/maintenance';
@@ -59,6 +60,7 @@ export class Placer implements Watcher, PlacementIndexes {
   /** When each task's locality range widens, it may begin to hold, or it could outlast one more maintenance window. */
   private phaseChanges = new DeadlineQueue<Task>();
   holdTracker: HoldTracker;
+  private readonly sparePools = new SparePools();
   private readonly roomTracker: ReservedRoomTracker;
   private readonly chooser: StepChooser;
   /** For the present step alone. */
@@ -128,6 +130,7 @@ export class Placer implements Watcher, PlacementIndexes {
     for (const { askIndex } of this.walks) askIndex.racksChanged();
     this.holdTracker.limitsChanged();
     this.roomTracker.wake();
+    this.sparePools.nodeChanged(node, partition);
     this.own.get(partition)?.nodeChanged(node);
     const lending = this.lending.get(partition);
     if (lending) lending.nodeChanged(node);
@@ -201,6 +204,7 @@ export class Placer implements Watcher, PlacementIndexes {
   }
 
   private roomChanged(node: Node, leaf: QueueAccount, sign: 1 | -1): void {
+    this.sparePools.roomChanged(node);
     this.own.get(leaf.partition)?.charged(node, leaf, sign);
     if (this.lending.size > 0) this.lending.get(leaf.partition)?.charged(node, leaf, sign);
     if (sign > 0) return;
@@ -211,7 +215,9 @@ export class Placer implements Watcher, PlacementIndexes {
 
   /** The pools of nodes outlast a rebuild, so they must miss no change. */
   private roomChangedWhileStale(node: Node): void {
-    for (const askIndexes of [this.own, this.lending]) askIndexes.get(node.partition)?.fits.roomChanged(node, false);
+    this.sparePools.roomChanged(node);
+    for (const askIndexes of [this.own, this.lending])
+      askIndexes.get(node.partition)?.fits.roomChanged(node, false);
   }
 
   readonly orderIn = (partition: Partition): AskOrder => {
@@ -318,7 +324,7 @@ export class Placer implements Watcher, PlacementIndexes {
 
   private rebuild(): void {
     const { state } = this;
-    const before = this.walks.map(({ askIndex }) => askIndex);
+    for (const { askIndex } of this.walks) this.sparePools.put(askIndex.partition, askIndex.fits.pool);
     this.stale = this.nodesChanged = false;
     for (const index of [this.own, this.lending, this.entries, this.holders, this.reranked]) index.clear();
     this.windowsMs = state.maintenance.startsMs;
@@ -332,8 +338,6 @@ export class Placer implements Watcher, PlacementIndexes {
     }
     for (const app of state.apps.values())
       if (app.pending > 0) for (const task of app.tasks) this.reindex(task);
-    for (const { partition, borrowing, fits } of before)
-      (borrowing ? this.lending : this.own).get(partition)?.fits.takeNodesOf(fits);
   }
 
   private askIndexOf(partition: Partition): PendingAskIndex {
@@ -342,6 +346,7 @@ export class Placer implements Watcher, PlacementIndexes {
 
   private open(askIndexes: Map<Partition, PendingAskIndex>, partition: Partition): PendingAskIndex {
     const askIndex = new PendingAskIndex(this.state, partition, askIndexes === this.lending, this.isEligible);
+    askIndex.fits.pool = this.sparePools.take(partition);
     askIndexes.set(partition, askIndex);
     for (const known of this.own.keys()) if (known.references === 0) this.own.delete(known);
     const keyOf = ({

@@ -4,6 +4,7 @@ import { isLargeEnough } from '#core/placement/requirements';
 import { type ReadonlyVector, unitsAt } from '#core/resources/vector';
 import type { StarvedAsk } from './ask';
 import { nodeRank } from './node-rank';
+import { placeOfNth, setLength } from './nth-victim';
 import type { PreemptionPolicy } from './policies/policy';
 import type { Projection } from './projection';
 import type { NodeVictims, VictimGroup, VictimIndex } from './victim-index';
@@ -45,7 +46,9 @@ export class CostBounds {
     if (!nodeVictims || !ask.isInRange(node)) return undefined;
     if (nodeVictims.firstLeavesAtMs <= this.deadlineMs && isLargeEnough(ask.requirements, node))
       projection.removeEndingBy(node, this.deadlineMs);
-    const rank = projection.hasRoom(ask, node) ? victimSetRank(projection, []) : this.ofVictims(node, nodeVictims);
+    const rank = projection.hasRoom(ask, node)
+      ? victimSetRank(projection, [])
+      : this.ofVictims(node, nodeVictims);
     return rank && isLargeEnough(ask.requirements, node) ? nodeRank(rank, ask, node) : undefined;
   }
 
@@ -69,37 +72,43 @@ export class CostBounds {
     const { projection } = this;
     const { counted } = this.ask.requirements;
     const anyGone = projection.mayHaveGoneFrom(node);
-    // Youngest first, which is the order of victims within one group.
-    const takeable: number[] = [];
-    const ranks: Rank[] = [];
-    const vectors: ReadonlyVector[] = [];
-    let master = 1;
-    let priority = Infinity;
-    let fewest = Infinity;
-    for (let place = groups.length - 1; place >= 0; place--) {
+    const takeableAt = (place: number): Candidate | null => {
       const candidate = this.candidateOf(groups[place]!);
-      if (!candidate || (anyGone && projection.isGone(containers[place]!))) continue;
+      return candidate && anyGone && projection.isGone(containers[place]!) ? null : candidate;
+    };
+    const largest = counted.map(() => 0);
+    let [master, priority, fewest] = [1, Infinity, Infinity];
+    let [takeable, last] = [0, 0];
+    let first: Rank | undefined;
+    let counting: ReadonlyVector | undefined;
+    // Youngest first, which is the order of victims within one group.
+    for (let place = groups.length - 1; place >= 0; place--) {
+      const candidate = takeableAt(place);
+      if (!candidate) continue;
       const { rank, vector, members } = candidate;
-      takeable.push(place);
-      ranks.push(rank);
-      if (vectors.length === 0 || vector !== vectors[vectors.length - 1]) vectors.push(vector);
+      takeable++;
       fewest = Math.min(fewest, members?.length ?? 1);
       master = Math.min(master, rank[0]!);
       priority = Math.min(priority, rank[1]!);
+      if (!first || precedes(rank, first, setLength)) {
+        first = rank;
+        last = place;
+      }
+      if (vector === counting) continue;
+      counting = vector;
+      for (let kind = 0; kind < largest.length; kind++)
+        largest[kind] = Math.max(largest[kind]!, unitsAt(vector, kind));
     }
-    if (takeable.length === 0) return undefined;
+    if (takeable === 0) return undefined;
     const room = projection.readRoomOf(node);
     let count = 1;
     for (let kind = 0; kind < counted.length; kind++) {
-      const [units, free] = [counted[kind]!, room.free(kind)];
-      if (units <= Math.max(0, free)) continue;
-      let largest = 0;
-      for (const vector of vectors) largest = Math.max(largest, unitsAt(vector, kind));
-      count = Math.max(count, Math.ceil((units - free) / largest));
+      const lacking = counted[kind]! - room.free(kind);
+      if (counted[kind]! > 0 && lacking > 0) count = Math.max(count, Math.ceil(lacking / largest[kind]!));
     }
-    if (count > takeable.length) return undefined;
+    if (count > takeable) return undefined;
     // A set is ranked by its worst member. For a set of `count`, that is at best the `count`th container in order.
-    const last = takeable[placeOfNth(ranks, count)]!;
+    if (count > 1) last = placeOfNth(groups.length, (place) => takeableAt(place)?.rank, count);
     const { rank, members } = this.candidateOf(groups[last]!)!;
     const bound = [master, priority, Math.max(count, fewest)];
     for (let place = setLength; place < rank.length; place++) bound.push(rank[place]!);
@@ -127,23 +136,4 @@ export class CostBounds {
     rank.pop();
     return rank;
   }
-}
-
-/** How many numbers of a rank are those of a whole set of victims. The rest are those of its worst member. */
-const setLength = 3;
-const maxUnsorted = 32;
-
-/** Where the `count`th of some members' ranks stands, by a stable sort. While `count` is small, this is faster than sorting. */
-function placeOfNth(ranks: Rank[], count: number): number {
-  const isBefore = (a: number, b: number): boolean => precedes(ranks[a]!, ranks[b]!, setLength);
-  if (count > maxUnsorted)
-    return [...ranks.keys()].sort((a, b) => Number(isBefore(b, a)) - Number(isBefore(a, b)))[count - 1]!;
-  const first: number[] = [];
-  for (let item = 0; item < ranks.length; item++) {
-    let place = first.length;
-    for (; place > 0 && isBefore(item, first[place - 1]!); place--)
-      if (place < count) first[place] = first[place - 1]!;
-    if (place < count) first[place] = item;
-  }
-  return first[count - 1]!;
 }

@@ -57,7 +57,9 @@ export function heldRoomFor(
   const kept = new Map<Node, ReadonlyVector | undefined>();
   return (node) => {
     if (!kept.has(node)) {
-      const ahead = runsOf(node.holds).filter(({ first }) => !first.claim && !givesWay(order, first, task, reason));
+      const ahead = runsOf(node.holds).filter(
+        ({ first }) => !first.claim && !givesWay(order, first, task, reason),
+      );
       kept.set(node, ahead.length > 0 ? collectedBy(ahead, node, deadlineMs) : undefined);
     }
     return kept.get(node);

@@ -25,7 +25,10 @@ export interface NodeBounds {
 export class NodeBoundsCache {
   private readonly latest = new Map<string, NodeBounds>();
 
-  constructor(private readonly projection: Projection, readonly indexes: VictimIndexes) {}
+  constructor(
+    private readonly projection: Projection,
+    readonly indexes: VictimIndexes,
+  ) {}
 
   costBoundsFor(ask: StarvedAsk, policy: PreemptionPolicy, deadlineMs: number): CostBounds {
     return new CostBounds(this.projection, this.indexes.of(ask.leaf.partition), ask, policy, deadlineMs);

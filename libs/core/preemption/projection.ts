@@ -92,7 +92,9 @@ export class Projection {
 
   /** The same room, only to be read. Most nodes are as in the state, and a pass over them then copies nothing. */
   readRoomOf(node: Node): Room {
-    return this.rooms.get(node) ?? (node.holds.length + node.reserved.length > 0 ? this.roomOf(node) : node.room);
+    return (
+      this.rooms.get(node) ?? (node.holds.length + node.reserved.length > 0 ? this.roomOf(node) : node.room)
+    );
   }
 
   /**

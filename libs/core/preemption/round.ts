@@ -156,7 +156,10 @@ export class PreemptionRound {
     }
   }
 
-  private *nextFor(cursor: LeafCursor, order: AskOrder): Generator<undefined, PreemptionProposed | undefined> {
+  private *nextFor(
+    cursor: LeafCursor,
+    order: AskOrder,
+  ): Generator<undefined, PreemptionProposed | undefined> {
     if (cursor.left <= 0) {
       const next = cursor.tasks[++cursor.place];
       cursor.left = next ? unclaimedOf(next) : 0;

@@ -115,7 +115,9 @@ export class VictimFinder {
         : container.account === user;
     if (!this.underCaps.has(key)) {
       const index = this.boundsCache.indexes.of(leaf.partition);
-      const all = index.groups.filter(({ oldest }) => isUnder(oldest)).flatMap((group) => index.membersOf(group));
+      const all = index.groups
+        .filter(({ oldest }) => isUnder(oldest))
+        .flatMap((group) => index.membersOf(group));
       const running = all.filter(({ state }) => state === 'running');
       this.underCaps.set(key, inVictimOrder(this.projection, asVictims(running)));
     }

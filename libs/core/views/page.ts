@@ -60,8 +60,7 @@ export function page<Item, View>(
     if ((!listing.descending && listing.rank(item) <= last) || listing.matches?.(item) === false) continue;
     const view = listing.view(item);
     bytes += bytesOf(view);
-    const full =
-      views.length >= (paging.limit ?? defaultLimit) || (views.length > 0 && bytes > maxBytes);
+    const full = views.length >= (paging.limit ?? defaultLimit) || (views.length > 0 && bytes > maxBytes);
     if (full) return { views, next: String(last) };
     views.push(view);
     last = listing.rank(item);

@@ -24,7 +24,11 @@ interface SteadyShares {
 const byName = <Value>([a]: [string, Value], [b]: [string, Value]): number => (a < b ? -1 : 1);
 
 /** Only the parents of the queues on a page are divided, each once. */
-function steadyShareOf(state: Cluster, account: QueueAccount, known: SteadyShares['steadyShares']): ReadonlyVector {
+function steadyShareOf(
+  state: Cluster,
+  account: QueueAccount,
+  known: SteadyShares['steadyShares'],
+): ReadonlyVector {
   const { parent, partition } = account;
   if (!parent) return partition.total;
   if (!known.has(account)) {
@@ -121,7 +125,10 @@ export function listQueues(
   nowMs = state.atMs,
   caller?: string,
 ): Answers['queue.list'] {
-  const [unnamed, ...named] = partitionsOf(state).map((partition): SteadyShares => ({ partition, steadyShares: new Map() }));
+  const [unnamed, ...named] = partitionsOf(state).map((partition): SteadyShares => ({
+    partition,
+    steadyShares: new Map(),
+  }));
   const { views, next } = page(paging, {
     items: state.queues.values(),
     maxBytes: limits.queuePageBytes,

@@ -16,6 +16,7 @@ import { overTotal } from '../rules/queue-max';
 import { untriedFirst } from '../rules/retry-node';
 import { type Spot, spotsOn, withoutHeldRoom } from '../spots';
 import type { GrantingStep } from '../step';
+import { contestedNodesOf } from './contested-nodes';
 import { withoutCountedHolds } from './counted-hold';
 import { inTheWay } from './in-the-way';
 import { lastHoldersOf } from './last-holders';
@@ -122,7 +123,8 @@ export function nextPassing(askIndex: PendingAskIndex, order: AskOrder): Grantin
   for (const fit of fits.satisfiable()) {
     if (!fit.fitsInHeldRoom(fits.nodes())) continue;
     if (!all) {
-      const nodes = askIndex.heldNodes();
+      const nodes = contestedNodesOf(askIndex);
+      if (nodes.length === 0) return undefined;
       all = { nodes, holders: lastHoldersOf(order, nodes) };
     }
     let held: Node[] | undefined;

@@ -27,7 +27,8 @@ const maxIdleKeyLength = 256 * 1024;
 export class FitClasses {
   /** How many active groups have a class that is not known to be full. At zero a walk can stop at once. */
   placeableGroups = 0;
-  private pool: NodePool | undefined;
+  /** Read it through `nodes`. The placer hands it from one index to the next. */
+  pool: NodePool | undefined;
   private usable: UsablePolicy | undefined;
   private readonly byKey = new Map<string, FitClass>();
   private readonly searched = new Set<FitClass>();
@@ -188,11 +189,6 @@ export class FitClasses {
       this.setFull(fit, false);
       reopened(fit);
     }
-  }
-
-  /** Takes over the pool of the classes that these replace. No configuration changes the order or the room of nodes. */
-  takeNodesOf(former: FitClasses): void {
-    this.pool ??= former.pool;
   }
 
   nodes(): NodePool {
