@@ -32,10 +32,10 @@ export function runCore(workload: Workload): number {
   };
   applyConfiguration(draft, translate(configFiles(workload)), {}, 'admin');
   for (const { id, heartbeat } of workload.nodes) takeHeartbeat(draft, id, heartbeat);
-  // Hashing a request for the log is no part of the core.
+  // Hashing a request for the log is no part of the core. The copy is made as the scheduler makes it.
   const apps = workload.apps.map(({ user, spec }) => ({
     user,
-    spec: { ...spec, fingerprint: spec.id } as HashedApp,
+    spec: Object.assign({}, spec, { fingerprint: spec.id }) as HashedApp,
   }));
 
   let startMs = performance.now();

@@ -22,7 +22,9 @@ export function partitionNamed(state: Cluster, name: string): Partition {
 }
 
 export function releasePartition(state: Cluster, partition: Partition): void {
-  if (--partition.references === 0) state.partitions.delete(partition.name);
+  if (--partition.references > 0) return;
+  state.partitions.delete(partition.name);
+  state.total = undefined;
 }
 
 /** Creates the account on first use. An empty account is not part of a snapshot, so a read may create one too. */

@@ -73,6 +73,8 @@ export class Cluster {
   readonly maintenance = new MaintenanceCalendar();
   /** A cache for the function `largestNode`. */
   largestNode: Vector | undefined;
+  /** A cache for the function `clusterTotal`. */
+  total: Vector | undefined;
   /** The cards of the nodes that are not lost. */
   readonly cardCount = new CardCount();
   /** The sizes by which asks imply a share or memory. Empty under rules by which they imply nothing. */
@@ -91,6 +93,8 @@ export class Cluster {
   uids = new Uids();
 
   readonly apps = new Map<string, App>();
+  /** A cache for `knownApp`: the app of the next event, if its writer says so. Finding one of 50,000 by id took 5% of a grant. */
+  expectedApp: App | undefined;
   /** By id, the apps that others wait for. */
   readonly awaited = new Map<string, Awaited>();
   /** By position, oldest first. */

@@ -12,6 +12,7 @@ import type {
   WhyCode,
 } from '#contracts';
 import type { Journal } from '#core/collections/journal';
+import type { SeqSet } from '#core/collections/seq-set';
 import type { Tally } from '#core/collections/tally';
 import type { AutoCreatedPath, QueueSettings } from '#core/queues/tree';
 import type { Room } from '#core/resources/room';
@@ -170,7 +171,7 @@ export interface Node {
   readonly holds: Hold[];
   readonly reserved: ReservedRoom[];
   /** The live ones, oldest first. */
-  readonly containers: Set<Container>;
+  readonly containers: SeqSet<Container>;
   /** Those of them that are stuck, oldest first. */
   readonly stuck: Container[];
 }
@@ -236,7 +237,7 @@ export interface App {
   pause: { seq: number; untilMs: number } | undefined;
   master: Task | undefined;
   /** The master first. */
-  readonly tasks: Task[];
+  tasks: Task[];
   /** By last change. */
   readonly containers: Journal<Container>;
   readonly used: Vector;
@@ -295,7 +296,7 @@ export interface Task {
   pending: number;
   running: number;
   /** Its live containers, by their state. A set is undefined while it would be empty. */
-  runningContainers: Set<Container> | undefined;
+  runningContainers: SeqSet<Container> | undefined;
   stoppingContainers: Set<Container> | undefined;
   done: number;
   failed: number;

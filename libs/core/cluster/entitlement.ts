@@ -16,6 +16,8 @@ export interface Entitlement {
   /** The setting `min`. Empty if the queue has none. */
   readonly min: ReadonlyVector;
   readonly max: ReadonlyVector;
+  /** Whether `max` is less than the whole partition in any kind. */
+  readonly isCapped: boolean;
   /** The guarantee and the maximum as parts of the partition, from 0 to 1. */
   readonly capacity: number;
   readonly maxCapacity: number;
@@ -30,7 +32,7 @@ export function entitlementOf({ partition, queue }: QueueAccount): Entitlement {
 
 /** Call whenever a partition's total or the tree of queues changes. */
 export function invalidateEntitlements(partition: Partition): void {
-  partition.entitlementCache = undefined;
+  partition.entitlementCache = partition.cluster.total = undefined;
   partition.cluster.sharesVersion++;
 }
 
@@ -115,6 +117,7 @@ function computeEntitlements(partition: Partition): Entitlement[] {
       loadKind,
       min,
       max,
+      isCapped: max.some((units, kind) => units < total[kind]!),
       capacity: Math.max(...capacities),
       maxCapacity: parts[memoryKind]!.max.toNumber(),
       weight: parts[memoryKind]!.weight,

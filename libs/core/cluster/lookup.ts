@@ -2,6 +2,8 @@ import { Refusal, quote } from '#contracts/wire';
 import type { Cluster } from './cluster';
 import type { App, Container, Node, Queue } from './entities';
 
+const zeroCode = '0'.charCodeAt(0);
+
 export function containerId({ epoch, seq }: Container): string {
   return `c-${epoch}-${seq}`;
 }
@@ -12,7 +14,11 @@ export function grantPosition(id: string): number {
 }
 
 export function findContainer(state: Cluster, id: string): Container | undefined {
-  const container = state.containersByAge.at(grantPosition(id));
+  // The comparison of ids refuses whatever is malformed, so this needs none of the checks of `grantPosition`.
+  let seq = 0;
+  for (let place = id.length - 1, unit = 1; place >= 0 && id[place] !== '-'; place--, unit *= 10)
+    seq += (id.charCodeAt(place) - zeroCode) * unit;
+  const container = state.containersByAge.at(seq);
   return container && containerId(container) === id ? container : undefined;
 }
 

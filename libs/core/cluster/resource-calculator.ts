@@ -34,8 +34,10 @@ export class ResourceCalculator {
 
   /** Builds a vector of the counted kinds that a partition has. */
   mapKinds(total: ReadonlyVector, unitsOf: (kind: number) => number): Vector {
-    const vector: Vector = [];
-    for (let kind = 0, kinds = this.widthOf(total); kind < kinds; kind++) vector.push(unitsOf(kind));
+    const kinds = this.widthOf(total);
+    // Pushing onto an empty array would make room for 17.
+    const vector = kinds > 1 ? [unitsOf(0), unitsOf(1)] : kinds > 0 ? [unitsOf(0)] : [];
+    for (let kind = 2; kind < kinds; kind++) vector.push(unitsOf(kind));
     return vector;
   }
 
@@ -89,12 +91,10 @@ export class ResourceCalculator {
   /** By dominant share, then by the next largest. Negative if `a` is less. */
   compare(a: ReadonlyVector, b: ReadonlyVector, total: ReadonlyVector): number {
     if (this.memoryOnly || total[memoryKind] === 0) return unitsAt(a, memoryKind) - unitsAt(b, memoryKind);
-    const [kindOfA, kindOfB] = [this.dominantKind(a, total), this.dominantKind(b, total)];
+    const kindOfA = this.dominantKind(a, total);
+    const kindOfB = this.dominantKind(b, total);
     const lead = unitsAt(a, kindOfA) / total[kindOfA]! - unitsAt(b, kindOfB) / total[kindOfB]!;
-    if (lead !== 0) return lead;
-    const [sharesOfA, sharesOfB] = [sharesOf(a, total), sharesOf(b, total)];
-    const place = sharesOfA.findIndex((share, at) => share !== sharesOfB[at]);
-    return place < 0 ? 0 : sharesOfA[place]! - sharesOfB[place]!;
+    return lead !== 0 ? lead : compareShares(sharesOf(a, total), sharesOf(b, total));
   }
 
   /** The vector that `compare` puts first. It is not the minimum of each kind. */
@@ -114,6 +114,11 @@ export class ResourceCalculator {
     }
     return -1;
   }
+}
+
+function compareShares(a: number[], b: number[]): number {
+  for (let place = 0; place < a.length; place++) if (a[place] !== b[place]) return a[place]! - b[place]!;
+  return 0;
 }
 
 /** The vector's share of the total in each kind, largest first. */

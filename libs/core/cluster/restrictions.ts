@@ -34,7 +34,7 @@ const restrictsNodes: Record<keyof TaskRecord, boolean> = {
   after: false,
   keepGoing: false,
 };
-const nodeFields = (Object.keys(restrictsNodes) as (keyof TaskRecord)[]).filter(
+export const nodeFields = (Object.keys(restrictsNodes) as (keyof TaskRecord)[]).filter(
   (field) => restrictsNodes[field],
 );
 
@@ -43,8 +43,9 @@ const digests = new WeakMap<TaskRecord, string>();
 
 /** Those fields as a key, which is empty if none is set. Lists may have thousands of names, so a long key is made once, as a digest. */
 export function restrictionKeyOf(record: TaskRecord): string {
-  // `relaxLocality` only qualifies `nodes` and `racks`.
-  if (!nodeFields.some((field) => record[field] !== undefined && field !== 'relaxLocality')) return '';
+  // Reading the fields by name is far faster than through the list. `relaxLocality` only qualifies `nodes` and `racks`.
+  const { command, attributes, avoid, nodes, racks, features, onePerNode } = record;
+  if ((command ?? attributes ?? avoid ?? nodes ?? racks ?? features ?? onePerNode) === undefined) return '';
   let key = digests.get(record);
   if (key !== undefined) return key;
   key = JSON.stringify(nodeFields.map((field) => record[field]));

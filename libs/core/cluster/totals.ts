@@ -10,10 +10,11 @@ import {
 import { accountOf } from './accounts';
 import type { Cluster } from './cluster';
 
-export function clusterTotal(state: Cluster): Vector {
+export function clusterTotal(state: Cluster): ReadonlyVector {
+  if (state.total) return state.total;
   const sum = zeroVector();
   for (const { total } of state.partitions.values()) addTo(sum, total);
-  return sum;
+  return (state.total = sum);
 }
 
 export function clusterUsed(state: Cluster): Vector {

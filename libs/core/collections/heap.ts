@@ -7,7 +7,7 @@ export interface HeapItem {
 export class Heap<Item extends HeapItem> {
   private readonly items: Item[] = [];
 
-  /** `precedes` must be a strict total order: then the first item never depends on the heap's history. */
+  /** If `precedes` is a strict total order, the first item never depends on the heap's history. */
   constructor(private readonly precedes: (a: Item, b: Item) => boolean) {}
 
   get size(): number {

@@ -2,82 +2,97 @@ const slack = 16;
 
 /**
  * Items ordered by a log position, for reading on from a cursor. An item that changes is appended again. Its
- * outdated entries are skipped by readers, and removed whenever the journal has doubled in size.
+ * outdated entries are skipped by readers, and removed by the first `append` after the journal has doubled in size.
  */
 export class Journal<Item> {
-  private seqs: number[] = [];
-  private items: Item[] = [];
+  /** Each entry's position and then its item. Every app has a journal, and two arrays would take twice the memory. */
+  private readonly entries: (number | Item)[] = [];
   private sweepAt = slack;
 
   constructor(private readonly isCurrent: (item: Item, seq: number) => boolean) {}
 
   /** The position of the latest entry, or 0. */
   get lastSeq(): number {
-    return this.seqs.at(-1) ?? 0;
+    return this.length > 0 ? this.seqAt(this.length - 1) : 0;
   }
 
   /** How many entries it has, outdated ones included. */
   get length(): number {
-    return this.items.length;
+    return this.entries.length >> 1;
   }
 
   findLast(matches: (item: Item) => boolean): Item | undefined {
-    return this.items.findLast((item, place) => this.isCurrent(item, this.seqs[place]!) && matches(item));
+    for (const item of this.before(Infinity)) if (matches(item)) return item;
+    return undefined;
+  }
+
+  /** For an item that has no entry yet. That outdates nothing, so nothing is swept. Positions must not go down. */
+  add(seq: number, item: Item): void {
+    this.entries.push(seq, item);
   }
 
   /** Positions must not go down. */
   append(seq: number, item: Item): void {
-    const last = this.items.length - 1;
-    if (last >= 0 && this.items[last] === item) {
-      this.seqs[last] = seq;
-      return;
-    }
-    if (last >= this.sweepAt) this.sweep();
-    this.seqs.push(seq);
-    this.items.push(item);
+    const { entries } = this;
+    if (this.length > this.sweepAt) this.sweep();
+    if (entries.length > 0 && entries[entries.length - 1] === item) entries[entries.length - 2] = seq;
+    else entries.push(seq, item);
   }
 
   at(seq: number): Item | undefined {
     const place = this.placeAfter(seq - 1);
-    const item = this.items[place];
-    return item !== undefined && this.seqs[place] === seq && this.isCurrent(item, seq) ? item : undefined;
+    return place < this.length && this.seqAt(place) === seq ? this.currentAt(place) : undefined;
   }
 
   *after(seq: number): Generator<Item> {
-    for (let place = this.placeAfter(seq); place < this.items.length; place++) {
-      const item = this.items[place]!;
-      if (this.isCurrent(item, this.seqs[place]!)) yield item;
+    for (let place = this.placeAfter(seq); place < this.length; place++) {
+      const item = this.currentAt(place);
+      if (item !== undefined) yield item;
     }
   }
 
   /** Newest first. */
   *before(seq: number): Generator<Item> {
     for (let place = this.placeAfter(seq - 1) - 1; place >= 0; place--) {
-      const item = this.items[place]!;
-      if (this.isCurrent(item, this.seqs[place]!)) yield item;
+      const item = this.currentAt(place);
+      if (item !== undefined) yield item;
     }
-  }
-
-  private placeAfter(seq: number): number {
-    let [low, high] = [0, this.seqs.length];
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if (this.seqs[middle]! > seq) high = middle;
-      else low = middle + 1;
-    }
-    return low;
   }
 
   /** Lets go of the outdated entries. */
   sweep(): void {
+    const { entries, length } = this;
     let kept = 0;
-    for (let place = 0; place < this.items.length; place++) {
-      if (!this.isCurrent(this.items[place]!, this.seqs[place]!)) continue;
-      this.items[kept] = this.items[place]!;
-      this.seqs[kept++] = this.seqs[place]!;
+    for (let place = 0; place < length; place++) {
+      const item = this.currentAt(place);
+      if (item === undefined) continue;
+      if (kept < place) {
+        entries[2 * kept] = this.seqAt(place);
+        entries[2 * kept + 1] = item;
+      }
+      kept++;
     }
-    this.items.length = this.seqs.length = kept;
+    entries.length = 2 * kept;
     this.sweepAt = 2 * kept + slack;
+  }
+
+  private seqAt(place: number): number {
+    return this.entries[2 * place] as number;
+  }
+
+  private currentAt(place: number): Item | undefined {
+    const item = this.entries[2 * place + 1] as Item;
+    return this.isCurrent(item, this.seqAt(place)) ? item : undefined;
+  }
+
+  private placeAfter(seq: number): number {
+    let low = 0;
+    for (let high = this.length; low < high;) {
+      const middle = (low + high) >>> 1;
+      if (this.seqAt(middle) > seq) high = middle;
+      else low = middle + 1;
+    }
+    return low;
   }
 }
 

@@ -25,9 +25,12 @@ export class RankedList<Item> {
     const { items, rankOf } = this;
     const item = items[from]!;
     const rank = rankOf(item);
+    const last = items.length - 1;
     const forward = from > 0 && precedes(rank, rankOf(items[from - 1]!));
-    let [low, high] = forward ? [0, from - 1] : [from + 1, items.length];
-    while (low < high) {
+    // Among equals, the one that was just served goes last.
+    const isLast = !forward && (from === last || precedes(rankOf(items[last]!), rank));
+    let low = forward ? 0 : isLast ? items.length : from + 1;
+    for (let high = forward ? from - 1 : last; low < high;) {
       const middle = (low + high) >>> 1;
       if (precedes(rankOf(items[middle]!), rank)) low = middle + 1;
       else high = middle;

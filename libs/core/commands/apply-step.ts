@@ -73,6 +73,7 @@ export function yieldHolds(draft: Draft, holds: Hold[], leaf: Queue, pausing?: R
 function grant(draft: Draft, { task, node, binding, hold, backfill }: GrantStep): void {
   const { index, attempt } = nextAttempt(task);
   const { gang, command } = task.record;
+  draft.state.expectedApp = task.app;
   draft.emit({
     type: 'container.granted',
     cause: task.setAt,

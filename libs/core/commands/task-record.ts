@@ -172,6 +172,7 @@ export function nameOf(spec: HashedTask, place: number): string {
 }
 
 export function requireDistinctNames(tasks: AskedTask[]): void {
+  if (tasks.length < 2) return;
   const names = new Set<string>();
   for (const { field, record } of tasks) {
     if (names.has(record.name)) {

@@ -14,7 +14,7 @@ import type {
 import type { ReservedRoom } from '#core/cluster/reservations';
 import { runsOf } from '#core/cluster/runs';
 import type { Watcher } from '#core/cluster/watcher';
-import { DeadlineQueue } from '#core/collections/deadline-queue';
+import { Heap, type HeapItem } from '#core/collections/heap';
 import { isAsking } from './diagnosis';
 import { copiesOf } from './gangs';
 import { HoldTracker } from './holds/hold-tracker';
@@ -32,7 +32,10 @@ import type { SchedulingStep } from './step';
 import { type PlacementIndexes, StepChooser } from './step-chooser';
 
 /** The indexes that a task is in, and the values by which to tell that it must be indexed again. */
-interface Entry {
+interface Entry extends HeapItem {
+  task: Task;
+  /** When its locality range widens, it may begin to hold, or it could outlast one more maintenance window. */
+  changesAtMs: number;
   askIndexes: PendingAskIndex[];
   setAt: number;
   maxRuntime: number | undefined;
@@ -42,6 +45,9 @@ interface Entry {
   hadLimitHolds: boolean;
   closesNodes: boolean;
 }
+
+/** Ties are left unbroken, so that a burst of submissions costs no sifting. All that are due are taken together. */
+const changesSooner = (a: Entry, b: Entry): boolean => a.changesAtMs < b.changesAtMs;
 
 /**
  * Chooses which ask goes next, and on which node. It is only an index: the answer follows from the state and the
@@ -56,8 +62,7 @@ export class Placer implements Watcher, PlacementIndexes {
   readonly own = new Map<Partition, PendingAskIndex>();
   private readonly lending = new Map<Partition, PendingAskIndex>();
   private readonly entries = new Map<Task, Entry>();
-  /** When each task's locality range widens, it may begin to hold, or it could outlast one more maintenance window. */
-  private phaseChanges = new DeadlineQueue<Task>();
+  private phaseChanges = new Heap(changesSooner);
   holdTracker: HoldTracker;
   private readonly roomTracker: ReservedRoomTracker;
   private readonly chooser: StepChooser;
@@ -226,24 +231,43 @@ export class Placer implements Watcher, PlacementIndexes {
         ? (holdTracker.nextLapsed(nowMs) ?? this.chooser.onKeptRoom())
         : undefined);
     if (step) return step;
-    let untilMs = Math.min(this.phaseChanges.nextAtMs, this.roomTracker.nextAtMs, holdTracker.nextStallMs);
+    let untilMs = Math.min(this.nextPhaseChangeMs, this.roomTracker.nextAtMs, holdTracker.nextStallMs);
     for (const hold of state.limitHolds.values()) untilMs = Math.min(untilMs, stallsAtMs(state, hold));
     this.settled = { seq: state.seq, untilMs };
     return undefined;
   }
 
+  private get nextPhaseChangeMs(): number {
+    return this.phaseChanges.first?.changesAtMs ?? Infinity;
+  }
+
+  private changePhases(): void {
+    const due: Entry[] = [];
+    for (
+      let entry = this.phaseChanges.first;
+      entry && entry.changesAtMs <= this.nowMs;
+      entry = this.phaseChanges.first
+    ) {
+      this.phaseChanges.remove(entry);
+      due.push(entry);
+    }
+    due.sort(
+      (a, b) =>
+        a.changesAtMs - b.changesAtMs || a.task.app.seq - b.task.app.seq || a.task.ordinal - b.task.ordinal,
+    );
+    for (const { task } of due) this.reindex(task);
+    this.roomTracker.wake();
+  }
+
   private catchUp(): void {
-    const { state, phaseChanges } = this;
+    const { state } = this;
     if (this.stale || (this.nodesChanged && this.windowsMs !== state.maintenance.startsMs)) this.rebuild();
     if (this.holders.size > 0) {
       for (const { tasks } of this.holders) for (const task of tasks) this.reindex(task);
       this.holders.clear();
     }
     if (this.reranked.size > 0) this.rerank();
-    for (let task = phaseChanges.takeDue(this.nowMs); task; task = phaseChanges.takeDue(this.nowMs)) {
-      this.reindex(task);
-      this.roomTracker.wake();
-    }
+    if (this.nextPhaseChangeMs <= this.nowMs) this.changePhases();
     if (!this.nodesChanged) return;
     this.nodesChanged = false;
     for (const { askIndex } of this.walks) askIndex.clusterChanged();
@@ -259,16 +283,19 @@ export class Placer implements Watcher, PlacementIndexes {
     if (entry) {
       for (const askIndex of entry.askIndexes) askIndex.remove(task);
       this.entries.delete(task);
-      this.phaseChanges.remove(task);
+      this.phaseChanges.remove(entry);
     }
     if (!isAsking(task)) return;
     const { app, setAt } = task;
     const account = task.account!;
     const askIndexes = [this.askIndexOf(account.leaf.partition)];
-    if (account.leaf.partition.name === '' && task !== app.master) askIndexes.push(...this.lending.values());
+    if (account.leaf.partition.name === '' && task !== app.master && this.lending.size > 0)
+      askIndexes.push(...this.lending.values());
     const { range, untilMs } = rangeOf(state.config, task, nowMs);
-    const [mayHoldAtMs, strictAtMs] = [holdsFromMs(state, task), strictFromMs(state, task)];
-    const [hasWaited, isStrict] = [mayHoldAtMs <= nowMs, strictAtMs <= nowMs];
+    const mayHoldAtMs = holdsFromMs(state, task);
+    const strictAtMs = strictFromMs(state, task);
+    const hasWaited = mayHoldAtMs <= nowMs;
+    const isStrict = strictAtMs <= nowMs;
     for (const askIndex of askIndexes) {
       const { partition, borrowing } = askIndex;
       askIndex.add(task, {
@@ -279,24 +306,26 @@ export class Placer implements Watcher, PlacementIndexes {
         mayHoldLimit: hasWaited && isStrict && !borrowing && mayHoldUnderLimits(state, task, partition),
       });
     }
-    const hadLimitHolds = task.limitHolds !== undefined;
-    this.entries.set(task, {
+    const added: Entry = {
+      task,
+      changesAtMs: Math.min(
+        untilMs,
+        hasWaited ? Infinity : mayHoldAtMs,
+        isStrict ? Infinity : strictAtMs,
+        outlastsMoreAtMs(state, task, nowMs),
+      ),
+      heapIndex: -1,
       askIndexes,
       setAt,
       maxRuntime: task.record.maxRuntime,
       account,
       priority: app.priority,
       copies: copiesOf(task),
-      hadLimitHolds,
+      hadLimitHolds: task.limitHolds !== undefined,
       closesNodes: closesNodes(task),
-    });
-    const changesAtMs = Math.min(
-      untilMs,
-      hasWaited ? Infinity : mayHoldAtMs,
-      isStrict ? Infinity : strictAtMs,
-      outlastsMoreAtMs(state, task, nowMs),
-    );
-    if (changesAtMs < Infinity) this.phaseChanges.set(task, changesAtMs, [app.seq, task.ordinal]);
+    };
+    this.entries.set(task, added);
+    if (added.changesAtMs < Infinity) this.phaseChanges.put(added);
   }
 
   private rerank(): void {
@@ -316,7 +345,7 @@ export class Placer implements Watcher, PlacementIndexes {
     for (const index of [this.own, this.lending, this.entries, this.holders, this.reranked]) index.clear();
     this.windowsMs = state.maintenance.startsMs;
     this.walks = [];
-    this.phaseChanges = new DeadlineQueue();
+    this.phaseChanges = new Heap(changesSooner);
     this.holdTracker = new HoldTracker(state, this.isEligible, this.orderIn);
     this.roomTracker.wake();
     for (const name of state.config.sharedPartitions) {

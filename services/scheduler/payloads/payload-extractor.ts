@@ -31,7 +31,9 @@ export class PayloadExtractor {
     const id = asked.id ?? this.newId();
     const { spec: tasks, payloads } = this.fromTasks(id, asked.tasks ?? []);
     const master = asked.master && this.fromTask(id, asked.master, 'master', payloads);
-    return { spec: { ...asked, id, fingerprint: this.key.hash(id, asked), master, tasks }, payloads };
+    // A spread with added fields gives each copy a hidden class of its own, which makes every read of it slow.
+    const spec = Object.assign({}, asked, { id, fingerprint: this.key.hash(id, asked), master, tasks });
+    return { spec, payloads };
   }
 
   fromTasks(app: string, tasks: TaskSpec[]): Extracted<HashedTask[]> {

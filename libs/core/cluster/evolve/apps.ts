@@ -72,7 +72,7 @@ export function addApp(
   if (queue) joinQueue(app, queue);
   addBytes(state, app, bytesOfApp(submission));
   state.apps.set(app.id, app);
-  state.appsByAge.append(seq, app);
+  state.appsByAge.add(seq, app);
   return app;
 }
 

@@ -5,6 +5,8 @@ import { taskNamed } from '../tasks';
 import { impossible } from './impossible';
 
 export function knownApp(state: Cluster, id: string): App {
+  const { expectedApp } = state;
+  if (expectedApp?.id === id && !expectedApp.retired) return expectedApp;
   return state.apps.get(id) ?? impossible(state, `there is no app ${id}`);
 }
 
@@ -26,8 +28,13 @@ export function touchApp(state: Cluster, app: App): void {
 export function touchContainer(state: Cluster, container: Container): void {
   const { app } = container.task;
   container.changed = state.seq;
-  app.containers.append(state.seq, container);
-  app.owner.containers.append(state.seq, container);
+  if (container.seq === state.seq) {
+    app.containers.add(state.seq, container);
+    app.owner.containers.add(state.seq, container);
+  } else {
+    app.containers.append(state.seq, container);
+    app.owner.containers.append(state.seq, container);
+  }
   touchApp(state, app);
   for (const watcher of state.watchers) watcher.containerChanged?.(container);
 }

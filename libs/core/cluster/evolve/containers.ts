@@ -37,11 +37,16 @@ export function newContainer(
   nodeId: string,
   binding: Binding | undefined,
 ): Container {
+  // What a journal's sweep and an end read comes first, so that it shares a cache line.
   return {
     seq: state.seq,
-    epoch: state.epoch,
     changed: state.seq,
+    retired: false,
+    epoch: state.epoch,
     task: task.task,
+    node: undefined,
+    account: undefined,
+    state: 'running',
     shape: task.shape,
     maxRuntime: task.maxRuntime,
     retimed: undefined,
@@ -53,9 +58,6 @@ export function newContainer(
     binding,
     nodeId,
     port: undefined,
-    node: undefined,
-    account: undefined,
-    state: 'running',
     startedAtMs: state.atMs,
     warning: undefined,
     gpuUse: undefined,
@@ -66,7 +68,6 @@ export function newContainer(
     exitCode: undefined,
     error: undefined,
     usage: undefined,
-    retired: false,
   };
 }
 
@@ -89,7 +90,7 @@ export function containerGranted(state: Cluster, event: ContainerGranted): void 
   const container = newContainer(state, granted, repeat, node.id, event.devices);
   container.port = event.port;
   container.backfilled = event.backfill;
-  state.containersByAge.append(state.seq, container);
+  state.containersByAge.add(state.seq, container);
   listLive(container);
   chargeContainer(state, container, node);
   task.app.state = 'running';

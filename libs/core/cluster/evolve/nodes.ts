@@ -11,6 +11,7 @@ import type {
   NodeSilent,
 } from '#contracts';
 import { isSameJson } from '#core/collections/same-json';
+import { SeqSet } from '#core/collections/seq-set';
 import { Room } from '#core/resources/room';
 import { addTo } from '#core/resources/vector';
 import { partitionNamed, releasePartition } from '../accounts';
@@ -63,7 +64,7 @@ function leave(state: Cluster, node: Node): void {
 export function addNode(state: Cluster, facts: NodeFacts): void {
   const partition = partitionNamed(state, partitionNameOf(facts));
   const { id, seq, changed, description, assignedPartition, drain } = facts;
-  const [room, containers] = [new Room(), new Set<never>()];
+  const [room, containers] = [new Room(), new SeqSet<never>()];
   const node: Node = {
     id,
     seq,

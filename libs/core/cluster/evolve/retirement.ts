@@ -20,7 +20,7 @@ export function dueForRetirement(state: Cluster, through: number): { apps: App[]
   return { apps: oldest(state.closedApps, through), containers: oldest(state.endedContainers, through) };
 }
 
-/** A journal sweeps itself by its count of entries, so it could hold on to a few large ones for long. */
+/** A journal sweeps itself only when its items change, and by its count of entries, so it could hold on to much for long. */
 function sweepJournals(state: Cluster, retiredBytes: number): void {
   const { footprint } = state;
   footprint.unsweptBytes += retiredBytes;

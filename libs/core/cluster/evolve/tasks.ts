@@ -80,7 +80,9 @@ export function addTask(state: Cluster, app: App, record: TaskRecord, setAt: num
     failedIndexes: undefined,
     wasPreempted: undefined,
   };
-  app.tasks.push(task);
+  // Most apps have one task, and `push` would make room for 17.
+  if (task.ordinal === 0) app.tasks = [task];
+  else app.tasks.push(task);
   if (record.after) app.ordersTasks = true;
   countTask(state, task, 1);
   if (record.command) state.uids.assign(app.user);

@@ -64,7 +64,9 @@ export class FitClasses {
   }
 
   fitOf(task: Task, phase: WaitPhase): FitClass {
-    const key = `${requirementsKey(task)}${maintenanceKeyOf(this.state, task, phase.atMs)}${phase.range}${phase.mayHold ? '+' : ''}`;
+    // The usual phase adds nothing, so that the key is the shape's own string, whose hash is known.
+    const phaseKey = (phase.range === 'anywhere' ? '' : ` ${phase.range}`) + (phase.mayHold ? '+' : '');
+    const key = requirementsKey(task) + maintenanceKeyOf(this.state, task, phase.atMs) + phaseKey;
     this.namesNodes ||= task.record.nodes !== undefined;
     let fit = this.byKey.get(key);
     if (!fit) this.byKey.set(key, (fit = new FitClass(key, this.state, task, phase)));

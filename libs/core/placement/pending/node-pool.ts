@@ -18,8 +18,12 @@ export class NodePool {
   gains: number[] = [];
   gainsDropped = 0;
 
-  /** The slots that were logged since a search last read the log. Another entry would tell no search anything new. */
-  private readonly unread = new Set<number>();
+  /**
+   * By slot, how many gains had been logged after its latest. Until a search has read that far, another entry would
+   * tell none anything new.
+   */
+  private readonly loggedAt: Float64Array;
+  private readThrough = 0;
   private readonly slots = new Map<Node, number>();
   private readonly width: number;
   private readonly leaves: number;
@@ -28,7 +32,8 @@ export class NodePool {
    * Slots whose room has changed. The tree is updated only when searched, since most grants go to the same node as
    * the last.
    */
-  private readonly dirty = new Set<number>();
+  private readonly dirty: number[] = [];
+  private readonly isDirty: Uint8Array;
   private grouped: NodeClasses | undefined;
 
   constructor(
@@ -39,6 +44,8 @@ export class NodePool {
     this.width = partition.total.length;
     this.leaves = 2 ** Math.ceil(Math.log2(this.nodes.length + 16));
     this.tree = new Float64Array(2 * this.leaves * this.width);
+    this.loggedAt = new Float64Array(this.leaves);
+    this.isDirty = new Uint8Array(this.leaves);
     this.nodes.forEach((node, slot) => {
       this.slots.set(node, slot);
       this.fillLeaf(slot);
@@ -61,19 +68,19 @@ export class NodePool {
   roomChanged(node: Node, gained: boolean): void {
     const slot = this.slots.get(node);
     if (slot === undefined) return;
-    this.dirty.add(slot);
+    if (!this.isDirty[slot]) this.dirty.push(slot);
+    this.isDirty[slot] = 1;
     this.grouped?.changed(slot);
-    if (!gained || this.unread.has(slot)) return;
-    this.unread.add(slot);
-    if (this.gains.push(slot) < maxGainsKept) return;
+    if (!gained || this.loggedAt[slot]! > this.readThrough) return;
+    this.loggedAt[slot] = this.gainsDropped + this.gains.push(slot);
+    if (this.gains.length < maxGainsKept) return;
     this.gains = this.gains.slice(maxGainsKept / 2);
     this.gainsDropped += maxGainsKept / 2;
   }
 
   /** How many gains were ever logged. Call it to read the log. */
   readGains(): number {
-    if (this.unread.size > 0) this.unread.clear();
-    return this.gainsDropped + this.gains.length;
+    return (this.readThrough = this.gainsDropped + this.gains.length);
   }
 
   slotOf(node: Node): number {
@@ -121,12 +128,12 @@ export class NodePool {
   }
 
   private refresh(): void {
-    if (this.dirty.size === 0) return;
-    for (const slot of this.dirty) {
+    while (this.dirty.length > 0) {
+      const slot = this.dirty.pop()!;
+      this.isDirty[slot] = 0;
       this.fillLeaf(slot);
       for (let branch = (this.leaves + slot) >> 1; branch >= 1; branch >>= 1) this.fillBranch(branch);
     }
-    this.dirty.clear();
   }
 
   private fillLeaf(slot: number): void {

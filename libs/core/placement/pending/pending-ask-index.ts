@@ -8,8 +8,8 @@ import { taskRank } from '../rules/app-order';
 import { overMax } from '../rules/queue-max';
 import { queueRank } from '../rules/queue-order';
 import { hasQuotas, quotaAgainst } from '../rules/quota';
-import { baseUserLimit } from '../rules/user-limit';
-import type { AskPhase } from './fit-class';
+import { baseUserLimit, overUserLimit, weighted } from '../rules/user-limit';
+import type { AskPhase, FitClass } from './fit-class';
 import { FitClasses } from './fit-classes';
 import { type AskGroup, type PendingAsk, QueueAsks, newGroup } from './queue-asks';
 
@@ -27,6 +27,7 @@ export class PendingAskIndex {
   readonly oversized = new Set<AskGroup>();
   /** By user, the parked groups that a quota stops. */
   private readonly atQuota = new Map<string, Set<AskGroup>>();
+  private top: QueueAsks | undefined;
   private held: HeldNodes | undefined;
   private readonly queues = new Map<QueueAccount, QueueAsks>();
   private readonly dirtyQueues: QueueAsks[] = [];
@@ -45,14 +46,14 @@ export class PendingAskIndex {
   }
 
   get root(): QueueAsks {
-    return this.queueAsksOf(accountOf(this.partition, this.state.root));
+    return (this.top ??= this.queueAsksOf(accountOf(this.partition, this.state.root)));
   }
 
   add(task: Task, phase: AskPhase): void {
     const queueAsks = this.queueAsksOf(accountOf(this.partition, task.app.queue!));
     const fit = this.fits.fitOf(task, phase);
-    const key =
-      fit.key + (phase.mayHoldLimit ? '#' : phase.isStrict ? '' : '-') + this.groupKeySuffixOf(task);
+    const suffix = (phase.mayHoldLimit ? '#' : phase.isStrict ? '' : '-') + this.groupKeySuffixOf(task);
+    const key = suffix ? `${fit.key}|${suffix}` : fit.key;
     let group = queueAsks.groupsByKey.get(key);
     if (!group) {
       queueAsks.groupsByKey.set(key, (group = newGroup(key, queueAsks, fit)));
@@ -76,7 +77,7 @@ export class PendingAskIndex {
     const ask = this.asks.get(task)!;
     const { group } = ask;
     this.asks.delete(task);
-    this.dirtyAsks.delete(ask);
+    if (this.dirtyAsks.size > 0) this.dirtyAsks.delete(ask);
     if (group.asks.size > 1) {
       group.asks.remove(ask);
       if (group.active) group.queueAsks.groups.move(group);
@@ -210,11 +211,12 @@ export class PendingAskIndex {
     this.rankedAtMs = nowMs;
     if (this.sharesVersion !== state.sharesVersion) this.wake(this.atShare);
     this.sharesVersion = state.sharesVersion;
-    for (const queueAsks of this.dirtyQueues) this.refreshQueue(queueAsks);
-    this.dirtyQueues.length = 0;
+    while (this.dirtyQueues.length > 0) this.refreshQueue(this.dirtyQueues.pop()!);
     if (this.dirtyAsks.size > 0) this.rerankAsks();
-    this.fits.refresh(({ parked }) => this.wake(parked));
+    this.fits.refresh(this.reopen);
   }
+
+  private readonly reopen = ({ parked }: FitClass): void => this.wake(parked);
 
   /**
    * Whatever can block a task besides its leaf and its fit class. Tasks that differ in this must not share a group.
@@ -245,12 +247,31 @@ export class PendingAskIndex {
 
   private refreshQueue(queueAsks: QueueAsks): void {
     queueAsks.dirty = false;
-    queueAsks.setRank(queueRank(this.state, queueAsks.account, this.rankedAtMs));
+    const { account } = queueAsks;
+    queueRank(this.state, account, this.rankedAtMs, account.used, queueAsks.rank);
+    queueAsks.reposition();
     const before = queueAsks.userLimit;
     queueAsks.userLimit = undefined;
-    if (queueAsks.atUserLimit.size === 0) return;
-    if (this.userLimitIn(queueAsks).some((units, kind) => units !== before?.[kind]))
-      this.wake(queueAsks.atUserLimit);
+    if (account.queue.settings.userLimit && queueAsks.atUserLimit.size > 0)
+      this.followUserLimit(queueAsks, before);
+  }
+
+  /** The limit moves with most grants in a leaf, but seldom past a parked user. Only the groups that it frees wake. */
+  private followUserLimit(queueAsks: QueueAsks, before: ReadonlyVector | undefined): void {
+    const { state } = this;
+    const { account, atUserLimit } = queueAsks;
+    const base = this.userLimitIn(queueAsks);
+    if (base.every((units, kind) => units === before?.[kind])) return;
+    if (state.config.atLimit === 'wait') return this.wake(atUserLimit);
+    for (const group of atUserLimit) {
+      const { app, holds } = group.asks.first!.task;
+      const queueUser = app.queueUser!;
+      if (holds.length === 0 && overUserLimit(state, account, queueUser, weighted(state, base, queueUser)))
+        continue;
+      atUserLimit.delete(group);
+      group.parkedIn = undefined;
+      this.activate(group);
+    }
   }
 
   private rerankAsks(): void {

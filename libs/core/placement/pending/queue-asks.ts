@@ -64,8 +64,8 @@ export class QueueAsks {
     this.deactivate();
   }
 
-  setRank(rank: Rank): void {
-    this.rank = rank;
+  /** Call after its `rank` has changed. */
+  reposition(): void {
     if (this.active) this.parent?.children.move(this);
   }
 

@@ -179,7 +179,8 @@ export class QueueWalk {
       return swapsHold ? 'pass' : this.evaluateHold(group, task, node, reach);
     if (swapsHold && !(spare && this.makesRoom(spare, account, reach, passedLimit))) return 'pass';
     // Free room elsewhere replaces the hold of a claim, and so spares that claim's victims.
-    const claimed = swapsHold ? undefined : task.holds.findLast(({ claim }) => claim);
+    const claimed =
+      swapsHold || task.holds.length === 0 ? undefined : task.holds.findLast(({ claim }) => claim);
     const hold =
       claimed ?? (swapsHold || task.holds.length >= task.pending ? (spare ?? task.holds.at(-1)) : undefined);
     const blocked = this.verdictAtMax(group, task, this.copiesOf(hold, account), reach, true);

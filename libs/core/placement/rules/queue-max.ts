@@ -24,7 +24,8 @@ export function overMax(
   const { total } = leaf.partition;
   const kinds = calculator.widthOf(ask);
   for (let account: QueueAccount | undefined = leaf; account; account = account.parent) {
-    const maxima = entitlementOf(account).max;
+    const { max: maxima, isCapped } = entitlementOf(account);
+    if (!isCapped) continue;
     for (let kind = 0; kind < kinds; kind++) {
       const max = unitsAt(maxima, kind);
       if (ask[kind] === 0 || max >= unitsAt(total, kind)) continue;

@@ -57,7 +57,17 @@ export function standingOf(state: Cluster, account: QueueAccount, used: Readonly
     : load;
 }
 
-type OrderKey = [tier: number, first: number, second: number, third: number];
+/**
+ * Writes an order's key into a queue's rank, which is: the tier, past usage, three numbers by the order, and the queue's
+ * ordinal. Every grant ranks each queue above it again, so a rank is written in place.
+ */
+function keyed(rank: Rank, tier: number, first: number, second: number, third: number): Rank {
+  rank[0] = tier;
+  rank[2] = first;
+  rank[3] = second;
+  rank[4] = third;
+  return rank;
+}
 
 /** Queues with a guarantee first; then the most under-served; then the larger guarantee. */
 function byUtilization(
@@ -65,7 +75,8 @@ function byUtilization(
   account: QueueAccount,
   used: ReadonlyVector,
   byPriority: boolean,
-): OrderKey {
+  rank: Rank,
+): Rank {
   const { partition, queue } = account;
   const { capacity } = entitlementOf(account);
   const load =
@@ -73,9 +84,9 @@ function byUtilization(
       ? standingOf(state, account, used)
       : shareOf(used, partition.total, state.calculator.dominantKind(used, partition.total));
   const tier = capacity > 0 ? 0 : 2;
-  if (!byPriority) return [tier, 0, load, -capacity];
+  if (!byPriority) return keyed(rank, tier, 0, load, -capacity);
   // Queues below their guarantees come first whatever their priority, which only orders each of the two sets.
-  return [tier + Number(load >= 1), -(queue.settings.written.priority ?? 0), load, -capacity];
+  return keyed(rank, tier + Number(load >= 1), -(queue.settings.written.priority ?? 0), load, -capacity);
 }
 
 function memoryDemandOf(account: QueueAccount): number {
@@ -90,30 +101,41 @@ function memoryDemandOf(account: QueueAccount): number {
  * First the queues below their `min`, the furthest below leading; then by usage over weight; last those of weight
  * 0.
  */
-function byMemory(account: QueueAccount, usage: ReadonlyVector): OrderKey {
+function byMemory(account: QueueAccount, usage: ReadonlyVector, rank: Rank): Rank {
   const { min: minimum, weight } = entitlementOf(account);
   const [used, min] = [usage[memoryKind]!, unitsAt(minimum, memoryKind)];
   const owed = used < min ? Math.min(min, memoryDemandOf(account)) : 0;
   const [tier, load] = weight > 0 ? [1, used / weight] : [2, used];
-  return used < owed ? [0, used / owed, tier, load] : [tier, load, 0, 0];
+  return used < owed ? keyed(rank, 0, used / owed, tier, load) : keyed(rank, tier, load, 0, 0);
 }
 
 /** Like `byMemory`, but in each queue's dominant resource, with ties broken by its second. */
-function byDominantShare(state: Cluster, account: QueueAccount, used: ReadonlyVector): OrderKey {
+function byDominantShare(state: Cluster, account: QueueAccount, used: ReadonlyVector, rank: Rank): Rank {
   const { total } = account.partition;
   const { min, weight } = entitlementOf(account);
   const [first, second] = leadingKinds(state, used, total);
   if (unitsAt(used, first) < unitsAt(min, first)) {
-    return [0, shareOf(used, min, first), shareOf(used, min, second), 0];
+    return keyed(rank, 0, shareOf(used, min, first), shareOf(used, min, second), 0);
   }
   const by = weight || 1;
-  return [weight > 0 ? 1 : 2, shareOf(used, total, first, by), shareOf(used, total, second, by), 0];
+  return keyed(
+    rank,
+    weight > 0 ? 1 : 2,
+    shareOf(used, total, first, by),
+    shareOf(used, total, second, by),
+    0,
+  );
 }
 
 /** In the fair orders, a queue that waits for GPUs is below its `min` if it has fewer than that names. */
-function byScarceMinimum(state: Cluster, account: QueueAccount, used: ReadonlyVector): OrderKey | undefined {
+function byScarceMinimum(
+  state: Cluster,
+  account: QueueAccount,
+  used: ReadonlyVector,
+  rank: Rank,
+): Rank | undefined {
   const part = partUsedOfScarce(state, account, used, entitlementOf(account).min);
-  return part < 1 ? [0, part, 0, 0] : undefined;
+  return part < 1 ? keyed(rank, 0, part, 0, 0) : undefined;
 }
 
 function pastShareOf(state: Cluster, account: QueueAccount, halfLife: number, nowMs: number): number {
@@ -133,24 +155,26 @@ export function isRankedByDemand({ kinds }: Cluster, { settings }: Queue): boole
   return settings.underMinimum || isScarce(kinds.list.length - 1);
 }
 
-/** A queue's rank among its siblings, under its parent's `queueOrder`. */
+/** A queue's rank among its siblings, under its parent's `queueOrder`. It is written into `rank`. */
 export function queueRank(
   state: Cluster,
   account: QueueAccount,
   nowMs: number,
   used: ReadonlyVector = account.used,
+  rank: Rank = [0, 0, 0, 0, 0, 0],
 ): Rank {
   const { settings } = account.queue;
-  if (!settings.parent) return [];
+  if (!settings.parent) return rank;
   const { queueOrder, written } = settings.parent;
-  const orderKey =
-    queueOrder === 'fair'
-      ? (byScarceMinimum(state, account, used) ?? byDominantShare(state, account, used))
-      : queueOrder === 'fair-memory'
-        ? (byScarceMinimum(state, account, used) ?? byMemory(account, used))
-        : byUtilization(state, account, used, queueOrder === 'priority');
+  if (queueOrder !== 'fair' && queueOrder !== 'fair-memory')
+    byUtilization(state, account, used, queueOrder === 'priority', rank);
+  else if (!byScarceMinimum(state, account, used, rank)) {
+    if (queueOrder === 'fair') byDominantShare(state, account, used, rank);
+    else byMemory(account, used, rank);
+  }
   // A queue that may not use a shared partition still borrows there, after those that may.
-  const borrowerTier = mayUsePartition(settings, account.partition.name) ? 0 : 4;
-  const past = written.halfLife ? pastShareOf(state, account, written.halfLife, nowMs) : 0;
-  return [borrowerTier + orderKey[0], past, orderKey[1], orderKey[2], orderKey[3], settings.ordinal];
+  if (!mayUsePartition(settings, account.partition.name)) rank[0]! += 4;
+  rank[1] = written.halfLife ? pastShareOf(state, account, written.halfLife, nowMs) : 0;
+  rank[5] = settings.ordinal;
+  return rank;
 }

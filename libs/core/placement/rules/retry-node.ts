@@ -1,6 +1,8 @@
 import type { Node, Task } from '#core/cluster/entities';
 import { lowestRepeat } from '#core/cluster/repeats';
 
+const noNodes: readonly string[] = [];
+
 /**
  * Puts the nodes on which a task's next attempt has failed before behind the others, the latest failure last. A
  * node that fails fast always has room, and would otherwise use up every retry.
@@ -16,5 +18,5 @@ export function* untriedFirst(task: Task, nodes: Iterable<Node>): Generator<Node
 }
 
 export function failedNodesOf({ repeats, round }: Task): readonly string[] {
-  return (lowestRepeat(repeats) ?? round)?.setbacks?.failedOn ?? [];
+  return (lowestRepeat(repeats) ?? round)?.setbacks?.failedOn ?? noNodes;
 }

@@ -3,7 +3,7 @@ import type { Cluster } from '#core/cluster/cluster';
 import type { QueueAccount, QueueUser, Task } from '#core/cluster/entities';
 import { entitlementOf } from '#core/cluster/entitlement';
 import { userWeightOf } from '#core/cluster/evolve/queue-users';
-import { type ReadonlyVector, sumOf, unitsAt } from '#core/resources/vector';
+import { type ReadonlyVector, type Vector, sumOf, unitsAt } from '#core/resources/vector';
 import { compareToLimit } from './reach';
 
 /** A user's usage as it would be with `more`. */
@@ -15,19 +15,27 @@ interface Growth {
 const usedWith = (leaf: QueueAccount, { user, more }: Growth): ReadonlyVector =>
   sumOf([leaf.users.get(user)?.used ?? [], more]);
 
+function addDominant(
+  calculator: Cluster['calculator'],
+  byKind: Vector,
+  used: ReadonlyVector,
+  total: ReadonlyVector,
+): void {
+  const kind = calculator.dominantKind(used, total);
+  byKind[kind] = byKind[kind]! + unitsAt(used, kind);
+}
+
 /** The users' dominant shares added up, as an amount of the partition. */
 function consumedIn({ calculator }: Cluster, leaf: QueueAccount, growth?: Growth): ReadonlyVector {
   const { total } = leaf.partition;
   if (calculator.memoryOnly)
     return calculator.timesUp(growth ? sumOf([leaf.used, growth.more]) : leaf.used, 1, total);
   const byKind = total.map(() => 0);
-  const add = (used: ReadonlyVector): void => {
-    const kind = calculator.dominantKind(used, total);
-    byKind[kind] = byKind[kind]! + unitsAt(used, kind);
-  };
-  for (const { user, used } of leaf.users.values()) if (user !== growth?.user) add(used);
-  if (growth) add(usedWith(leaf, growth));
-  const shares = byKind.reduce((sum, units, kind) => sum + (units && units / total[kind]!), 0);
+  for (const { user, used } of leaf.users.values())
+    if (user !== growth?.user) addDominant(calculator, byKind, used, total);
+  if (growth) addDominant(calculator, byKind, usedWith(leaf, growth), total);
+  let shares = 0;
+  for (let kind = 0; kind < byKind.length; kind++) shares += byKind[kind]! && byKind[kind]! / total[kind]!;
   return calculator.timesUp(total, Number.isFinite(shares) ? shares : 0, total);
 }
 
@@ -83,8 +91,6 @@ export function baseUserLimit(
 ): ReadonlyVector {
   const { calculator } = state;
   const { total } = leaf.partition;
-  const plusOne = (vector: ReadonlyVector, kind: number): number =>
-    unitsAt(vector, kind) + unitsAt(calculator.minimum, kind);
   const capacity = entitlementOf(leaf).loadBase;
   let consumed = consumedIn(state, leaf);
   let activeUsed: ReadonlyVector = leaf.activeUsed;
@@ -93,17 +99,16 @@ export function baseUserLimit(
     activeUsed = grown(leaf, activeUsed, sumOf([activeUsed, growth.more]), growth);
   }
   const full = calculator.compare(consumed, capacity, total) >= 0;
-  const current = calculator.mapKinds(total, (kind) =>
-    full ? plusOne(consumed, kind) : unitsAt(capacity, kind),
-  );
-  const byPercent = current.map((units, kind) =>
-    calculator.ceil(calculator.floor(units * rule.minimum.percent, kind) / 100, kind),
-  );
   const weights = among === 'active' ? leaf.queue.activeWeight / 1000 : weightOfAll(leaf);
-  const byCount = current.map(
-    (units, kind) =>
-      weights && calculator.ceil((among === 'active' ? plusOne(activeUsed, kind) : units) / weights, kind),
-  );
+  const byPercent = calculator.mapKinds(total, () => 0);
+  const byCount = byPercent.slice();
+  for (let kind = 0; kind < byPercent.length; kind++) {
+    const one = unitsAt(calculator.minimum, kind);
+    const current = full ? unitsAt(consumed, kind) + one : unitsAt(capacity, kind);
+    const shared = among === 'active' ? unitsAt(activeUsed, kind) + one : current;
+    byPercent[kind] = calculator.ceil(calculator.floor(current * rule.minimum.percent, kind) / 100, kind);
+    byCount[kind] = weights && calculator.ceil(shared / weights, kind);
+  }
   const ceiling = borrowing ? total : userCeilingOf(state, leaf, rule);
   const limit = calculator.lesser(calculator.greater(byCount, byPercent, total), ceiling, total);
   return calculator.mapKinds(total, (kind) => calculator.stepUp(unitsAt(limit, kind), kind));
