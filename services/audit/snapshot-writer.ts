@@ -3,8 +3,8 @@ import { Follower, isOnChain } from '#runtime/replica/follower';
 import type { Commit, Log, Logger, SnapshotHead, Store } from '#runtime/replica/ports';
 
 const snapshotsKept = 3;
-/** Any past state is this many events from a kept snapshot at most, which is about half a second of folding. */
-export const milestoneEvents = 125_000;
+/** Any past state is this many events from a kept snapshot at most, which is about a quarter of a second of folding. */
+export const milestoneEvents = 62_500;
 
 /** The newest few are kept, and so is the first one after each multiple of `milestoneEvents`. */
 function isKept(head: SnapshotHead, place: number, newestFirst: SnapshotHead[]): boolean {

@@ -131,13 +131,13 @@ describe('snapshots', () => {
       addNode(node);
       await writeSnapshot(ports());
     }
-    expect(await snapshotSeqs()).toEqual([260_005, 260_004, 260_003, 250_000, 130_000]);
+    expect(await snapshotSeqs()).toEqual([140_005, 140_004, 140_003, 130_000, 70_000]);
 
-    database.commits.length = 15;
+    database.commits.length = 8;
     addNode('after-the-restore');
-    pad(120_000);
+    pad(60_000);
     await writeSnapshot(ports());
-    expect(await snapshotSeqs()).toEqual([270_001, 250_001, 130_000]);
+    expect(await snapshotSeqs()).toEqual([140_001, 130_001, 70_000]);
   });
 
   test('of an older format are passed over, and go once the milestones are written again', async () => {
@@ -155,7 +155,7 @@ describe('snapshots', () => {
     expect(past.nodes).toMatchObject([{ id: 'early' }]);
 
     await writeSnapshot(ports());
-    expect(await snapshotSeqs()).toEqual([140_001, 130_001]);
+    expect(await snapshotSeqs()).toEqual([80_001, 70_001]);
     expect(await store.snapshots(snapshotFormat - 1)).toEqual([]);
     expect(await store.snapshots(snapshotFormat + 1)).toHaveLength(1);
   });

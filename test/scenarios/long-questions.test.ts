@@ -12,6 +12,8 @@ test('a question that is cut short leaves the history sound, and another copy an
     new History({ log: database.log(), store: database.store(), catalog: database.catalog(), logger });
   const [quick, slow, body] = [open(), open(), { by: 'user' } as const];
 
+  // Whoever indexes the events can tell their usage without a replay.
+  await open().catchUp();
   quick.checkTime = () => {
     throw new Error('Its turn is over');
   };

@@ -12,6 +12,7 @@ import { Past } from './past';
 import type { QuestionPorts } from './ports';
 import { unpackPositions } from './positions';
 import { type Subjects, eventsAt, search } from './search';
+import type { RecentUsage } from './usage/recent-usage';
 
 /** Answers questions about the whole log. Ask one at a time, each after `catchUp`. */
 export class History {
@@ -32,6 +33,11 @@ export class History {
 
   get present(): Cluster {
     return this.indexer.state;
+  }
+
+  /** Up to the present. */
+  get recentUsage(): RecentUsage | undefined {
+    return this.indexer.recentUsage;
   }
 
   async catchUp(maxEvents?: number): Promise<boolean> {

@@ -8,6 +8,7 @@ import type { Commit, Position } from '#runtime/replica/ports';
 import { type Note, type SubjectKind, indexFormat, noteSubjects, subjectKinds } from './keys';
 import type { QuestionPorts, IndexRow } from './ports';
 import { packPositions } from './positions';
+import { RecentUsage } from './usage/recent-usage';
 
 /** Longer runs make fewer rows, and each row longer to read. */
 const runEvents = 100_000;
@@ -21,11 +22,12 @@ class Run {
   );
   private seq = 0;
 
-  fold(state: Cluster, commit: Commit, before?: QuestionPorts['beforeIndexing']): void {
+  fold(state: Cluster, commit: Commit, usage: RecentUsage, before?: QuestionPorts['beforeIndexing']): void {
     for (const event of JSON.parse(commit.events) as Event[]) {
       this.seq = state.seq + 1;
       before?.(state, event);
       noteSubjects(state, event, this.note);
+      usage.observe(event, commit.atMs);
       evolve(state, event, commit.atMs);
     }
   }
@@ -50,6 +52,8 @@ class Run {
 
 /** Follows the log and indexes it. It keeps a state, since an event does not name all that it is about. */
 export class Indexer {
+  /** Of the events that it has indexed since its state last moved in another way. */
+  recentUsage: RecentUsage | undefined;
   private readonly follower: Follower;
 
   constructor(private readonly ports: QuestionPorts) {
@@ -80,6 +84,7 @@ export class Indexer {
     const { follower } = this;
     const { consistent: sound, position } = follower;
     const isBefore = sound && position.seq <= seq && (await isOnChain(this.ports.store, position));
+    this.recentUsage = undefined;
     await (isBefore ? follower.catchUp(seq) : follower.load(seq));
   }
 
@@ -103,6 +108,7 @@ export class Indexer {
   private async indexRun(): Promise<boolean> {
     const { follower, ports } = this;
     const [from, run] = [follower.position.seq, new Run()];
+    const usage = (this.recentUsage ??= new RecentUsage(follower.state));
     let more = true;
     follower.consistent = false;
     while (more && follower.position.seq < from + runEvents) {
@@ -111,7 +117,7 @@ export class Indexer {
       for (const commit of tail.commits) {
         const flaw = flawOf(follower.position, commit);
         if (flaw) throw new StorageError(`The log has been changed: ${flaw}`);
-        run.fold(follower.state, commit, ports.beforeIndexing);
+        run.fold(follower.state, commit, usage, ports.beforeIndexing);
         follower.position = endOf(commit);
       }
       more = tail.more;

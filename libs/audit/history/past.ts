@@ -3,8 +3,8 @@ import { Follower, isOnChain } from '#runtime/replica/follower';
 import type { Log, Position } from '#runtime/replica/ports';
 import type { QuestionPorts } from './ports';
 
-/** Loading a snapshot takes about as long as folding this many events, in a large cluster. */
-const loadCostEvents = 200_000;
+/** Loading a part of a snapshot takes about as long as folding this many events. */
+const eventsPerPart = 2000;
 
 /** A state that is moved to any position: forward from where it is, or from the nearest snapshot. */
 export class Past {
@@ -29,9 +29,9 @@ export class Past {
     const { follower, ports } = this;
     const { seq } = follower.position;
     const usable = follower.consistent && seq <= end.seq && (await isOnChain(ports.store, follower.position));
-    const nearest =
-      (await ports.store.snapshots(snapshotFormat)).find((head) => head.seq <= end.seq)?.seq ?? 0;
-    if (usable && nearest - seq < loadCostEvents) await follower.catchUp(end.seq);
+    const nearest = (await ports.store.snapshots(snapshotFormat)).find((head) => head.seq <= end.seq);
+    const isQuicker = !nearest || nearest.seq - seq < nearest.parts * eventsPerPart;
+    if (usable && isQuicker) await follower.catchUp(end.seq);
     else await follower.load(end.seq);
     return follower;
   }

@@ -1,9 +1,11 @@
+import type { TaskRecord } from '#contracts';
 import { Kinds } from '#core/resources/kinds';
 import { accountOf } from './accounts';
 import { AskMix } from './ask-mix';
 import { restoreBudgets } from './budget-facts';
 import { Cluster } from './cluster';
 import { Credentials } from './credentials';
+import type { App, Container, Node, Task } from './entities';
 import { addApp, setReservation } from './evolve/apps';
 import { chargeContainer } from './evolve/charges';
 import { configure } from './evolve/configuration';
@@ -20,15 +22,15 @@ import { addReservation, addRoom } from './evolve/reservations';
 import { addTask, recountPending } from './evolve/tasks';
 import { bytesOfEnded, textBytes } from './footprint';
 import type {
-  AppFacts,
   ClusterFacts,
-  ContainerFacts,
   HoldFacts,
   LimitHoldFacts,
   PastUsageFacts,
   RoomFacts,
   SnapshotPart,
 } from './snapshot';
+import type { AppRow, AppTable, TaskRow } from './tables/app-table';
+import type { ContainerTable } from './tables/container-table';
 import { Uids } from './uids';
 
 function restoreCluster({ kinds, config, versions, made, ...facts }: ClusterFacts): Cluster {
@@ -39,58 +41,108 @@ function restoreCluster({ kinds, config, versions, made, ...facts }: ClusterFact
   return state;
 }
 
-function restoreApp(
-  state: Cluster,
-  {
-    submission,
+function restoreTask(state: Cluster, app: App, row: TaskRow, records: TaskRecord[]): void {
+  const [record, setAt, nextIndex, done, failed, waitingSinceMs, rare] = row;
+  const task = Object.assign(addTask(state, app, records[record]!, setAt), rare) as Task;
+  task.nextIndex = nextIndex;
+  task.done = done;
+  task.failed = failed;
+  task.waitingSinceMs = waitingSinceMs ?? undefined;
+  task.delayed = rare.delayed && new Map(rare.delayed.map((retry) => [retry.index, retry]));
+  recountPending(state, task);
+}
+
+function restoreApp(state: Cluster, row: AppRow, { submissions, records }: AppTable): void {
+  const [
     seq,
+    changed,
+    id,
+    by,
+    fingerprint,
+    place,
+    appState,
+    priority,
     submittedAtMs,
-    hasMaster,
+    startedAtMs,
     tasks,
-    reservation,
-    awaits,
-    formerKinds = [],
-    ...facts
-  }: AppFacts,
-): void {
-  const queue = facts.closedAtMs === undefined ? state.queues.get(facts.queuePath) : undefined;
-  const app = Object.assign(addApp(state, submission, seq, submittedAtMs, queue), facts, {
-    gate: facts.gate,
-  });
+    rare,
+  ] = row;
+  const submission = { ...submissions[place]!, app: id, by, fingerprint };
+  const { queuePath = submission.queue, reservation, awaits, hasMaster, formerKinds, ...facts } = rare;
+  const queue = facts.closedAtMs === undefined ? state.queues.get(queuePath) : undefined;
+  const app = Object.assign(addApp(state, submission, seq, submittedAtMs, queue), facts);
+  app.changed = changed;
+  app.queuePath = queuePath;
+  app.state = appState;
+  app.priority = priority;
+  app.gate = facts.gate;
+  app.startedAtMs = startedAtMs ?? undefined;
   if (awaits) beginAwaiting(state, app, awaits);
   if (reservation !== undefined) setReservation(app, state.reservations.get(reservation));
-  for (const { record, setAt, delayed: retries, ...progress } of tasks) {
-    const delayed = retries && new Map(retries.map((retry) => [retry.index, retry]));
-    recountPending(state, Object.assign(addTask(state, app, record, setAt), progress, { delayed }));
-  }
-  holdKinds(state, app, formerKinds);
+  for (const task of tasks) restoreTask(state, app, task, records);
+  if (formerKinds) holdKinds(state, app, formerKinds);
   if (!queue) addBytes(state, app, textBytes(app.message));
   if (hasMaster) app.master = app.tasks[0];
   countRunnable(state, app, 1);
 }
 
-function restoreContainer(state: Cluster, facts: ContainerFacts): void {
-  const [seq, epoch, appId, ordinal, nodeId, index, attempt, failures, atMs, rare] = facts;
-  const { size, binding, maxRuntime, warning, setbacks, ...ending } = rare;
-  const task = state.apps.get(appId)!.tasks[ordinal]!;
-  const shape = size ? state.shapeOf(size.resources, size.devices) : task.shape;
-  const granted = { task, shape, maxRuntime };
-  const container = newContainer(
-    { seq, epoch, atMs },
-    granted,
-    { index, attempt, failures, setbacks },
-    nodeId,
-    binding,
-  );
-  Object.assign(container, ending);
-  if (warning) setWarning(state, container, warning);
-  state.containersByAge.append(seq, container);
-  if (container.state === 'ended') {
-    state.footprint.endedBytes += bytesOfEnded(container);
-    return;
+/** Oldest first: those that are as they were granted, and the others. */
+interface RestoredContainers {
+  unchanged: Container[];
+  changed: Container[];
+}
+
+function restoreContainers(
+  state: Cluster,
+  table: ContainerTable,
+  nodes: Node[],
+  restored: RestoredContainers,
+): void {
+  const { columns, bindings, endings } = table;
+  const tasks = table.tasks.map(([app, ordinal]) => state.apps.get(app)!.tasks[ordinal]!);
+  let [seq, atMs] = [0, 0];
+  for (let place = 0; place < columns.seq.length; place++) {
+    seq += columns.seq[place]!;
+    atMs += columns.startedAtMs[place]!;
+    const task = tasks[columns.task[place]!]!;
+    const rare = table.rare[place];
+    const where = columns.nodeId[place]!;
+    const binding = columns.binding[place]!;
+    const shape = rare?.size ? state.shapeOf(rare.size.resources, rare.size.devices) : task.shape;
+    const container = newContainer(
+      { seq, epoch: columns.epoch[place]!, atMs },
+      { task, shape, maxRuntime: columns.maxRuntime[place] ?? undefined },
+      {
+        index: columns.index[place]!,
+        attempt: columns.attempt[place]!,
+        failures: columns.failures[place]!,
+        setbacks: undefined,
+      },
+      typeof where === 'string' ? where : nodes[where]!.id,
+      binding < 0 ? undefined : bindings[binding],
+    );
+    container.changed += columns.changed[place]!;
+    if (columns.ending[place]! >= 0) {
+      const ending = endings[columns.ending[place]!]!;
+      container.state = ending.state;
+      container.reason = ending.reason;
+      container.exitCode = ending.exitCode;
+    }
+    if (rare) {
+      const { size: _size, warning, ...facts } = rare;
+      Object.assign(container, facts);
+      if (warning) setWarning(state, container, warning);
+    }
+    state.containersByAge.refill(seq, container);
+    (container.changed === seq ? restored.unchanged : restored.changed).push(container);
+    if (container.state === 'ended') {
+      container.endedAtMs = atMs + columns.endedAtMs[place]!;
+      state.footprint.endedBytes += bytesOfEnded(container);
+    } else {
+      listLive(container);
+      chargeContainer(state, container, nodes[where as number]!);
+    }
   }
-  listLive(container);
-  chargeContainer(state, container, state.nodes.get(nodeId)!);
 }
 
 function restoreHold(state: Cluster, { app, task, node, claim = 0, ...facts }: HoldFacts): void {
@@ -122,23 +174,32 @@ function restorePastUsage(state: Cluster, [partition, queue, user, past]: PastUs
   else (account.pastByUser ??= new Map()).set(user, past);
 }
 
-function restoreOrderOfChanges(state: Cluster): void {
+function restoreOrderOfChanges(state: Cluster, { unchanged, changed }: RestoredContainers): void {
   const byChanged = (a: { changed: number }, b: { changed: number }): number => a.changed - b.changed;
   for (const app of [...state.apps.values()].sort(byChanged)) {
-    app.owner.apps.append(app.changed, app);
+    app.owner.apps.refill(app.changed, app);
     if (app.closedAtMs !== undefined) state.closedApps.push(app);
   }
-  for (const container of [...state.containersByAge.after(0)].sort(byChanged)) {
+  const list = (container: Container): void => {
     const { app } = container.task;
-    app.containers.append(container.changed, container);
-    app.owner.containers.append(container.changed, container);
+    app.containers.refill(container.changed, container);
+    app.owner.containers.refill(container.changed, container);
     if (container.state === 'ended') state.endedContainers.push(container);
+  };
+  let next = 0;
+  changed.sort(byChanged);
+  for (const container of unchanged) {
+    while (next < changed.length && changed[next]!.changed <= container.seq) list(changed[next++]!);
+    list(container);
   }
+  changed.slice(next).forEach(list);
 }
 
 /** Builds a state from the parts of `snapshotOf`, given one at a time and in order. */
 export class SnapshotReader {
   private state = new Cluster();
+  private nodes: Node[] | undefined;
+  private readonly containers: RestoredContainers = { unchanged: [], changed: [] };
 
   add(text: string): void {
     const part = JSON.parse(text) as SnapshotPart;
@@ -150,7 +211,7 @@ export class SnapshotReader {
     else if ('credentials' in part) this.state.credentials = new Credentials(part.credentials);
     else if ('uids' in part) this.state.uids = new Uids(part.uids);
     else if ('nodes' in part) for (const facts of part.nodes) addNode(this.state, facts);
-    else if ('apps' in part) for (const facts of part.apps) restoreApp(this.state, facts);
+    else if ('apps' in part) for (const row of part.apps.rows) restoreApp(this.state, row, part.apps);
     else if ('reservations' in part) for (const facts of part.reservations) addReservation(this.state, facts);
     else if ('proposals' in part)
       for (const facts of part.proposals) this.state.proposals.set(facts.seq, facts);
@@ -160,11 +221,17 @@ export class SnapshotReader {
     else if ('limitHolds' in part) for (const facts of part.limitHolds) restoreLimitHold(this.state, facts);
     else if ('budgets' in part) restoreBudgets(this.state, part.budgets);
     else if ('pasts' in part) for (const facts of part.pasts) restorePastUsage(this.state, facts);
-    else for (const facts of part.containers) restoreContainer(this.state, facts);
+    else
+      restoreContainers(
+        this.state,
+        part.containers,
+        (this.nodes ??= [...this.state.nodes.values()]),
+        this.containers,
+      );
   }
 
   finish(): Cluster {
-    restoreOrderOfChanges(this.state);
+    restoreOrderOfChanges(this.state, this.containers);
     return this.state;
   }
 }

@@ -1,24 +1,25 @@
 import { createHash } from 'node:crypto';
-import type { Amounts, AppSubmitted, TaskRecord } from '#contracts';
-import { type Kind, identitiesIn } from '#core/resources/kinds';
+import type { Amounts } from '#contracts';
+import type { Kind } from '#core/resources/kinds';
 import type { MixFacts } from './ask-mix';
 import { type BudgetFacts, budgetFacts } from './budget-facts';
 import type { PreemptionClaim, Proposal } from './claims';
 import type { Cluster } from './cluster';
 import type { CredentialFacts } from './credentials';
-import type { AwaitedFacts } from './dependencies';
-import type { App, AutoCreatedQueue, Container, DelayedRetry, Hold, LimitHold, Node, Task } from './entities';
+import type { AutoCreatedQueue, Hold, LimitHold, Node } from './entities';
 import type { NodeFacts } from './evolve/nodes';
 import type { ReservationFacts } from './evolve/reservations';
 import type { PastUsage } from './past-usage';
 import type { Reservation, ReservedRoom } from './reservations';
+import { type AppTable, appTable } from './tables/app-table';
+import { type ContainerTable, containerTable } from './tables/container-table';
 import type { Uids } from './uids';
 
 /**
- * Raise this with any change to the types below. A snapshot of another format is skipped, and the log is replayed
+ * Raise this with any change to the types below or in `tables`. A snapshot of another format is skipped, and the log is replayed
  * instead.
  */
-export const snapshotFormat = 11;
+export const snapshotFormat = 12;
 
 const factsPerPart = 5000;
 
@@ -29,63 +30,6 @@ export type ClusterFacts = Pick<
 
 // Each type below omits what `restore.ts` rebuilds or looks up. So a new field of an entity does not compile
 // until it is either saved or listed here.
-
-type TaskFacts = Omit<
-  Task,
-  | 'app'
-  | 'ordinal'
-  | 'shape'
-  | 'account'
-  | 'pending'
-  | 'blockedKind'
-  | 'running'
-  | 'holds'
-  | 'limitHolds'
-  | 'delayed'
-  | 'runningContainers'
-  | 'stoppingContainers'
-> & { delayed: DelayedRetry[] | undefined };
-
-type AppLinks = 'owner' | 'queue' | 'queueUser' | 'reservation' | 'master' | 'tasks' | 'containers';
-type AppSums = 'asking' | 'holds' | 'used' | 'running' | 'pending' | 'bytes' | 'kinds';
-export type AppFacts = Omit<
-  App,
-  'id' | 'user' | 'retired' | 'awaits' | 'ordersTasks' | AppLinks | AppSums
-> & {
-  awaits: AwaitedFacts[] | undefined;
-  reservation: string | undefined;
-  hasMaster: boolean;
-  tasks: TaskFacts[];
-  /** The kinds that its tasks once named, and name no more. */
-  formerKinds: string[] | undefined;
-};
-
-type ContainerLinks = 'task' | 'shape' | 'node' | 'account';
-type ListedFacts = 'seq' | 'epoch' | 'nodeId' | 'index' | 'attempt' | 'failures' | 'startedAtMs';
-type RunningFacts = Pick<
-  Container,
-  'binding' | 'maxRuntime' | 'retimed' | 'backfilled' | 'warning' | 'setbacks' | 'port' | 'gpuUse'
->;
-/** Saved only for a container that is stopping or has ended. */
-type EndingFacts = Omit<Container, 'retired' | ContainerLinks | ListedFacts | keyof RunningFacts>;
-
-/** The fields that most containers lack. The others go in a tuple, since there may be a million containers. */
-export type RareFacts = Partial<RunningFacts & EndingFacts> & {
-  size?: Pick<TaskRecord, 'devices'> & { resources: Amounts };
-};
-
-export type ContainerFacts = [
-  seq: number,
-  epoch: number,
-  app: string,
-  task: number,
-  node: string,
-  index: number,
-  attempt: number,
-  failures: number,
-  startedAtMs: number,
-  rare: RareFacts,
-];
 
 export type HoldFacts = Omit<Hold, 'task' | 'node' | 'account' | 'shape' | 'claim'> & {
   app: string;
@@ -121,8 +65,8 @@ export type SnapshotPart =
   | { credentials: CredentialFacts }
   | { uids: Uids['facts'] }
   | { nodes: NodeFacts[] }
-  | { apps: AppFacts[] }
-  | { containers: ContainerFacts[] }
+  | { apps: AppTable }
+  | { containers: ContainerTable }
   | { reservations: ReservationFacts[] }
   | { proposals: Proposal[] }
   | { claims: ClaimFacts[] }
@@ -158,92 +102,6 @@ function nodeFacts({
     maintenance,
     stranded,
   };
-}
-
-function taskFacts(task: Task): TaskFacts {
-  const { record, setAt, nextIndex, repeats, done, failed, waitingSinceMs, waitingReason, noHoldUntilMs } =
-    task;
-  return {
-    record,
-    setAt,
-    nextIndex,
-    repeats,
-    done,
-    failed,
-    waitingSinceMs,
-    waitingReason,
-    noHoldUntilMs,
-    ready: task.ready,
-    stalls: task.stalls,
-    round: task.round,
-    delayed: task.delayed && [...task.delayed.values()],
-    failedIndexes: task.failedIndexes,
-    wasPreempted: task.wasPreempted,
-  } satisfies Record<keyof TaskFacts, unknown>;
-}
-
-function formerKindsOf({ kinds, tasks }: App): string[] | undefined {
-  if (!kinds) return undefined;
-  const named = new Set(tasks.flatMap(({ record }) => identitiesIn(record.resources, record.devices)));
-  return named.size < kinds.length ? kinds.filter((identity) => !named.has(identity)).sort() : undefined;
-}
-
-function appFacts(app: App): AppFacts {
-  const { seq, changed, state, message, submittedAtMs, startedAtMs, endedAtMs, closedAtMs } = app;
-  const { type: _type, master: _master, tasks: _tasks, ...submission } = app.submission as AppSubmitted;
-  const [hasMaster, tasks] = [app.master !== undefined, app.tasks.map(taskFacts)];
-  return {
-    seq,
-    changed,
-    submission,
-    queuePath: app.queuePath,
-    priority: app.priority,
-    gate: app.gate,
-    awaits: app.awaits?.map(({ app, ending }) => ({ app, ending })),
-    reservation: app.reservation?.id,
-    state,
-    message,
-    submittedAtMs,
-    startedAtMs,
-    endedAtMs,
-    endSeq: app.endSeq,
-    closedAtMs,
-    pause: app.pause,
-    failure: app.failure,
-    hasMaster,
-    tasks,
-    formerKinds: formerKindsOf(app),
-  };
-}
-
-function containerFacts(container: Container): ContainerFacts {
-  const { seq, epoch, task, shape, nodeId, index, attempt, failures, startedAtMs, binding, maxRuntime } =
-    container;
-  const rare: RareFacts = { binding, maxRuntime, warning: container.warning, setbacks: container.setbacks };
-  if (container.port !== undefined) rare.port = container.port;
-  if (container.gpuUse) rare.gpuUse = container.gpuUse;
-  if (container.retimed) rare.retimed = true;
-  if (container.backfilled) rare.backfilled = true;
-  if (shape.key !== task.shape.key) {
-    rare.size = { resources: shape.amounts, devices: shape.devices.map(({ device }) => device).sort() };
-  }
-  // A warning changes a container that still runs.
-  if (container.changed !== seq) rare.changed = container.changed;
-  if (container.state !== 'running') {
-    const { changed, state, stopByMs, stuckAtMs, endedAtMs, reason, exitCode, error, usage } = container;
-    Object.assign(rare, {
-      changed,
-      state,
-      stopByMs,
-      stuckAtMs,
-      endedAtMs,
-      reason,
-      exitCode,
-      error,
-      usage,
-    } satisfies Record<keyof EndingFacts, unknown>);
-  }
-  return [seq, epoch, task.app.id, task.ordinal, nodeId, index, attempt, failures, startedAtMs, rare];
 }
 
 function holdFacts({
@@ -354,8 +212,10 @@ function* partsOf(state: Cluster): Generator<SnapshotPart> {
   for (const proposals of inChunks(state.proposals.values(), (facts) => facts)) yield { proposals };
   for (const claims of inChunks(state.claims.values(), claimFacts)) yield { claims };
   for (const rooms of inChunks(state.reservedRooms.values(), roomFacts)) yield { rooms };
-  for (const apps of inChunks(state.apps.values(), appFacts)) yield { apps };
-  for (const containers of inChunks(state.containersByAge.after(0), containerFacts)) yield { containers };
+  for (const apps of inChunks(state.apps.values(), (app) => app)) yield { apps: appTable(apps) };
+  const nodePlaces = new Map([...state.nodes.keys()].map((id, place) => [id, place]));
+  for (const containers of inChunks(state.containersByAge.after(0), (container) => container))
+    yield { containers: containerTable(containers, nodePlaces) };
   for (const holds of inChunks(state.holds.values(), holdFacts)) yield { holds };
   for (const limitHolds of inChunks(state.limitHolds.values(), limitHoldFacts)) yield { limitHolds };
   for (const pasts of inChunks(pastUsagesOf(state), (facts) => facts)) yield { pasts };

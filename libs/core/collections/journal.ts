@@ -37,6 +37,12 @@ export class Journal<Item> {
     this.items.push(item);
   }
 
+  /** `append` for a journal that is being restored. Its entries are all current, so a sweep would find nothing. */
+  refill(seq: number, item: Item): void {
+    this.seqs.push(seq);
+    this.sweepAt = 2 * this.items.push(item) + slack;
+  }
+
   at(seq: number): Item | undefined {
     const place = this.placeAfter(seq - 1);
     const item = this.items[place];

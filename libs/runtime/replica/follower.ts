@@ -6,6 +6,7 @@ import { endOf, genesis, hashOf } from './chain';
 import { DamagedSnapshot, StorageError } from './errors';
 import { loadSnapshot, passOver } from './load-snapshot';
 import type { Commit, Log, Logger, Position, SnapshotHead, StateStore, Tail } from './ports';
+import { readAhead } from './read-ahead';
 
 /** Says what is wrong with a commit as the one after `previous`, if anything is. */
 export function flawOf(previous: Position, commit: Commit): string | undefined {
@@ -75,11 +76,21 @@ export class Follower {
     this.logger.info({ snapshot: from, seq: this.position.seq }, 'Loaded the state');
   }
 
+  /** The database reads each page while the one before is folded. */
   async catchUp(untilSeq = Infinity, observe?: Observe): Promise<void> {
-    for (let more = true; more && this.position.seq < untilSeq;) {
-      const tail = await this.log.read(this.position);
-      this.fold({ ...tail, commits: tail.commits.filter(({ lastSeq }) => lastSeq <= untilSeq) }, observe);
-      more = tail.more && tail.commits.every(({ lastSeq }) => lastSeq <= untilSeq);
+    let reading = this.position.seq < untilSeq ? this.log.read(this.position) : undefined;
+    while (reading) {
+      const { onChain, commits, more } = await reading;
+      const last = commits.at(-1);
+      const end = last ? endOf(last) : this.position;
+      reading = more && end.seq < untilSeq ? readAhead(() => this.log.read(end)) : undefined;
+      try {
+        this.fold({ onChain, commits: commits.filter(({ lastSeq }) => lastSeq <= untilSeq) }, observe);
+      } catch (error) {
+        // The log takes one call at a time.
+        await Promise.allSettled([reading]);
+        throw error;
+      }
     }
   }
 

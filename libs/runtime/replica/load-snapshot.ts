@@ -2,12 +2,21 @@ import type { Cluster } from '#core/cluster/cluster';
 import { SnapshotReader } from '#core/cluster/restore';
 import { DamagedSnapshot, StorageError } from './errors';
 import type { Logger, SnapshotHead, StateStore } from './ports';
+import { readAhead } from './read-ahead';
+
+/** The database fetches so many parts while one is restored. */
+const partsAhead = 2;
 
 /** Undefined if the snapshot has been dropped or replaced since it was listed. */
 async function read(store: StateStore, head: SnapshotHead): Promise<Cluster | undefined> {
   const reader = new SnapshotReader();
+  const readings: Promise<string | undefined>[] = [];
   for (let index = 0; index < head.parts; index++) {
-    const part = await store.snapshotPart(head, index);
+    while (readings.length <= partsAhead && index + readings.length < head.parts) {
+      const next = index + readings.length;
+      readings.push(readAhead(() => store.snapshotPart(head, next)));
+    }
+    const part = await readings.shift();
     if (part === undefined) {
       const now = (await store.snapshots(head.format)).find(({ seq }) => seq === head.seq);
       if (now?.hash !== head.hash || now.parts !== head.parts) return undefined;

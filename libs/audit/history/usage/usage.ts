@@ -1,6 +1,5 @@
 import type { Body, UsageRow } from '#contracts';
 import { Refusal, quote } from '#contracts/wire';
-import type { App } from '#core/cluster/entities';
 import { mayAudit, requireAuditor } from '#core/commands/access';
 import { TimeZone } from '#core/time/time-zone';
 import { page, timeOf } from '#core/views/page';
@@ -11,17 +10,15 @@ import { queuePathOf } from '../questions/log';
 import { type Bound, periodOf } from './period';
 import { UsageMeter } from './usage-meter';
 import { SeriesMeter, boundsOf } from './usage-series';
-
-type RowOf = (app: App) => string | undefined;
+import type { RowOf } from './usage-sums';
 
 function rowsBy(history: History, { by, queue, user, workflow }: Body<'audit.usage'>): RowOf {
   const path = queue === undefined ? undefined : queuePathOf(history, queue);
   const [under, flow] = [`${path}.`, workflow?.trim().toLowerCase()];
-  return ({ queuePath, user: owner, submission }) => {
+  return ({ queuePath, user: owner, workflow: own = '' }) => {
     if (path !== undefined && queuePath !== path && !queuePath.startsWith(under)) return undefined;
-    if ((user ?? owner) !== owner || (flow !== undefined && flow !== (submission.workflow ?? '')))
-      return undefined;
-    return by === 'queue' ? queuePath : by === 'user' ? owner : (submission.workflow ?? '');
+    if ((user ?? owner) !== owner || (flow !== undefined && flow !== own)) return undefined;
+    return by === 'queue' ? queuePath : by === 'user' ? owner : own;
   };
 }
 
@@ -39,7 +36,7 @@ async function seriesMeterFor(
 }
 
 /** Reports on adjacent periods, the earliest first, load one snapshot between them. */
-async function measure(
+async function replay(
   history: History,
   start: Bound,
   end: Bound,
@@ -56,7 +53,19 @@ async function measure(
     );
   // The period may end among the times that a setting skipped.
   const next = history.present.clock.settings.find(({ seq }) => seq > end.seq);
-  const rows = meter.close(Math.min(end.atMs, next ? next.atMs - next.byMs : Infinity));
+  return meter.close(Math.min(end.atMs, next ? next.atMs - next.byMs : Infinity));
+}
+
+async function measure(
+  history: History,
+  start: Bound,
+  end: Bound,
+  rowOf: RowOf,
+  series?: SeriesMeter,
+): Promise<UsageRow[]> {
+  const recent = end.seq === history.present.seq ? history.recentUsage : undefined;
+  const rows =
+    recent?.since(start, end.atMs, rowOf, series) ?? (await replay(history, start, end, rowOf, series));
   return series?.attachTo(rows) ?? rows;
 }
 
