@@ -133,7 +133,7 @@ function restoreContainers(
       Object.assign(container, facts);
       if (warning) setWarning(state, container, warning);
     }
-    state.containersByAge.refill(seq, container);
+    state.containersByAge.add(seq, container);
     (container.changed === seq ? restored.unchanged : restored.changed).push(container);
     if (container.state === 'ended') {
       container.endedAtMs = atMs + columns.endedAtMs[place]!;
@@ -177,13 +177,13 @@ function restorePastUsage(state: Cluster, [partition, queue, user, past]: PastUs
 function restoreOrderOfChanges(state: Cluster, { unchanged, changed }: RestoredContainers): void {
   const byChanged = (a: { changed: number }, b: { changed: number }): number => a.changed - b.changed;
   for (const app of [...state.apps.values()].sort(byChanged)) {
-    app.owner.apps.refill(app.changed, app);
+    app.owner.apps.add(app.changed, app);
     if (app.closedAtMs !== undefined) state.closedApps.push(app);
   }
   const list = (container: Container): void => {
     const { app } = container.task;
-    app.containers.refill(container.changed, container);
-    app.owner.containers.refill(container.changed, container);
+    app.containers.add(container.changed, container);
+    app.owner.containers.add(container.changed, container);
     if (container.state === 'ended') state.endedContainers.push(container);
   };
   let next = 0;

@@ -39,12 +39,6 @@ export class Journal<Item> {
     else entries.push(seq, item);
   }
 
-  /** `append` for a journal that is being restored. Its entries are all current, so a sweep would find nothing. */
-  refill(seq: number, item: Item): void {
-    this.seqs.push(seq);
-    this.sweepAt = 2 * this.items.push(item) + slack;
-  }
-
   at(seq: number): Item | undefined {
     const place = this.placeAfter(seq - 1);
     return place < this.length && this.seqAt(place) === seq ? this.currentAt(place) : undefined;

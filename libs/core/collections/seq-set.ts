@@ -36,6 +36,11 @@ export class SeqSet<Item extends Positioned> implements Iterable<Item> {
     return this.count;
   }
 
+  /** The highest position added since it was last empty. */
+  get newestSeq(): number {
+    return this.lastSeq;
+  }
+
   has(item: Item): boolean {
     return this.placeOf(item) >= 0;
   }

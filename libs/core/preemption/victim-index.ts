@@ -19,6 +19,7 @@ export interface VictimGroup {
 export interface NodeVictims {
   /** The node's `changed`, since its containers' shapes change with its cards. */
   readonly changed: number;
+  readonly newestSeq: number;
   /** Oldest first, and the group of each. */
   readonly containers: Container[];
   readonly groups: VictimGroup[];
@@ -29,11 +30,10 @@ export interface NodeVictims {
 /** How many containers are indexed between two points at which a round may stop. */
 const sliceSize = 4096;
 
-function isCurrent({ changed, containers }: NodeVictims, node: Node): boolean {
-  if (changed !== node.changed || containers.length !== node.containers.size) return false;
-  let place = 0;
-  for (const container of node.containers) if (container !== containers[place++]) return false;
-  return true;
+/** A container that joins a node is newer than all before it, so the same number and newest mean the same containers. */
+function isCurrent({ changed, newestSeq, containers }: NodeVictims, node: Node): boolean {
+  const now = node.containers;
+  return changed === node.changed && newestSeq === now.newestSeq && containers.length === now.size;
 }
 
 /**
@@ -102,7 +102,8 @@ export class VictimIndex {
     let firstLeavesAtMs = Infinity;
     for (const container of containers) firstLeavesAtMs = Math.min(firstLeavesAtMs, leavesAtMs(container));
     const groups = containers.map((container) => this.join(container));
-    this.nodeVictims.set(node, { changed: node.changed, containers, groups, firstLeavesAtMs });
+    const { newestSeq } = node.containers;
+    this.nodeVictims.set(node, { changed: node.changed, newestSeq, containers, groups, firstLeavesAtMs });
   }
 
   private join(container: Container): VictimGroup {
