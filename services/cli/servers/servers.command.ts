@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { serviceNames } from '#contracts/wire';
 import { examples } from '../input/arguments';
 import { addAccountOptions, addHealthOptions } from './agent.command';
+import { arrangementNames } from './arrangement';
 import type { ServeOptions } from './serve';
 import type { UpOptions } from './up';
 
@@ -17,7 +18,14 @@ export function addServerCommands(program: Command): void {
     .addOption(new Option('--config <file...>', 'apply these configuration files').conflicts('serversOnly'))
     .option('--free-ports', 'use any free ports instead of the fixed ones')
     .option('--no-agent', 'run no containers on this machine')
-
+    .addOption(
+      new Option(
+        '--processes <arrangement>',
+        'how the services share processes (default: by cores and memory)',
+      )
+        .choices(arrangementNames)
+        .conflicts('serversOnly'),
+    )
     .option('--listen <host[:port]>', 'let other machines reach NATS at this address, over TLS')
     .option('--tls-cert <file>', 'the certificate for that address (default: one is made)')
     .option('--tls-key <file>', 'its key')

@@ -5,7 +5,7 @@ import { type Connection, connectionFile } from '#client/home/connection';
 import { homeFolder } from '#client/home/folder';
 import { translate } from '#config/translate';
 import type { Answers, ConfigurationFile, Success } from '#contracts';
-import { type Failure, Refusal, serviceNames, subjects } from '#contracts/wire';
+import { type Failure, Refusal, subjects } from '#contracts/wire';
 import { stopSignal, untilStopped, wasInterrupted } from '#os/signals';
 import { connectNats } from '#runtime/nats/connect';
 import { migrate } from '#runtime/postgres/migrate';
@@ -18,6 +18,7 @@ import type { ListenFlags } from '../local-stack/listener';
 import { type ChildSpec, startStack } from '../local-stack/stack';
 import { isExpected } from '../terminal/failures';
 import { say, warn } from '../terminal/output';
+import { type ArrangementName, arrange } from './arrangement';
 import { writesToJournal } from './journal';
 import { welcome } from './welcome';
 
@@ -25,6 +26,7 @@ export interface UpOptions extends ListenFlags, AccountFlags, HealthFlags {
   config?: string[];
   freePorts?: boolean;
   agent: boolean;
+  processes?: ArrangementName;
   serversOnly?: boolean;
   welcome?: boolean;
 }
@@ -90,9 +92,10 @@ export async function up(options: UpOptions): Promise<void> {
   // A bad file is refused before anything is started.
   if (files) translate(files);
   const main = join(__dirname, '../main.js');
+  const { processes, summary } = arrange(options.processes);
   const children: ChildSpec[] = options.serversOnly
     ? []
-    : [...serviceNames, 'gateway'].map((name) => ({ name, args: [main, 'serve', name] }));
+    : Object.entries(processes).map(([name, services]) => ({ name, args: [main, 'serve', ...services] }));
   const node = options.agent && !options.serversOnly ? defaultNodeId() : undefined;
   if (node) {
     accountRuleOf(options);
@@ -129,6 +132,7 @@ export async function up(options: UpOptions): Promise<void> {
       say,
       signal,
     });
+    if (!options.serversOnly) say(summary);
     say(`Allot is up. Its addresses are in ${connectionFile(home)}. Ctrl-C stops it.`);
     const { httpUrl, token } = stack.connection;
     if (!options.serversOnly)
