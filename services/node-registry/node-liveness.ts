@@ -10,6 +10,9 @@ import { SilenceDetector } from '#runtime/replica/silence-detector';
 /** A node whose expiry a new configuration shortens is noticed at most this much later. */
 const longestRestMs = 2000;
 
+/** Holds back heartbeats, at most until a round trip. */
+type Relay = Pick<Bus, 'roundTrip'>;
+
 /** Declares nodes silent, and then lost, while this copy is the registry's leader. */
 @Injectable()
 export class NodeLiveness implements OnModuleInit {
@@ -18,6 +21,7 @@ export class NodeLiveness implements OnModuleInit {
   private readonly silence: SilenceDetector;
   /** Nobody falls silent before this. Looking at 20,000 nodes in every sweep took 3% of a busy process. */
   private restUntilMs = 0;
+  private relay: Relay | undefined;
 
   constructor(
     private readonly replica: Replica,
@@ -26,11 +30,30 @@ export class NodeLiveness implements OnModuleInit {
     private readonly faults: Faults,
     bus: Bus,
   ) {
-    this.silence = new SilenceDetector(bus, clock, (nowMs) => this.look(nowMs));
+    let askedAtMs = 0;
+    const roundTrip = (): Promise<void> => {
+      askedAtMs = clock.now();
+      return (this.relay ?? bus).roundTrip();
+    };
+    // A relay still holds what came after its answer, however long this thread took to read that.
+    this.silence = new SilenceDetector({ roundTrip }, clock, (nowMs) =>
+      this.look(this.relay ? askedAtMs : nowMs),
+    );
   }
 
   onModuleInit(): void {
     this.periodic.startAsLeader('node-registry', () => this.silence.restart());
+  }
+
+  /** What a former relay held is gone, so everyone then counts as heard. */
+  hearThrough(relay: Relay | undefined): void {
+    if (this.relay) this.silence.restart();
+    this.relay = relay;
+  }
+
+  /** Acts once the heartbeats that were sent before now have been taken. */
+  afterHeartbeats<Result>(act: () => Promise<Result>): Promise<Result> {
+    return this.relay ? this.relay.roundTrip().then(act, act) : act();
   }
 
   heard(node: string): void {

@@ -50,20 +50,36 @@ export class NodeRegistryService implements OnModuleInit {
 
   /** The usual case, cheap enough for every node every second: the same bytes as before, and nobody to answer. */
   skipsHeartbeat(id: string, bytes: Uint8Array): boolean {
+    return this.isLast(id, bytes) && this.skipsRepeat(id);
+  }
+
+  /** The same, for a caller that has compared the bytes with the last that it brought. */
+  skipsRepeat(id: string): boolean {
     const known = this.known.get(id);
-    if (
-      !known ||
-      Buffer.compare(known.bytes, bytes) !== 0 ||
-      !this.stillHolds(this.replica.uncommittedState, id, known)
-    ) {
-      return false;
-    }
+    if (!known || !this.stillHolds(this.replica.uncommittedState, id, known)) return false;
     this.liveness.heard(id);
     return true;
   }
 
+  isLast(id: string, bytes: Uint8Array): boolean {
+    const known = this.known.get(id);
+    return known !== undefined && Buffer.compare(known.bytes, bytes) === 0;
+  }
+
+  /** For repeats that want an answer: one read of the log stands for a transaction each. */
+  confirmRepeats(ids: string[]): Promise<{ reply: Success; stale: string[] }> {
+    return this.replica.read((state) => {
+      const stale = ids.filter((id) => {
+        const known = this.known.get(id);
+        return known?.changed === undefined || !this.stillHolds(state, id, known);
+      });
+      return { reply: success(state, {}), stale };
+    });
+  }
+
   async heartbeat(id: string, bytes: Uint8Array): Promise<Success> {
     const known: Known = { bytes: Uint8Array.from(bytes) };
+    this.known.delete(id);
     try {
       parseName(id, 'The node in the subject');
       const body = parse(heartbeat, decodeBody(bytes, subjects.heartbeat(id), limits.heartbeatBytes));
@@ -95,13 +111,16 @@ export class NodeRegistryService implements OnModuleInit {
   }
 
   remove({ id }: Body<'node.remove'>, user: string): AsyncReply<'node.remove'> {
-    return this.replica.write('node-registry', (transaction) => {
-      const warnings = removeNode(transaction, id, user);
-      return (state) => {
-        if (!state.nodes.has(id)) this.forget(id);
-        return success(state, {}, warnings);
-      };
-    });
+    // An earlier heartbeat that was taken later would register the node again.
+    return this.liveness.afterHeartbeats(() =>
+      this.replica.write('node-registry', (transaction) => {
+        const warnings = removeNode(transaction, id, user);
+        return (state) => {
+          if (!state.nodes.has(id)) this.forget(id);
+          return success(state, {}, warnings);
+        };
+      }),
+    );
   }
 
   private stillHolds(state: Cluster, id: string, { changed, configVersion }: Known): boolean {

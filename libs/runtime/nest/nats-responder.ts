@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Msg } from 'nats';
+import type { Msg, Subscription } from 'nats';
 import { Refusal, type ServiceName, subjectPrefixes } from '#contracts/wire';
 import type { NatsBus } from '#runtime/nats/nats-bus';
 import { isRepeat } from '#runtime/nats/repeated-request';
@@ -8,11 +8,6 @@ import { LeaderElection } from '#runtime/replica/leader-election';
 import { Logger } from '#runtime/replica/ports';
 import { Connections } from './connections';
 import { InFlightRequests } from './in-flight-requests';
-
-/** NATS does not check where a reply goes, so a request could make a service publish on any subject. */
-export function isInbox(subject: string | undefined): boolean {
-  return subject?.startsWith('_INBOX.') ?? false;
-}
 
 /** A process's side of NATS: its subscriptions, and its replies. */
 @Injectable()
@@ -33,23 +28,38 @@ export class NatsResponder {
 
   /** Gives a function that ends the subscription. */
   subscribe(subject: string, handle: (message: Msg) => void): () => void {
-    const subscription = this.bus.connection.subscribe(subject, {
+    const subscription = this.subscribeInGroup(subject, undefined, handle);
+    return () => subscription.unsubscribe();
+  }
+
+  /** Each message goes to one member of the queue group. */
+  subscribeInGroup(subject: string, queue: string | undefined, handle: (message: Msg) => void): Subscription {
+    return this.bus.connection.subscribe(subject, {
+      queue,
       callback: (error, message) => {
         if (error) this.logger.error({ err: error, subject }, 'A subscription failed');
         else this.guarded(handle, message);
       },
     });
-    return () => subscription.unsubscribe();
   }
 
   /** Only the leader subscribes, with no queue group: a frozen copy must not be handed requests. */
   subscribeAsLeader(service: ServiceName, subject: string, handle: (message: Msg) => void): void {
-    this.served.set(service, [...this.subjectsOf(service), subject]);
+    this.addSubject(service, subject);
     this.election.whileLeader(service, () =>
       this.subscribe(subject, (message) => {
-        if (!isRepeat(message) || !this.inFlight.has(message.reply ?? '')) handle(message);
+        if (!isRepeat(message) || !this.isAnswering(message.reply ?? '')) handle(message);
       }),
     );
+  }
+
+  /** Whether a request with this inbox has been taken, and not answered until just now. */
+  isAnswering(inbox: string): boolean {
+    return this.inFlight.has(inbox);
+  }
+
+  addSubject(service: ServiceName, subject: string): void {
+    this.served.set(service, [...this.subjectsOf(service), subject]);
   }
 
   /** What a service's leader listens to. */
@@ -63,7 +73,7 @@ export class NatsResponder {
   }
 
   /** Sends the outcome to the message's inbox, if it has one. */
-  answer({ reply: inbox }: Msg, outcome: Promise<object | undefined>): void {
+  answer({ reply: inbox }: Pick<Msg, 'reply'>, outcome: Promise<object | undefined>): void {
     if (inbox) this.inFlight.take(inbox);
     const send = (reply: object | undefined): void => {
       if (!inbox) return;

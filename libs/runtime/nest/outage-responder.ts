@@ -2,10 +2,11 @@ import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import type { Msg } from 'nats';
 import { serverOf } from '#contracts';
 import { Refusal, type ServiceName, subjectPrefixes, subjects } from '#contracts/wire';
+import { isInbox } from '#runtime/nats/inbox';
 import { LeaderElection } from '#runtime/replica/leader-election';
 import { PeriodicTasks } from '#runtime/replica/periodic-tasks';
 import { Connections, ProcessSettings } from './connections';
-import { NatsResponder, callIn, isInbox } from './nats-responder';
+import { NatsResponder, callIn } from './nats-responder';
 import { ProcessStatus } from './process-status';
 
 const lookEveryMs = 250;

@@ -6,6 +6,7 @@ import { snapshotFormat } from '#core/cluster/snapshot';
 import { auditMetrics } from '#runtime/metrics/audit-metrics';
 import { ProcessMetrics } from '#runtime/metrics/process-metrics';
 import type { MetricFamily, MetricsReport, WorkloadReport } from '#runtime/metrics/report';
+import { isInbox } from '#runtime/nats/inbox';
 import { natsProblems } from '#runtime/nats/nats-problems';
 import { ConnectionCheck } from '#runtime/postgres/connection-check';
 import { StorageError } from '#runtime/replica/errors';
@@ -13,7 +14,7 @@ import { LeaderElection } from '#runtime/replica/leader-election';
 import { Logger } from '#runtime/replica/ports';
 import { Replica } from '#runtime/replica/replica';
 import { Connections, ProcessSettings } from './connections';
-import { NatsResponder, isInbox } from './nats-responder';
+import { NatsResponder } from './nats-responder';
 
 /** Less than a scrape waits for a leader, which would else count as missing. */
 const auditMetricsMs = 1000;

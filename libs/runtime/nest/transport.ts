@@ -4,10 +4,11 @@ import type { Msg } from 'nats';
 import { isObservable, lastValueFrom } from 'rxjs';
 import { bodyLimitOf, callNames, declarationOf, decodeBody, parseName, readBody, serverOf } from '#contracts';
 import { Refusal, type ServiceName, quote, subjectPrefixes } from '#contracts/wire';
+import { isInbox } from '#runtime/nats/inbox';
 import { Clock } from '#runtime/replica/ports';
 import { Replica } from '#runtime/replica/replica';
 import { ProcessSettings } from './connections';
-import { NatsResponder, callIn, isInbox } from './nats-responder';
+import { NatsResponder, callIn } from './nats-responder';
 import { RequestLimiter } from './request-limiter';
 
 export const reportPattern = 'report';

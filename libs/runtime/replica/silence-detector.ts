@@ -13,7 +13,7 @@ export class SilenceDetector implements PeriodicTask {
   private sweptAtMs = -Infinity;
 
   constructor(
-    private readonly bus: Bus,
+    private readonly bus: Pick<Bus, 'roundTrip'>,
     private readonly clock: Clock,
     private readonly look: (nowMs: number) => void,
   ) {}
