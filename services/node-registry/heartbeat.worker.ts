@@ -1,5 +1,5 @@
 import { parentPort, workerData } from 'node:worker_threads';
-import type { NatsConnection } from 'nats';
+import type { Msg, NatsConnection } from 'nats';
 import { subjectPrefixes } from '#contracts/wire';
 import { connectNats } from '#runtime/nats/connect';
 import { isInbox } from '#runtime/nats/inbox';
@@ -9,7 +9,7 @@ import type { Confirmation, FromThread, ThreadSettings, ToThread } from './heart
 import { type HeldRequest, type RawHeartbeat, RepeatFilter, sizeOf } from './repeat-filter';
 
 /** Waking costs some fifty times as much as a heartbeat, so they are left to gather in the socket for this long. */
-const restMs = 40;
+const restMs = 80;
 /** The main thread takes one batch in a turn of its loop. */
 const batchLength = 250;
 /** While the main thread is this far behind, nothing is read, and NATS holds the rest. */
@@ -22,6 +22,8 @@ let batch: RawHeartbeat[] = [];
 /** Those that the main thread has been asked about. */
 let confirming: HeldRequest[] = [];
 let isTurnEnding = false;
+/** There is no rest during a round trip, so each one clears what a small socket buffer has left waiting in NATS. */
+let isCatchingUp = false;
 /** Whoever changes one node may change another next, and should not wait out a rest each time. */
 let awakeUntilMs = 0;
 
@@ -62,7 +64,7 @@ function endTurnSoon(): void {
 function endTurn(): void {
   isTurnEnding = false;
   sendWhatWaits();
-  if (performance.now() > awakeUntilMs) Atomics.wait(neverSet, 0, 0, restMs);
+  if (!isCatchingUp && performance.now() > awakeUntilMs) Atomics.wait(neverSet, 0, 0, restMs);
 }
 
 /** Any failure ends the thread, and the main thread then listens by itself. */
@@ -72,25 +74,40 @@ function fail(error: unknown): void {
   });
 }
 
+function take(message: Msg): void {
+  const { subject, data: bytes, reply } = message;
+  if (reply && !isInbox(reply)) return;
+  const node = subject.slice(subjectPrefixes.heartbeat.length);
+  filter.take({ node, bytes, reply, isRetry: reply ? isRepeat(message) : false });
+  endTurnSoon();
+}
+
+async function sendRepeats(nats: NatsConnection): Promise<void> {
+  isCatchingUp = true;
+  await nats.flush();
+  isCatchingUp = false;
+  send({ repeats: filter.takeRepeats() });
+}
+
 async function listen(): Promise<void> {
   const nats = await connectNats(natsUrl, { reconnect: false, pingInterval: watchfulPingMs });
   void nats.closed().then((error) => fail(error ?? new Error('The connection to NATS has closed')));
   nats.subscribe(`${subjectPrefixes.heartbeat}>`, {
     queue: group,
     callback: (error, message) => {
-      if (error) return fail(error);
-      const { subject, data: bytes, reply } = message;
-      if (reply && !isInbox(reply)) return;
-      const node = subject.slice(subjectPrefixes.heartbeat.length);
-      filter.take(reply ? { node, bytes, reply, isRetry: isRepeat(message) } : { node, bytes });
-      endTurnSoon();
+      try {
+        if (error) fail(error);
+        else take(message);
+      } catch (thrown) {
+        fail(thrown);
+      }
     },
   });
   await nats.flush();
   send();
   port.on('message', ({ passAgain, confirmation }: ToThread) => {
     if (confirmation) return answer(nats, confirmation);
-    if (!passAgain) return void nats.flush().then(() => send({ repeats: filter.takeRepeats() }), fail);
+    if (!passAgain) return void sendRepeats(nats).catch(fail);
     filter.passAgain(passAgain);
     send({ repeats: [] });
   });

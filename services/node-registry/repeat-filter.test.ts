@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import { runs } from '../../test/support/thoroughness';
 import { type HeldRequest, type RawHeartbeat, RepeatFilter } from './repeat-filter';
 
 const beat = (node: string, text: string, reply?: string) => ({ node, bytes: Buffer.from(text), reply });
@@ -62,5 +63,5 @@ test('it tells what taking every heartbeat would, and each request gets one answ
     expect([...answered, ...inboxes(passed)].sort()).toEqual(inboxes(sent).sort());
     expect(filter.takeRepeats()).toEqual([]);
   });
-  fc.assert(property, { seed: 1, numRuns: 300 });
+  fc.assert(property, { seed: 1, numRuns: runs(300) });
 });

@@ -45,12 +45,13 @@ export class OutageResponder implements OnApplicationBootstrap {
           );
         });
       });
-      this.periodic.start({
-        failure: 'Could not answer for an outage',
-        intervalMs: () => lookEveryMs,
-        run: () => this.review(service),
-      });
     }
+    this.periodic.start({
+      failure: 'Could not answer for an outage',
+      intervalMs: () => lookEveryMs,
+      run: async () =>
+        void (await Promise.all(this.settings.services.map((service) => this.review(service)))),
+    });
   }
 
   private async review(service: ServiceName): Promise<void> {

@@ -9,8 +9,10 @@ import { urlFor } from '#runtime/nats/url';
 import { describeError } from '../terminal/failures';
 import { probeLogin, writeUsers } from './nats-users';
 
-/** For a notice that was lost, and for services that have only just started. */
-const pollMs = 500;
+/** For a notice that was lost. Each poll is a call and a read of the log, in a cluster that may be idle. */
+const pollMs = 2000;
+/** For services that are starting. */
+const retryMs = 500;
 const timeoutMs = 3000;
 
 class ListUnavailable extends Error {}
@@ -58,8 +60,8 @@ export class CredentialFollower {
   private async poll(): Promise<void> {
     const { signal } = this.stopping;
     while (!signal.aborted) {
-      await this.catchUp();
-      await sleep(pollMs, undefined, { signal }).catch(() => undefined);
+      const isLevel = await this.catchUp();
+      await sleep(isLevel ? pollMs : retryMs, undefined, { signal }).catch(() => undefined);
     }
   }
 
