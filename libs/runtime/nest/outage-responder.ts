@@ -2,10 +2,11 @@ import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import type { Msg } from 'nats';
 import { serverOf } from '#contracts';
 import { Refusal, type ServiceName, subjectPrefixes, subjects } from '#contracts/wire';
+import { isInbox } from '#runtime/nats/inbox';
 import { LeaderElection } from '#runtime/replica/leader-election';
 import { PeriodicTasks } from '#runtime/replica/periodic-tasks';
 import { Connections, ProcessSettings } from './connections';
-import { NatsResponder, callIn, isInbox } from './nats-responder';
+import { NatsResponder, callIn } from './nats-responder';
 import { ProcessStatus } from './process-status';
 
 const lookEveryMs = 250;
@@ -44,12 +45,13 @@ export class OutageResponder implements OnApplicationBootstrap {
           );
         });
       });
-      this.periodic.start({
-        failure: 'Could not answer for an outage',
-        intervalMs: () => lookEveryMs,
-        run: () => this.review(service),
-      });
     }
+    this.periodic.start({
+      failure: 'Could not answer for an outage',
+      intervalMs: () => lookEveryMs,
+      run: async () =>
+        void (await Promise.all(this.settings.services.map((service) => this.review(service)))),
+    });
   }
 
   private async review(service: ServiceName): Promise<void> {
