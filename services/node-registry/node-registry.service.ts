@@ -94,14 +94,16 @@ export class NodeRegistryService implements OnModuleInit {
     });
   }
 
-  remove({ id }: Body<'node.remove'>, user: string): AsyncReply<'node.remove'> {
-    return this.replica.write('node-registry', (transaction) => {
+  async remove({ id }: Body<'node.remove'>, user: string): AsyncReply<'node.remove'> {
+    const { reply, isGone } = await this.replica.write('node-registry', (transaction) => {
       const warnings = removeNode(transaction, id, user);
-      return (state) => {
-        if (!state.nodes.has(id)) this.forget(id);
-        return success(state, {}, warnings);
-      };
+      return (state): { reply: Success; isGone: boolean } => ({
+        reply: success(state, {}, warnings),
+        isGone: !state.nodes.has(id),
+      });
     });
+    if (isGone) this.forget(id);
+    return reply;
   }
 
   private stillHolds(state: Cluster, id: string, { changed, configVersion }: Known): boolean {

@@ -33,8 +33,8 @@ function retire(transaction: Transaction): void {
   const { state } = transaction;
   const due = retirementThrough(state, transaction.nowMs, heapBytes);
   if (due === undefined) return;
-  // What this transaction has changed stays in memory until the observers of its commit have seen it.
-  const through = withinBytes(state, Math.min(due, transaction.startSeq));
+  // What has changed stays in memory until the observers of its commit have seen it.
+  const through = withinBytes(state, Math.min(due, transaction.observedSeq));
   const { apps, containers } = dueForRetirement(state, through);
   if (apps.length + containers.length === 0) return;
   transaction.archive(

@@ -95,6 +95,26 @@ describe.each([
     expect(Number.isInteger(after.nowMs)).toBe(true);
   });
 
+  test('a holder that keeps the lock shows each commit, hears of a waiter, and lets nobody in between', async () => {
+    await log.lock(genesis);
+    expect(await log.commitKeepingLock(batchOf({ commits: [first] }))).toEqual({ othersWait: false });
+    expect((await ports.log().read(genesis)).commits).toEqual([first]);
+    const waiting = ports.log().lock(genesis);
+    while (!(await log.commitKeepingLock(batchOf({}))).othersWait);
+    await log.commit(batchOf({ commits: [second] }));
+    expect((await waiting).commits).toEqual([first, second]);
+  });
+
+  test('a kept lock is freed by unlocking, and by a batch that fails', async () => {
+    await log.lock(genesis);
+    await log.commitKeepingLock(batchOf({ commits: [first] }));
+    expect(await log.unlock()).toBe(true);
+    const other = ports.log();
+    await other.lock(genesis);
+    await expect(other.commitKeepingLock(batchOf({ commits: [second, first] }))).rejects.toThrow();
+    expect((await log.lock(genesis)).commits).toEqual([first]);
+  });
+
   test('racing writers make one dense chain', async () => {
     const write = async (own: Log): Promise<void> => {
       for (let round = 0; round < 10; round++) {

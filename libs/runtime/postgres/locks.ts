@@ -15,11 +15,21 @@ export const leaderKeys: Record<ServiceName, number> = {
   audit: 105,
 };
 
-/** A subquery for the session that holds a lock. `pg_locks` lists the locks of every database. */
-export function holderOf(keySql: number | string): string {
+/** `pg_locks` lists the locks of every database. */
+function sessionsAt(keySql: number | string, conditionSql: string): string {
   return `(
     SELECT pid, virtualtransaction FROM pg_locks
-    WHERE locktype = 'advisory' AND granted AND classid = ${lockSpace} AND objid = ${keySql} AND objsubid = 2
+    WHERE locktype = 'advisory' AND ${conditionSql} AND classid = ${lockSpace} AND objid = ${keySql} AND objsubid = 2
       AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
   )`;
+}
+
+/** A subquery for the session that holds a lock. */
+export function holderOf(keySql: number | string): string {
+  return sessionsAt(keySql, 'granted');
+}
+
+/** A subquery for the sessions that wait for one. */
+export function waitersFor(keySql: number | string): string {
+  return sessionsAt(keySql, 'NOT granted');
 }

@@ -14,6 +14,17 @@ const takeLock = `
   SET LOCAL lock_timeout = 0;`;
 const takeLockStatements = 4;
 
+/**
+ * Commits, and begins the next transaction with the lock. The session holds it in between, which Postgres grants to a
+ * holder ahead of any waiter. A holder that freezes is thus always inside one transaction, where `LogLock` finds it.
+ */
+export const commitKeepingLockSql = `
+  SELECT pg_advisory_lock(${lockSpace}, ${logKey});
+  COMMIT;
+  BEGIN;
+  SELECT pg_advisory_xact_lock(${lockSpace}, ${logKey});
+  SELECT pg_advisory_unlock(${lockSpace}, ${logKey});`;
+
 interface Holder {
   pid: number;
   virtualtransaction: string;

@@ -27,6 +27,14 @@ test('a writer ends a frozen holder of the lock, whose commit then fails', async
   expect((await frozen.lock(genesis)).commits).toEqual([first]);
 });
 
+test('a holder that freezes after a commit with which it kept the lock is ended too', async () => {
+  const frozen = rig.log();
+  await frozen.lock(genesis);
+  await frozen.commitKeepingLock(batchOf({ commits: [first] }));
+  expect((await rig.log().lock(genesis)).commits).toEqual([first]);
+  await expect(frozen.commit(batchOf({ commits: [commitAfter(endOf(first))] }))).rejects.toThrow('Postgres');
+});
+
 test('a holder whose session was ended learns of it when it unlocks', async () => {
   const log = rig.log();
   await log.lock(genesis);

@@ -4,7 +4,8 @@ import { batchStatement } from './batch-statement';
 import { type PageRow, pageSql, tailOf } from './commit-rows';
 import { DatabaseFailure } from './failure';
 import { checkFormat } from './format';
-import { LogLock } from './log-lock';
+import { logKey, waitersFor } from './locks';
+import { LogLock, commitKeepingLockSql } from './log-lock';
 import { Session, defaultDeadlineMs } from './session';
 import { hasStandbySql, waitForStandby } from './standby-wait';
 
@@ -25,6 +26,7 @@ const preparation = `
   SET enable_bitmapscan = off;
   SET plan_cache_mode = force_generic_plan;
   PREPARE page (bigint) AS ${pageSql};
+  PREPARE waiters AS SELECT FROM ${waitersFor(logKey)} waiter;
   PREPARE facts (bigint) AS SELECT
     ${hasStandbySql} AS has_standby,
     (SELECT hash FROM allot.commits WHERE last_seq = $1) AS hash,
@@ -97,18 +99,13 @@ export class PostgresLog implements Log {
   }
 
   async commit(batch: Batch): Promise<void> {
-    if (!this.locked) throw new Error("A commit needs the log's lock.");
-    await this.call(async (session) => {
-      const statement = batchStatement(batch);
-      if (statement) await session.rows(statement);
-      await session.rows('COMMIT');
-      this.locked = false;
-      if (batch.commits.length > 0) this.aheadOfStandby = false;
-      if (statement) this.refusedAtMs = -Infinity;
-    }).catch((error: unknown) => {
-      if (error instanceof DatabaseFailure) this.refusedAtMs = performance.now();
-      throw error;
-    });
+    await this.append(batch, 'COMMIT');
+    this.locked = false;
+  }
+
+  async commitKeepingLock(batch: Batch): Promise<{ othersWait: boolean }> {
+    const results = await this.append(batch, `${commitKeepingLockSql} EXECUTE waiters`);
+    return { othersWait: results.at(-1)!.length > 0 };
   }
 
   async unlock(): Promise<boolean> {
@@ -129,6 +126,23 @@ export class PostgresLog implements Log {
     this.closed = true;
     this.disconnect();
     return Promise.resolve();
+  }
+
+  /** One round trip. If the insert fails, it has aborted the transaction, and `ending` commits nothing. */
+  private async append(batch: Batch, ending: string): Promise<unknown[][]> {
+    if (!this.locked) throw new Error("A commit needs the log's lock.");
+    return this.call(async (session) => {
+      const statement = batchStatement(batch);
+      const [, results] = await session.together(() =>
+        Promise.all([statement && session.rows(statement), session.script(ending)]),
+      );
+      if (batch.commits.length > 0) this.aheadOfStandby = false;
+      if (statement) this.refusedAtMs = -Infinity;
+      return results;
+    }).catch((error: unknown) => {
+      if (error instanceof DatabaseFailure) this.refusedAtMs = performance.now();
+      throw error;
+    });
   }
 
   private noteReading(from: Position, results: unknown[][]): LockedTail {
@@ -158,6 +172,7 @@ export class PostgresLog implements Log {
   private async connect(): Promise<Session> {
     const session = new Session(this.databaseUrl, {
       purpose: 'log',
+      pipeline: true,
       deadlineMs: this.deadlineMs,
       onBreak: ({ message }): void => this.logger.warn({ reason: message }, "The log's connection broke"),
     });

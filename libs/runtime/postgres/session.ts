@@ -19,6 +19,8 @@ export interface SessionOptions {
   purpose: string;
   /** How long the server may take over one query. */
   deadlineMs?: number;
+  /** Lets `together` send queries without waiting for the answers between them. */
+  pipeline?: boolean;
   /** Called once, if the connection ends other than by `close`. */
   onBreak?: (failure: DatabaseFailure) => void;
 }
@@ -69,13 +71,25 @@ export class Session {
     return [results].flat().map((result): unknown[] => result.rows);
   }
 
+  /** Sends the queries that `ask` makes in one write, so the server gets through all of them while this thread is busy. */
+  together<Result>(ask: () => Result): Result {
+    const stream = this.client?.connection.stream;
+    stream?.cork();
+    try {
+      return ask();
+    } finally {
+      stream?.uncork();
+    }
+  }
+
   /** The server rolls back and frees the locks. Waits for nothing, since the server may be frozen. */
   close(): void {
     this.end(new DatabaseFailure('The connection to Postgres was closed.'));
   }
 
   private async open(): Promise<void> {
-    const client = await connectClient(this.databaseUrl, {}, this.connecting.signal).catch(
+    const { pipeline } = this.options;
+    const client = await connectClient(this.databaseUrl, { pipeline }, this.connecting.signal).catch(
       (error: unknown) => {
         throw this.ending ?? connectionFailure(error, this.databaseUrl);
       },

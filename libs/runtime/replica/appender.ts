@@ -11,6 +11,9 @@ interface Append {
   atMs: number;
 }
 
+/** `wanted`: it is kept, and another writer waits for it. */
+export type LockAfterCommit = 'freed' | 'kept' | 'wanted';
+
 /** Another copy may have decided the same first commit in the same millisecond, so all must match. */
 function haveLanded(commits: Commit[], found: Commit[]): boolean {
   return commits.every(({ hash }, place) => found[place]?.hash === hash);
@@ -26,15 +29,20 @@ export class Appender {
     private readonly ports: { log: Log; bus: Bus; logger: Logger },
   ) {}
 
-  async append(append: Append): Promise<void> {
+  /** Resolves once the batch has landed. A failure on the way frees the lock, even if it was to be kept. */
+  async append(append: Append, keepsLock: boolean): Promise<LockAfterCommit> {
+    const { log, logger } = this.ports;
     if (append.notices.length > 0) this.unconfirmed = append;
+    let lock: LockAfterCommit = 'freed';
     try {
-      await this.ports.log.commit(append.batch);
+      if (keepsLock) lock = (await log.commitKeepingLock(append.batch)).othersWait ? 'wanted' : 'kept';
+      else await log.commit(append.batch);
     } catch (error) {
-      this.ports.logger.warn({ err: error }, 'A commit failed; looking whether it landed');
+      logger.warn({ err: error }, 'A commit failed; looking whether it landed');
       await this.settle(append);
     }
     this.unconfirmed = undefined;
+    return lock;
   }
 
   /** After an outage: publishes the events of the commit that it cut off, if that landed. */

@@ -78,6 +78,8 @@ export abstract class Log {
   abstract archivedApps(ids: string[]): Promise<ArchivedApp[]>;
   /** Writes the batch and frees the lock. After a failure the outcome is unknown. */
   abstract commit(batch: Batch): Promise<void>;
+  /** Likewise, but goes on as after `lock`, with no moment at which another could write. A failure frees the lock. */
+  abstract commitKeepingLock(batch: Batch): Promise<{ othersWait: boolean }>;
   /**
    * Frees the lock and writes nothing. False if it had been lost, so that others may have written since `lock`, or
    * if what `lock` read is not known to be durable.

@@ -5,6 +5,7 @@ import type { Cluster } from '#core/cluster/cluster';
 import { Appender } from './appender';
 import type { BackgroundTaskFactory } from './background-task';
 import { BackgroundTasks } from './background-tasks';
+import { Committer } from './committer';
 import { StorageError } from './errors';
 import { Faults } from './faults';
 import { type CommitObserver, Follower } from './follower';
@@ -33,6 +34,7 @@ export class Replica implements OnModuleInit, OnModuleDestroy {
   private readonly reads: Reads;
   private readonly appender: Appender;
   private readonly writes: Writes;
+  private readonly committer: Committer;
   private readonly tasks: BackgroundTasks;
   private readonly timekeeper: Timekeeper;
   private readonly observers: [ServiceName, CommitObserver][] = [];
@@ -61,18 +63,19 @@ export class Replica implements OnModuleInit, OnModuleDestroy {
     this.tasks = new BackgroundTasks(this.follower, election, clock, faults);
     this.timekeeper = new Timekeeper({ log, clock, logger, metrics });
     this.appender = new Appender(election, { log, bus, logger });
-    this.writes = new Writes(this.follower, election, this.tasks, this.appender, {
+    this.writes = new Writes(faults);
+    this.committer = new Committer(this.follower, election, this.writes, this.tasks, this.appender, {
       log,
       bus,
       clock,
       metrics,
-      faults,
       timekeeper: this.timekeeper,
       onCommit,
+      readsWait: (): boolean => this.reads.anyArrived,
     });
   }
 
-  /** May hold a commit that is under way. Good for a hint; anything that is shown must come from `read`. */
+  /** May hold commits that are under way. Good for a hint; anything that is shown must come from `read`. */
   get uncommittedState(): Cluster {
     return this.follower.state;
   }
@@ -204,7 +207,7 @@ export class Replica implements OnModuleInit, OnModuleDestroy {
     const clockDueAtMs = this.timekeeper.dueAtMs(follower.state, (service) => this.election.leads(service));
     const dueInMs = Math.min(dueAtMs, clockDueAtMs) - this.nowMs;
     if (this.writes.size > 0 || dueInMs <= 0) {
-      await this.writes.commit();
+      await this.committer.commit();
       this.pollAtMs = clock.now() + quietMs;
     } else if (!this.awoken) {
       await this.sleep(Math.min(dueInMs, this.pollAtMs - clock.now()));

@@ -14,7 +14,7 @@ export type Archived = ReadonlyMap<string, ArchivedApp>;
 /** One decision may go past it, and is never split. */
 const maxBytes = 512 * 1024;
 
-/** The events decided under one hold of the lock, with the rows that are written beside them. */
+/** The events of one batch, with the rows that are written beside them. */
 export class Transaction implements Draft {
   /** The position before its first event. */
   readonly startSeq: number;
@@ -33,8 +33,15 @@ export class Transaction implements Draft {
     readonly nowMs: number,
     readonly archived: Archived,
     private readonly clock: Pick<Clock, 'now'>,
+    /** Observers have been told of the log up to here. */
+    readonly observedSeq: number = state.seq,
   ) {
     this.startSeq = state.seq;
+  }
+
+  /** Begins the batch after this one, under the same hold of the lock. */
+  next(archived: Archived): Transaction {
+    return new Transaction(this.state, this.nowMs, archived, this.clock, this.observedSeq);
   }
 
   /** Whether it is time to commit rather than decide more. */

@@ -16,6 +16,24 @@ export const faultPoints = [
 ] as const;
 export type FaultPoint = (typeof faultPoints)[number];
 
+/** What may befall a commit. */
+export const commitFaults = [
+  'crash before a commit',
+  'pause before a commit',
+  'crash after a commit',
+  'pause after a commit',
+  'failed commit that landed',
+  'failed commit that lands late',
+  'failed commit that did not land',
+] as const;
+export type CommitFault = (typeof commitFaults)[number];
+
+/** Where batches overlap, each may hit a commit that has a batch decided on top of it, or the last of the hold. */
+export const overlapFaults = {
+  under: commitFaults.map((fault) => `${fault}, under the next batch` as const),
+  last: commitFaults.map((fault) => `${fault}, ending an overlap` as const),
+};
+
 /** Faults that count once each. A period of message faults counts once for every message that it affects. */
 export const singleFaults = [
   ...faultPoints,
@@ -34,7 +52,14 @@ export const singleFaults = [
   'agent interrupt',
 ] as const;
 
-const faultKinds = [...singleFaults, 'lost message', 'late message', 'repeated message'] as const;
+const faultKinds = [
+  ...singleFaults,
+  ...overlapFaults.under,
+  ...overlapFaults.last,
+  'lost message',
+  'late message',
+  'repeated message',
+] as const;
 export type FaultKind = (typeof faultKinds)[number];
 
 /** Signs that the faults had consequences, and that the checks had something to check. */
@@ -43,6 +68,8 @@ const observations = [
   'repeated request',
   'refusal',
   'reply checked',
+  'batch decided during a commit',
+  'overlap with a writer waiting',
   'digest compared',
   'events compared',
   'seat taken over',

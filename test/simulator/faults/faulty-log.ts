@@ -1,7 +1,20 @@
 import type { ArchivedApp, Batch, LockedTail, Log, Position, Tail } from '#runtime/replica/ports';
 import { type MemoryLog, InjectedFailure } from '../ports/memory-log';
+import {
+  type CommitFault,
+  type FaultKind,
+  type FaultPoint,
+  commitFaults,
+  faultPoints,
+  overlapFaults,
+} from './coverage';
 import type { SimulatedHost } from './host';
 import type { World } from './world';
+
+const overlapFaultPercent = 4;
+const armedAtCommits = faultPoints.filter((point): point is FaultPoint & CommitFault =>
+  commitFaults.some((fault) => fault === point),
+);
 
 /** A call takes time to reach the database, and its answer time to come back. */
 function remoteCall<Result>(world: World, host: SimulatedHost, work: () => Promise<Result>): Promise<Result> {
@@ -32,6 +45,8 @@ export function remote<Port extends object>(world: World, host: SimulatedHost, p
 /** A process's connection to the log. The fault points around the lock and the commit are here. */
 export class FaultyLog implements Log {
   private session: MemoryLog;
+  /** Whether it has committed under its present hold of the lock. */
+  private overlaps = false;
 
   constructor(
     private readonly world: World,
@@ -47,6 +62,7 @@ export class FaultyLog implements Log {
 
   async lock(from: Position): Promise<LockedTail> {
     const { world, host } = this;
+    this.overlaps = false;
     const locked = await this.call(async (session) => {
       const tail = await session.lock(from);
       if (world.triggers('crash holding the lock', host.name)) host.die();
@@ -66,29 +82,62 @@ export class FaultyLog implements Log {
   }
 
   commit(batch: Batch): Promise<void> {
-    const { world, host } = this;
-    host.deciding = false;
-    return this.call(async (session) => {
-      if (world.triggers('failed commit that did not land', host.name))
-        throw new InjectedFailure('It broke.');
-      if (world.triggers('failed commit that lands late', host.name)) {
-        // The caller gives up, while its old session keeps the lock and goes on.
-        this.session = this.connect();
-        const landed = (): void => world.checkNewCommits();
-        world.endsAfter(world.random.between(1, 1500), () => void session.commit(batch).then(landed, landed));
-        throw new InjectedFailure('It timed out.');
-      }
-      await session.commit(batch);
-      world.checkNewCommits();
-      if (world.triggers('failed commit that landed', host.name)) throw new InjectedFailure('It broke.');
-      if (world.triggers('crash after a commit', host.name)) host.die();
-      else if (world.triggers('pause after a commit', host.name)) host.pause();
-    });
+    this.host.deciding = false;
+    return this.append(batch, this.overlaps ? 'last' : undefined, (session) => session.commit(batch));
+  }
+
+  async commitKeepingLock(batch: Batch): Promise<{ othersWait: boolean }> {
+    this.overlaps = true;
+    this.world.count('batch decided during a commit');
+    const result = await this.append(batch, 'under', (session) => session.commitKeepingLock(batch));
+    if (result.othersWait) this.world.count('overlap with a writer waiting');
+    return result;
   }
 
   unlock(): Promise<boolean> {
     this.host.deciding = false;
     return this.call((session) => session.unlock()).catch(() => false);
+  }
+
+  private append<Result>(
+    batch: Batch,
+    place: keyof typeof overlapFaults | undefined,
+    commit: (session: MemoryLog) => Promise<Result>,
+  ): Promise<Result> {
+    const { world, host } = this;
+    return this.call(async (session) => {
+      const fault = (place && this.overlapFault(place)) ?? this.armedFault();
+      if (fault === 'crash before a commit') host.die();
+      if (fault === 'pause before a commit') host.pause();
+      if (fault === 'failed commit that did not land') throw new InjectedFailure('It broke.');
+      if (fault === 'failed commit that lands late') {
+        // The caller gives up, while its old session keeps the lock and goes on until it finds the caller gone.
+        this.session = this.connect();
+        const landed = (): void => world.checkNewCommits();
+        world.endsAfter(world.random.between(1, 1500), () => void session.commit(batch).then(landed, landed));
+        throw new InjectedFailure('It timed out.');
+      }
+      const result = await commit(session);
+      world.checkNewCommits();
+      if (fault === 'failed commit that landed') throw new InjectedFailure('It broke.');
+      if (fault === 'crash after a commit') host.die();
+      if (fault === 'pause after a commit') host.pause();
+      return result;
+    });
+  }
+
+  /** Overlaps come in bursts, which a fault that is armed now and then would seldom meet. */
+  private overlapFault(place: keyof typeof overlapFaults): CommitFault | undefined {
+    const { world, host } = this;
+    if (!world.injecting || !world.random.chance(overlapFaultPercent)) return undefined;
+    const faults: readonly FaultKind[] = overlapFaults[place];
+    const fault = world.random.pickWithoutRepeats(faults);
+    world.recordFault(fault, host.name);
+    return commitFaults[faults.indexOf(fault)];
+  }
+
+  private armedFault(): CommitFault | undefined {
+    return armedAtCommits.find((fault) => this.world.triggers(fault, this.host.name));
   }
 
   private async call<Result>(work: (session: MemoryLog) => Promise<Result>): Promise<Result> {

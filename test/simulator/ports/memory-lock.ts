@@ -17,6 +17,17 @@ export class MemoryLock {
 
   constructor(private readonly clock: Clock) {}
 
+  get isWanted(): boolean {
+    return this.waiters.length > 0;
+  }
+
+  /** Another transaction has the lock, so the waiters' 2 s start again. */
+  renew(): void {
+    this.cancelEviction?.();
+    this.cancelEviction = undefined;
+    this.passOn();
+  }
+
   take(): Promise<LockHold> {
     return new Promise((resolve) => {
       this.waiters.push(resolve);
@@ -41,9 +52,7 @@ export class MemoryLock {
         if (!hold.held) return;
         hold.held = false;
         this.holder = undefined;
-        this.cancelEviction?.();
-        this.cancelEviction = undefined;
-        this.passOn();
+        this.renew();
       },
     };
     return hold;

@@ -75,11 +75,16 @@ export class MemoryLog implements Log {
 
   commit(batch: Batch): Promise<void> {
     return this.call(() => {
-      if (!this.hold) throw new Error("A commit needs the log's lock.");
-      this.pass('before-commit');
-      this.tables.insert(batch);
-      this.pass('after-commit');
+      this.insert(batch);
       this.release();
+    });
+  }
+
+  commitKeepingLock(batch: Batch): Promise<{ othersWait: boolean }> {
+    return this.call(() => {
+      this.insert(batch);
+      this.logLock.renew();
+      return { othersWait: this.logLock.isWanted };
     });
   }
 
@@ -100,6 +105,13 @@ export class MemoryLog implements Log {
       this.release();
       throw error;
     }
+  }
+
+  private insert(batch: Batch): void {
+    if (!this.hold) throw new Error("A commit needs the log's lock.");
+    this.pass('before-commit');
+    this.tables.insert(batch);
+    this.pass('after-commit');
   }
 
   private pass(step: LogStep): void {
