@@ -34,12 +34,15 @@ interface Decided {
   changes: boolean;
 }
 
-const maxWritesAtOnce = 1000;
+const [minCandidates, maxCandidates] = [100, 1000];
 
 /** The ids that these commands may need from the archive. */
 export function appIdsOf(writes: readonly Write[]): string[] {
-  const ids = writes.flatMap(({ appId }) => appId ?? []);
-  for (const { dependencyIds } of writes) if (dependencyIds) ids.push(...dependencyIds);
+  const ids: string[] = [];
+  for (const { appId, dependencyIds } of writes) {
+    if (appId !== undefined) ids.push(appId);
+    if (dependencyIds) ids.push(...dependencyIds);
+  }
   return ids;
 }
 
@@ -50,6 +53,8 @@ export class Writes {
   private decided: Decided[] = [];
   /** Those of the batch that has, with their replies built. */
   private held: { write: Write; send: () => void }[] = [];
+  /** Twice what last filled a batch. Each candidate is sought in the archive, and often only a few dozen fit. */
+  private reach = maxCandidates;
 
   constructor(private readonly faults: Faults) {}
 
@@ -71,19 +76,23 @@ export class Writes {
 
   /** The commands that the next batch may have room for. */
   candidates(): Write[] {
-    const length = Math.min(this.size, maxWritesAtOnce);
+    const length = Math.min(this.size, this.reach);
     return Array.from({ length }, (_, place) => this.waiting.peekAt(place)!);
   }
 
   /** Decides candidates until the transaction is full. False if a fault spoilt it. */
   decide(candidates: readonly Write[], transaction: Transaction, leads: ReadonlySet<ServiceName>): boolean {
+    let taken = 0;
     for (const write of candidates) {
+      taken++;
       this.waiting.shift();
       if (!leads.has(write.writer)) write.fail(new LeadershipLost());
       else if (!this.decideOne(write, transaction)) return false;
       if (transaction.full) break;
     }
-    if (this.size > 0) this.giveOthersTheirTurn();
+    if (this.size === 0) return true;
+    this.reach = Math.min(maxCandidates, Math.max(minCandidates, 2 * taken));
+    this.giveOthersTheirTurn();
     return true;
   }
 

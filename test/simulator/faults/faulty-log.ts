@@ -11,7 +11,9 @@ import {
 import type { SimulatedHost } from './host';
 import type { World } from './world';
 
-const overlapFaultPercent = 4;
+const overlapFaultPercent = 15;
+/** For each run and place, so that they do not crowd out the other faults. */
+const maxOverlapFaults = 3;
 const armedAtCommits = faultPoints.filter((point): point is FaultPoint & CommitFault =>
   commitFaults.some((fault) => fault === point),
 );
@@ -129,8 +131,10 @@ export class FaultyLog implements Log {
   /** Overlaps come in bursts, which a fault that is armed now and then would seldom meet. */
   private overlapFault(place: keyof typeof overlapFaults): CommitFault | undefined {
     const { world, host } = this;
-    if (!world.injecting || !world.random.chance(overlapFaultPercent)) return undefined;
     const faults: readonly FaultKind[] = overlapFaults[place];
+    const isDue =
+      world.injecting && faults.filter((fault) => world.coverage[fault]).length < maxOverlapFaults;
+    if (!isDue || !world.random.chance(overlapFaultPercent)) return undefined;
     const fault = world.random.pickWithoutRepeats(faults);
     world.recordFault(fault, host.name);
     return commitFaults[faults.indexOf(fault)];
