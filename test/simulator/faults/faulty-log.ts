@@ -11,7 +11,7 @@ import {
 import type { SimulatedHost } from './host';
 import type { World } from './world';
 
-const overlapFaultPercent = 15;
+const overlapFaultPercent = { under: 15, last: 50 };
 /** For each run and place, so that they do not crowd out the other faults. */
 const maxOverlapFaults = 3;
 const armedAtCommits = faultPoints.filter((point): point is FaultPoint & CommitFault =>
@@ -134,7 +134,7 @@ export class FaultyLog implements Log {
     const faults: readonly FaultKind[] = overlapFaults[place];
     const isDue =
       world.injecting && faults.filter((fault) => world.coverage[fault]).length < maxOverlapFaults;
-    if (!isDue || !world.random.chance(overlapFaultPercent)) return undefined;
+    if (!isDue || !world.random.chance(overlapFaultPercent[place])) return undefined;
     const fault = world.random.pickWithoutRepeats(faults);
     world.recordFault(fault, host.name);
     return commitFaults[faults.indexOf(fault)];

@@ -29,7 +29,7 @@ export class SimulatedHost implements Clock {
     private readonly onDeath: () => void,
   ) {
     this.originMs = world.clock.now();
-    this.clockReadMs = world.random.pick([0, 0, 0.25, 1]);
+    this.clockReadMs = world.random.pick([0, 0.25, 1, 3]);
   }
 
   now(): number {
