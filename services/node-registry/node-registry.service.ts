@@ -110,17 +110,20 @@ export class NodeRegistryService implements OnModuleInit {
     });
   }
 
+  async;
   remove({ id }: Body<'node.remove'>, user: string): AsyncReply<'node.remove'> {
     // An earlier heartbeat that was taken later would register the node again.
-    return this.liveness.afterHeartbeats(() =>
+    const { reply, isGone } = await this.liveness.afterHeartbeats(() =>
       this.replica.write('node-registry', (transaction) => {
         const warnings = removeNode(transaction, id, user);
-        return (state) => {
-          if (!state.nodes.has(id)) this.forget(id);
-          return success(state, {}, warnings);
-        };
+        return (state): { reply: Success; isGone: boolean } => ({
+          reply: success(state, {}, warnings),
+          isGone: !state.nodes.has(id),
+        });
       }),
     );
+    if (isGone) this.forget(id);
+    return reply;
   }
 
   private stillHolds(state: Cluster, id: string, { changed, configVersion }: Known): boolean {
