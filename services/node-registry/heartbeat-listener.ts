@@ -46,7 +46,7 @@ export class HeartbeatListener implements OnModuleInit {
     this.responder.addSubject('node-registry', subject);
     this.election.whileLeader('node-registry', () => {
       this.subscribe();
-      return () => {
+      return (): void => {
         this.subscription?.unsubscribe();
         this.subscription = undefined;
         this.thread?.stop();

@@ -110,8 +110,7 @@ export class NodeRegistryService implements OnModuleInit {
     });
   }
 
-  async;
-  remove({ id }: Body<'node.remove'>, user: string): AsyncReply<'node.remove'> {
+  async remove({ id }: Body<'node.remove'>, user: string): AsyncReply<'node.remove'> {
     // An earlier heartbeat that was taken later would register the node again.
     const { reply, isGone } = await this.liveness.afterHeartbeats(() =>
       this.replica.write('node-registry', (transaction) => {

@@ -78,12 +78,7 @@ export function AppContainers({ app, tasks }: { app: AppView; tasks: TaskView[] 
           <p className="muted">This is another user's app, so its archived containers are left out.</p>
         )}
       </Section>
-      {shown && (
-        <ContainerUsage
-          container={shown}
-          task={tasks.find(({ name }) => name === shown.task)}
-        />
-      )}
+      {shown && <ContainerUsage container={shown} task={tasks.find(({ name }) => name === shown.task)} />}
       {shown && (
         <Section title={`Output of ${shown.id}`}>
           {at !== undefined && (
