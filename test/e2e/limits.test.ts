@@ -1,3 +1,5 @@
+import { join } from 'node:path';
+import { Worker } from 'node:worker_threads';
 import { Client } from 'pg';
 import { limits, subjects } from '#contracts/wire';
 import { until } from '../support/allot-process';
@@ -125,6 +127,20 @@ test('a user has only so many calls that wait, and so many a second', async () =
   expect(replies).toContainEqual(refusal('unavailable', 'limit of 20 requests a second'));
 });
 
+/** Sending a flood can keep this thread busy for longer than a node may be silent. */
+function beatInThread(id: string, body: object): Worker {
+  const program = `
+    const { module, url, subject, text } = require('node:worker_threads').workerData;
+    require(module).connectNats(url).then((nats) => setInterval(() => nats.publish(subject, text), 100));`;
+  const workerData = {
+    module: join(__dirname, '../../dist/libs/runtime/nats/connect.js'),
+    url: rig.variables.ALLOT_NATS_URL,
+    subject: subjects.heartbeat(id),
+    text: JSON.stringify(body),
+  };
+  return new Worker(program, { eval: true, workerData });
+}
+
 describe('under a flood', () => {
   const flood = (count: number, body: object) =>
     times(count, () => rig.request(...call('app.submit', { open: true, ...body }, 'mallory'), 100_000));
@@ -145,8 +161,8 @@ describe('under a flood', () => {
   test('submissions are shed, while nodes, other users, kills and finishes are served', async () => {
     await rig.configure('perUser: {backlog: 2500}');
     const beat = { resources: { memory: 1024, vcores: 1 }, agent: true, expiry: 2 };
-    await rig.heartbeat('n1', beat);
-    const beating = setInterval(() => rig.nats.publish(subjects.heartbeat('n1'), JSON.stringify(beat)), 100);
+    const beating = beatInThread('n1', beat);
+    await until(async () => (await rig.call('node.list', {})).nodes.some(({ id }: any) => id === 'n1'));
     for (const id of ['killed', 'finished']) await rig.call('app.submit', { id, open: true }, 'mallory');
     const seq = await rig.head();
 
@@ -167,7 +183,7 @@ describe('under a flood', () => {
       await until(() => Date.now() > endMs);
     } finally {
       flooding = false;
-      await flooded.finally(() => clearInterval(beating));
+      await flooded.finally(() => beating.terminate());
     }
     const lost = `SELECT 1 FROM allot.commits WHERE last_seq > $1 AND events::text LIKE '%"node.lost"%'`;
     expect(await rig.sql(lost, [seq])).toEqual([]);
