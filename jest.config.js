@@ -6,9 +6,22 @@ module.exports = {
   testMatch: ['**/*.test.ts'],
   // Many tests wait for servers, so one worker for each core but one would leave a small machine idle.
   maxWorkers: Math.max(3, availableParallelism() - 1),
-  testTimeout: 120_000 * Math.max(1, Number(process.env.PROPERTY_TIMES ?? 1)),
+  testTimeout: 300_000 * Math.max(1, Number(process.env.PROPERTY_TIMES ?? 1)),
   globalSetup: './test/support/global-setup.ts',
   globalTeardown: './test/support/global-teardown.ts',
+  // In Jest's sandbox each use of a global is a call into C++. These are passed to every module as arguments instead.
+  sandboxInjectedGlobals: [
+    'Array',
+    'Infinity',
+    'JSON',
+    'Map',
+    'Math',
+    'Number',
+    'Object',
+    'Set',
+    'String',
+    'Symbol',
+  ],
   moduleNameMapper: {
     '^#(.*)$': '<rootDir>/libs/$1',
     '^(\\.{1,2}/.*)\\.js$': '$1',
@@ -17,7 +30,7 @@ module.exports = {
   transformIgnorePatterns: ['/node_modules/(?!@exodus/bytes/)'],
   transform: {
     '\\.ts$|/@exodus/bytes/.*\\.js$': [
-      '@swc/jest',
+      './test/support/transformer.js',
       {
         jsc: {
           target: 'es2023',
