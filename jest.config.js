@@ -9,19 +9,6 @@ module.exports = {
   testTimeout: 300_000 * Math.max(1, Number(process.env.PROPERTY_TIMES ?? 1)),
   globalSetup: './test/support/global-setup.ts',
   globalTeardown: './test/support/global-teardown.ts',
-  // In Jest's sandbox each use of a global is a call into C++. These are passed to every module as arguments instead.
-  sandboxInjectedGlobals: [
-    'Array',
-    'Infinity',
-    'JSON',
-    'Map',
-    'Math',
-    'Number',
-    'Object',
-    'Set',
-    'String',
-    'Symbol',
-  ],
   moduleNameMapper: {
     '^#(.*)$': '<rootDir>/libs/$1',
     '^(\\.{1,2}/.*)\\.js$': '$1',
