@@ -22,16 +22,20 @@ test('without YARN there is no such column, bar or target', () => {
   expect(report({ workloads: rows, runs: 3, flushMs: 1, machine: 'a laptop' }) + chart(rows)).not.toMatch(
     /YARN|Scheduler/,
   );
-  expect(targetsOf(rows).map(({ met }) => met)).toEqual([true, false]);
+  expect(targetsOf(rows)).toEqual([]);
 });
 
 test('a ratio just short of its target is missed, and does not read as met', () => {
-  const rows = ['fill', 'b', 'c', 'd'].map((name) => rowOf(name, [...allot, ...samples('fair', 50_000)]));
-  expect(targetsOf(rows)).toContainEqual({
-    target: 'Durable: 2× YARN as the geometric mean',
-    measured: '1.9×',
-    met: false,
-  });
+  const beside = (yarn: number) =>
+    targetsOf(['fill', 'b', 'c', 'd'].map((name) => rowOf(name, [...allot, ...samples('fair', yarn)])));
+  expect(beside(20_001)).toEqual([
+    { target: 'Core: 15× YARN as the geometric mean', measured: '14.9×', met: false },
+    { target: 'Core: no workload under 6× YARN', measured: '14.9×', met: true },
+    { target: 'Durable: 3× YARN as the geometric mean', measured: '4.9×', met: true },
+    { target: 'Durable: no workload under 1.5× YARN', measured: '4.9×', met: true },
+    { target: 'Separate processes: no workload under 1× YARN', measured: '0.0×', met: false },
+  ]);
+  expect(beside(9).every(({ met }) => met)).toBe(true);
 });
 
 test('a stopped run of YARN is credited with every grant, shown as a bound, and not repeated', async () => {

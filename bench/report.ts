@@ -2,7 +2,8 @@ import { type ResultColumn, type ResultRow, type Results, yarnIsBound } from './
 import { geometricMean, show } from './statistics';
 import { workloads } from './workloads';
 
-type Side = 'core' | 'durable';
+const sides = ['core', 'durable', 'separate'] as const;
+type Side = (typeof sides)[number];
 
 export interface Target {
   target: string;
@@ -18,9 +19,11 @@ const headings: Record<ResultColumn, string> = {
   fair: 'FairScheduler',
 };
 
-const aims = {
-  core: { mean: 10, least: 3, onFill: 300_000, elsewhere: 100_000 },
-  durable: { mean: 2, least: 1, onFill: 100_000, elsewhere: undefined },
+/** As multiples of YARN's faster scheduler: the geometric mean over the workloads, and the least of them. */
+const aims: Record<Side, { mean?: number; least: number }> = {
+  core: { mean: 15, least: 6 },
+  durable: { mean: 3, least: 1.5 },
+  separate: { least: 1 },
 };
 
 /** Rounded down, so that a missed target never looks met. */
@@ -34,32 +37,24 @@ function ratiosOf(rows: ResultRow[], side: Side): number[] {
 
 export function meanRatios(rows: ResultRow[]): Record<Side, number> | undefined {
   if (!rows.every((row) => row.yarn)) return undefined;
-  return { core: geometricMean(ratiosOf(rows, 'core')), durable: geometricMean(ratiosOf(rows, 'durable')) };
+  const meanOf = (side: Side): number => geometricMean(ratiosOf(rows, side));
+  return { core: meanOf('core'), durable: meanOf('durable'), separate: meanOf('separate') };
 }
 
-/** Those that the rows can decide. */
+/** None unless every workload ran beside YARN. */
 export function targetsOf(rows: ResultRow[]): Target[] {
-  return (['core', 'durable'] as const).flatMap((side) => {
-    const [aim, ratios, targets]: [(typeof aims)[Side], number[], Target[]] = [
-      aims[side],
-      ratiosOf(rows, side),
-      [],
+  return sides.flatMap((side) => {
+    const [{ mean, least }, ratios] = [aims[side], ratiosOf(rows, side)];
+    if (ratios.length < Object.keys(workloads).length) return [];
+    const judge = (target: string, ratio: number, min: number): Target => ({
+      target: `${headings[side]}: ${target}`,
+      measured: times(ratio),
+      met: ratio >= min,
+    });
+    return [
+      ...(mean ? [judge(`${mean}× YARN as the geometric mean`, geometricMean(ratios), mean)] : []),
+      judge(`no workload under ${least}× YARN`, Math.min(...ratios), least),
     ];
-    const judge = (target: string, text: number, min: number, format: typeof show): number =>
-      targets.push({
-        target: `${headings[side]}: ${target}`,
-        measured: format(text),
-        met: text >= min,
-      });
-    if (ratios.length === Object.keys(workloads).length) {
-      judge(`${aim.mean}× YARN as the geometric mean`, geometricMean(ratios), aim.mean, times);
-      judge(`no workload under ${aim.least}× YARN`, Math.min(...ratios), aim.least, times);
-    }
-    for (const row of rows) {
-      const min = row.name === 'fill' ? aim.onFill : aim.elsewhere;
-      if (min) judge(`${show(min)}/s on ${row.name}`, row[side], min, show);
-    }
-    return targets;
   });
 }
 
@@ -98,15 +93,26 @@ export function report({ workloads: rows, runs, flushMs, machine }: Results): st
       ...ratios.map((ratio) => (bound ? 'over ' : '') + times(ratio)),
     ];
     const lines = rows.map((row) =>
-      line(row.name, [row.core / row.yarn!, row.durable / row.yarn!], yarnIsBound(row)),
+      line(
+        row.name,
+        sides.map((side) => row[side] / row.yarn!),
+        yarnIsBound(row),
+      ),
     );
-    lines.push(line('Geometric mean', [means.core, means.durable], rows.some(yarnIsBound)));
-    parts.push(table(["Against YARN's faster scheduler", 'Core', 'Durable'], lines));
+    lines.push(
+      line(
+        'Geometric mean',
+        sides.map((side) => means[side]),
+        rows.some(yarnIsBound),
+      ),
+    );
+    parts.push(table(["Against YARN's faster scheduler", ...sides.map((side) => headings[side])], lines));
   }
   const verdicts = targetsOf(rows).map(({ target, measured, met }) => [
     target,
     measured,
     met ? 'met' : 'missed',
   ]);
-  return [...parts, table(['Target', 'Measured', 'Verdict'], verdicts)].join('\n\n');
+  if (verdicts.length > 0) parts.push(table(['Target', 'Measured', 'Verdict'], verdicts));
+  return parts.join('\n\n');
 }
