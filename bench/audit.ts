@@ -12,11 +12,11 @@ import { withJudgeThread } from '#audit/verify/judge-thread';
 import { verifyDatabase } from '#audit/verify/verify-database';
 import { connect } from '#client';
 import type { Connection } from '#client/home/connection';
-import { digestOf } from '#core/cluster/snapshot';
+import { digestOf, snapshotFormat, snapshotOf } from '#core/cluster/snapshot';
 import { PostgresLog } from '#runtime/postgres/postgres-log';
 import { PostgresStore } from '#runtime/postgres/postgres-store';
 import { Follower } from '#runtime/replica/follower';
-import { milestoneEvents, writeSnapshot } from '../services/audit/snapshot-writer';
+import { milestoneEvents } from '../services/audit/snapshot-writer';
 import { withServers } from './durable';
 import { LongLog } from './long-log';
 import { fill } from './workloads';
@@ -49,7 +49,8 @@ export const minEvents = 500_000;
 
 setFlagsFromString('--expose-gc');
 const collectGarbage = runInNewContext('gc') as () => void;
-const logProgress = (step: string): boolean => process.stderr.write(`audit: ${step}\n`);
+const logProgress = (step: string): boolean =>
+  process.stderr.write(`audit, ${Math.round(process.uptime())} s: ${step}\n`);
 
 async function timed(work: () => Promise<unknown>): Promise<Timing> {
   const [startMs, before] = [performance.now(), process.cpuUsage()];
@@ -63,10 +64,13 @@ async function generate(
   events: number,
 ): Promise<{ seq: number; digest: string; live: number; submitted: number }> {
   const longLog = new LongLog(fill(), ports.log);
-  logProgress(`writing ${events.toLocaleString('en-US')} events`);
-  await longLog.growTo(events - tailEvents);
-  logProgress('writing snapshots');
-  await writeSnapshot(ports);
+  logProgress(`writing ${events.toLocaleString('en-US')} events and their snapshots`);
+  // Snapshots go where the audit service puts them, without the replay that it would need.
+  for (let seq = 0; seq < events - tailEvents;) {
+    seq = Math.min(seq + milestoneEvents, events - tailEvents);
+    await longLog.growTo(seq);
+    await ports.store.saveSnapshot(longLog.written, snapshotFormat, snapshotOf(longLog.state));
+  }
   await longLog.growTo(events);
   const { state, submitted } = longLog;
   const live = [...state.apps.values()].reduce((sum, app) => sum + app.running, 0);

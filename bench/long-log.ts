@@ -7,6 +7,7 @@ import { applyStep } from '#core/commands/apply-step';
 import { takeHeartbeat } from '#core/commands/heartbeat';
 import { takeReport } from '#core/commands/report';
 import { retirementThrough } from '#core/commands/retention';
+import { firstOf } from '#core/commands/steps';
 import { submit } from '#core/commands/submit';
 import { Planner } from '#core/placement/planner';
 import { appView } from '#core/views/apps';
@@ -32,7 +33,8 @@ export class LongLog {
   readonly state = new Cluster();
   private readonly planner = new Planner(this.state);
   private readonly extractor = new PayloadExtractor('bench', () => 'unnamed');
-  private written = genesis;
+  /** Where the stored log ends. After `growTo`, the state is there too. */
+  written = genesis;
   private unwritten: Batch[] = [];
   private nowMs = Date.now() - 86_400_000 / 2;
   /** Apps are called `app-0` and so on. */
@@ -71,8 +73,8 @@ export class LongLog {
   }
 
   private finishSome(draft: Transaction, id: string, count: number): void {
-    const all = [...this.state.apps.get(id)!.containers.after(0)];
-    for (const container of all.filter(({ state }) => state !== 'ended').slice(0, count))
+    const all = this.state.apps.get(id)!.containers.after(0);
+    for (const container of firstOf(all, count, ({ state }) => state !== 'ended'))
       takeReport(draft, container.nodeId, {
         running: [],
         finished: [{ id: containerId(container), exitCode: 0 }],

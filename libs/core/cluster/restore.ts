@@ -31,6 +31,7 @@ import type {
 } from './snapshot';
 import type { AppRow, AppTable, TaskRow } from './tables/app-table';
 import type { ContainerTable } from './tables/container-table';
+import { readColumns } from './tables/packed-columns';
 import { Uids } from './uids';
 
 function restoreCluster({ kinds, config, versions, made, ...facts }: ClusterFacts): Cluster {
@@ -98,32 +99,36 @@ function restoreContainers(
   nodes: Node[],
   restored: RestoredContainers,
 ): void {
-  const { columns, bindings, endings } = table;
+  const { bindings, endings } = table;
+  const columns = readColumns(table.columns);
   const tasks = table.tasks.map(([app, ordinal]) => state.apps.get(app)!.tasks[ordinal]!);
   let [seq, atMs] = [0, 0];
-  for (let place = 0; place < columns.seq.length; place++) {
-    seq += columns.seq[place]!;
-    atMs += columns.startedAtMs[place]!;
-    const task = tasks[columns.task[place]!]!;
+  // Each column must be read once for each container.
+  for (let place = 0; place < table.count; place++) {
+    seq += columns.seq.next();
+    atMs += columns.startedAtMs.next();
+    const task = tasks[columns.task.next()]!;
     const rare = table.rare[place];
-    const where = columns.nodeId[place]!;
-    const binding = columns.binding[place]!;
+    const where = columns.nodeId.next();
+    const binding = columns.binding.next();
     const shape = rare?.size ? state.shapeOf(rare.size.resources, rare.size.devices) : task.shape;
     const container = newContainer(
-      { seq, epoch: columns.epoch[place]!, atMs },
-      { task, shape, maxRuntime: columns.maxRuntime[place] ?? undefined },
+      { seq, epoch: columns.epoch.next(), atMs },
+      { task, shape, maxRuntime: columns.maxRuntime.next() ?? undefined },
       {
-        index: columns.index[place]!,
-        attempt: columns.attempt[place]!,
-        failures: columns.failures[place]!,
+        index: columns.index.next(),
+        attempt: columns.attempt.next(),
+        failures: columns.failures.next(),
         setbacks: undefined,
       },
       typeof where === 'string' ? where : nodes[where]!.id,
       binding < 0 ? undefined : bindings[binding],
     );
-    container.changed += columns.changed[place]!;
-    if (columns.ending[place]! >= 0) {
-      const ending = endings[columns.ending[place]!]!;
+    container.changed += columns.changed.next();
+    const endingPlace = columns.ending.next();
+    const lastedMs = columns.endedAtMs.next();
+    if (endingPlace >= 0) {
+      const ending = endings[endingPlace]!;
       container.state = ending.state;
       container.reason = ending.reason;
       container.exitCode = ending.exitCode;
@@ -136,7 +141,7 @@ function restoreContainers(
     state.containersByAge.add(seq, container);
     (container.changed === seq ? restored.unchanged : restored.changed).push(container);
     if (container.state === 'ended') {
-      container.endedAtMs = atMs + columns.endedAtMs[place]!;
+      container.endedAtMs = atMs + lastedMs;
       state.footprint.endedBytes += bytesOfEnded(container);
     } else {
       listLive(container);

@@ -19,7 +19,7 @@ import type { Uids } from './uids';
  * Raise this with any change to the types below or in `tables`. A snapshot of another format is skipped, and the log is replayed
  * instead.
  */
-export const snapshotFormat = 12;
+export const snapshotFormat = 13;
 
 const factsPerPart = 5000;
 

@@ -45,6 +45,11 @@ const progressSql = `SELECT
   (SELECT coalesce(max(seq), 0) FROM allot.snapshots WHERE format = $1 AND NOT damaged)::float8 AS snapshotted,
   (SELECT count(*) FROM allot.snapshots WHERE format = $1 AND damaged)::float8 AS damaged`;
 
+/** The hash tells a snapshot from one that has since replaced it. */
+const partSql = `
+  SELECT part, body, checksum FROM allot.snapshot_parts JOIN allot.snapshots USING (format, seq)
+  WHERE format = $1 AND seq = $2 AND part = $3 AND hash = $4 AND parts = $5`;
+
 /** Bounds the rows of archived containers that one query fetches. */
 const maxRuns = 32;
 
@@ -193,9 +198,8 @@ export class PostgresStore implements Store {
 
   async snapshotPart(head: SnapshotHead, part: number): Promise<string | undefined> {
     const { format, seq, hash, parts } = head;
-    // The hash tells this snapshot from one that has since replaced it.
     const [row] = await this.query(SnapshotPartEntity, (rows) =>
-      rows.findBy({ format, seq, part, snapshot: { hash, parts } }),
+      rows.query<StoredPart[]>(partSql, [format, seq, part, hash, parts]),
     ).catch((error: unknown) => {
       // Postgres reports a corrupt page or compressed value in this class.
       const isCorrupt = error instanceof DatabaseFailure && error.code?.startsWith('XX');

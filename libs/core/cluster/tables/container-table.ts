@@ -1,6 +1,7 @@
 import type { Amounts, TaskRecord } from '#contracts';
 import type { Binding } from '#core/resources/shape';
 import type { Container } from '../entities';
+import { type PackedColumns, packColumns } from './packed-columns';
 import { SharedValues } from './shared-values';
 
 type Ending = Pick<Container, 'state' | 'reason' | 'exitCode'>;
@@ -33,7 +34,8 @@ type Rare = Omit<Container, 'retired' | 'shape' | 'node' | 'account' | keyof Col
 
 /** There may be a million containers. As a tuple each, they took twice the bytes, and a quarter of a load to parse. */
 export interface ContainerTable {
-  columns: Columns;
+  count: number;
+  columns: PackedColumns<Columns>;
   tasks: [app: string, ordinal: number][];
   bindings: Binding[];
   endings: Ending[];
@@ -96,5 +98,12 @@ export function containerTable(containers: Container[], nodePlaces: Map<string, 
     if (own) rare[place] = own;
     before = container;
   });
-  return { columns, tasks: tasks.list, bindings: bindings.list, endings: endings.list, rare };
+  return {
+    count: containers.length,
+    columns: packColumns(columns),
+    tasks: tasks.list,
+    bindings: bindings.list,
+    endings: endings.list,
+    rare,
+  };
 }
