@@ -1,15 +1,20 @@
+interface Tracked {
+  changed: number;
+  retired: boolean;
+}
+
 const slack = 16;
 
 /**
  * Items ordered by a log position, for reading on from a cursor. An item that changes is appended again. Its
  * outdated entries are skipped by readers, and removed by the first `append` after the journal has doubled in size.
  */
-export class Journal<Item> {
+export class Journal<Item extends Tracked> {
   /** Each entry's position and then its item. Every app has a journal, and two arrays would take twice the memory. */
   private readonly entries: (number | Item)[] = [];
   private sweepAt = slack;
 
-  constructor(private readonly isCurrent: (item: Item, seq: number) => boolean) {}
+  constructor(private readonly order: 'creation' | 'change') {}
 
   /** The position of the latest entry, or 0. */
   get lastSeq(): number {
@@ -28,7 +33,10 @@ export class Journal<Item> {
 
   /** For an item that has no entry yet. That outdates nothing, so nothing is swept. Positions must not go down. */
   add(seq: number, item: Item): void {
-    this.entries.push(seq, item);
+    // The compiler often leaves `push` as a call here, which took 3% of the core's time.
+    const { entries } = this;
+    entries[entries.length] = seq;
+    entries[entries.length] = item;
   }
 
   /** Positions must not go down. */
@@ -36,7 +44,7 @@ export class Journal<Item> {
     const { entries } = this;
     if (this.length > this.sweepAt) this.sweep();
     if (entries.length > 0 && entries[entries.length - 1] === item) entries[entries.length - 2] = seq;
-    else entries.push(seq, item);
+    else this.add(seq, item);
   }
 
   at(seq: number): Item | undefined {
@@ -82,7 +90,8 @@ export class Journal<Item> {
 
   private currentAt(place: number): Item | undefined {
     const item = this.entries[2 * place + 1] as Item;
-    return this.isCurrent(item, this.seqAt(place)) ? item : undefined;
+    const isLatest = this.order === 'creation' || item.changed === this.seqAt(place);
+    return isLatest && !item.retired ? item : undefined;
   }
 
   private placeAfter(seq: number): number {
@@ -96,18 +105,10 @@ export class Journal<Item> {
   }
 }
 
-interface Tracked {
-  changed: number;
-  retired: boolean;
-}
-
-const isKept = (item: Tracked): boolean => !item.retired;
-const isLatest = (item: Tracked, seq: number): boolean => item.changed === seq && !item.retired;
-
 export function byCreation<Item extends Tracked>(): Journal<Item> {
-  return new Journal<Item>(isKept);
+  return new Journal<Item>('creation');
 }
 
 export function byChange<Item extends Tracked>(): Journal<Item> {
-  return new Journal<Item>(isLatest);
+  return new Journal<Item>('change');
 }

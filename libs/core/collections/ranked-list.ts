@@ -18,7 +18,7 @@ export class RankedList<Item> {
 
   /** Call after one item's rank has changed, before another's does. */
   move(item: Item): void {
-    this.reposition(this.items.indexOf(item));
+    if (this.items.length > 1) this.reposition(this.items.indexOf(item));
   }
 
   private reposition(from: number): void {

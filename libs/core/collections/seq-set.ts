@@ -47,7 +47,7 @@ export class SeqSet<Item extends Positioned> implements Iterable<Item> {
 
   add(item: Item): void {
     if (item.seq <= this.lastSeq) return this.insert(item);
-    this.places.push(item);
+    this.places[this.places.length] = item;
     this.lastSeq = item.seq;
     this.count++;
   }
