@@ -32,17 +32,18 @@ export function accountOf(partition: Partition, queue: Queue): QueueAccount {
   let account = partition.accounts.get(queue);
   if (!account) {
     account = {
+      // What a grant reads comes first, so that it shares a cache line.
       queue,
       partition,
       parent: queue.parent && accountOf(partition, queue.parent),
+      userSums: undefined,
       used: zeroVector(),
+      pending: zeroVector(),
+      users: new Map(),
       countedHolds: zeroVector(),
       held: zeroVector(),
       claimed: zeroVector(),
-      pending: zeroVector(),
       limitHolds: [],
-      users: new Map(),
-      activeUsed: zeroVector(),
       admittedMasters: zeroVector(),
       runningMasters: zeroVector(),
       past: undefined,
@@ -64,13 +65,13 @@ export function retainUserAccount(partition: Partition, queueUser: QueueUser): U
       user,
       queueUser,
       leaf,
+      references: 0,
       used: zeroVector(),
+      pending: zeroVector(),
       countedHolds: zeroVector(),
       held: [],
       claimed: [],
-      pending: zeroVector(),
       admittedMasters: zeroVector(),
-      references: 0,
     };
     leaf.users.set(user, account);
     partition.references++;
@@ -95,8 +96,10 @@ export function addUsed(state: Cluster, account: UserAccount, vector: ReadonlyVe
  * once.
  */
 export function countUsed(account: UserAccount, vector: ReadonlyVector, times: number): void {
-  if (account.queueUser.asking > 0) addTo(account.leaf.activeUsed, vector, times);
+  const { userSums } = account.leaf;
+  userSums?.count(account, -1);
   addTo(account.used, vector, times);
+  userSums?.count(account, 1);
   for (let above: QueueAccount | undefined = account.leaf; above; above = above.parent)
     addTo(above.used, vector, times);
 }

@@ -29,6 +29,7 @@ import type { MaintenanceWindow } from './maintenance';
 import type { PastUsage } from './past-usage';
 import type { Repeats } from './repeats';
 import type { Reservation, ReservedRoom } from './reservations';
+import type { UserSums } from './user-sums';
 
 // Throughout, `seq` is the position of the event that created an entity, and `changed` that of its last change.
 
@@ -101,8 +102,9 @@ export interface QueueAccount {
   /** Those under this queue's maximum, its guarantee or its users' limits, oldest first. */
   readonly limitHolds: LimitHold[];
   readonly users: Map<string, UserAccount>;
-  /** In a leaf: the usage of its active users, the masters of its admitted apps, and the masters that run. */
-  readonly activeUsed: Vector;
+  /** A cache for `userSumsOf`. */
+  userSums: UserSums | undefined;
+  /** In a leaf: the masters of its admitted apps, and the masters that run. */
   readonly admittedMasters: Vector;
   readonly runningMasters: Vector;
   /** Past usage, kept only where a `halfLife` is set: on the parent for `past`, on the leaf for `pastByUser`. */

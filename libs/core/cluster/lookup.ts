@@ -13,13 +13,23 @@ export function grantPosition(id: string): number {
   return Number(/^c-\d+-(\d+)$/.exec(id)?.[1]);
 }
 
+/** The number that fills a part of an id, written as `containerId` writes it; else NaN. */
+function numberIn(id: string, from: number, to: number): number {
+  let number = from < to && id.charCodeAt(from) !== zeroCode ? 0 : NaN;
+  for (let place = from; place < to; place++) {
+    const digit = id.charCodeAt(place) - zeroCode;
+    number = digit >= 0 && digit <= 9 ? 10 * number + digit : NaN;
+  }
+  return number;
+}
+
+/** Every end of a container comes here, so it builds no string and runs no pattern. */
 export function findContainer(state: Cluster, id: string): Container | undefined {
-  // The comparison of ids refuses whatever is malformed, so this needs none of the checks of `grantPosition`.
-  let seq = 0;
-  for (let place = id.length - 1, unit = 1; place >= 0 && id[place] !== '-'; place--, unit *= 10)
-    seq += (id.charCodeAt(place) - zeroCode) * unit;
-  const container = state.containersByAge.at(seq);
-  return container && containerId(container) === id ? container : undefined;
+  if (id[0] !== 'c' || id[1] !== '-') return undefined;
+  let dash = 2;
+  while (dash < id.length && id[dash] !== '-') dash++;
+  const container = state.containersByAge.at(numberIn(id, dash + 1, id.length));
+  return container?.epoch === numberIn(id, 2, dash) ? container : undefined;
 }
 
 /** Oldest first. */

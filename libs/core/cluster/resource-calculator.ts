@@ -1,5 +1,12 @@
 import type { Configuration } from '#contracts';
-import { type ReadonlyVector, type Vector, memoryKind, unitsAt, vcoresKind } from '#core/resources/vector';
+import {
+  type ReadonlyVector,
+  type Vector,
+  dominantKindOf,
+  memoryKind,
+  unitsAt,
+  vcoresKind,
+} from '#core/resources/vector';
 
 /** Doubles put 0.1 x 30 a little above 3, which must not round up to 4. */
 const noise = 1e-12;
@@ -77,15 +84,7 @@ export class ResourceCalculator {
 
   /** The counted kind of which a vector has the largest share. */
   dominantKind(vector: ReadonlyVector, total: ReadonlyVector): number {
-    let dominant = memoryKind;
-    let largest = -Infinity;
-    for (let kind = 0, kinds = this.widthOf(total); kind < kinds; kind++) {
-      const share = total[kind]! > 0 ? unitsAt(vector, kind) / total[kind]! : -Infinity;
-      if (share <= largest) continue;
-      dominant = kind;
-      largest = share;
-    }
-    return dominant;
+    return dominantKindOf(vector, total, this.widthOf(total));
   }
 
   /** By dominant share, then by the next largest. Negative if `a` is less. */

@@ -56,7 +56,8 @@ export function hasFinished(task: Task): boolean {
 }
 
 export function taskNamed(app: App, name: string): Task | undefined {
-  return app.tasks.find(({ record }) => record.name === name);
+  for (const task of app.tasks) if (task.record.name === name) return task;
+  return undefined;
 }
 
 /** A lifetime counts from the submission, so it includes time spent waiting. */

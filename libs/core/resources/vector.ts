@@ -33,6 +33,19 @@ export function leftOf(total: ReadonlyVector, used: ReadonlyVector): Vector {
   return total.map((amount, kind) => Math.max(0, amount - unitsAt(used, kind)));
 }
 
+/** The kind, among the first `kinds`, of which a vector has the largest share. */
+export function dominantKindOf(vector: ReadonlyVector, total: ReadonlyVector, kinds = total.length): number {
+  let dominant = memoryKind;
+  let largest = -Infinity;
+  for (let kind = 0; kind < kinds; kind++) {
+    const share = total[kind]! > 0 ? unitsAt(vector, kind) / total[kind]! : -Infinity;
+    if (share <= largest) continue;
+    dominant = kind;
+    largest = share;
+  }
+  return dominant;
+}
+
 /** The first kind in which `ask` does not fit beside `used` under `limit`, or -1 if it fits in all. */
 export function shortKind(ask: ReadonlyVector, used: ReadonlyVector, limit: ReadonlyVector): number {
   for (let kind = 0; kind < ask.length; kind++) {

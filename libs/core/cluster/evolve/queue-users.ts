@@ -81,8 +81,9 @@ export function updateAsking(state: Cluster, app: App): void {
   queue.activeUsers += sign;
   queue.activeWeight += sign * thousandthsOf(queueUser);
   for (const partition of state.partitions.values()) {
-    const account = partition.accounts.get(queue)?.users.get(queueUser.user);
-    if (account) addTo(account.leaf.activeUsed, account.used, sign);
+    const leaf = partition.accounts.get(queue);
+    const account = leaf?.userSums && leaf.users.get(queueUser.user);
+    if (account) addTo(leaf.userSums!.active, account.used, sign);
   }
   for (const watcher of state.watchers) watcher.activityChanged?.(queue);
 }

@@ -3,7 +3,8 @@ import type { Cluster } from '#core/cluster/cluster';
 import type { QueueAccount, QueueUser, Task } from '#core/cluster/entities';
 import { entitlementOf } from '#core/cluster/entitlement';
 import { userWeightOf } from '#core/cluster/evolve/queue-users';
-import { type ReadonlyVector, type Vector, sumOf, unitsAt } from '#core/resources/vector';
+import { addDominant, userSumsOf } from '#core/cluster/user-sums';
+import { type ReadonlyVector, sumOf, unitsAt } from '#core/resources/vector';
 import { compareToLimit } from './reach';
 
 /** A user's usage as it would be with `more`. */
@@ -15,25 +16,17 @@ interface Growth {
 const usedWith = (leaf: QueueAccount, { user, more }: Growth): ReadonlyVector =>
   sumOf([leaf.users.get(user)?.used ?? [], more]);
 
-function addDominant(
-  calculator: Cluster['calculator'],
-  byKind: Vector,
-  used: ReadonlyVector,
-  total: ReadonlyVector,
-): void {
-  const kind = calculator.dominantKind(used, total);
-  byKind[kind] = byKind[kind]! + unitsAt(used, kind);
-}
-
 /** The users' dominant shares added up, as an amount of the partition. */
 function consumedIn({ calculator }: Cluster, leaf: QueueAccount, growth?: Growth): ReadonlyVector {
   const { total } = leaf.partition;
   if (calculator.memoryOnly)
     return calculator.timesUp(growth ? sumOf([leaf.used, growth.more]) : leaf.used, 1, total);
-  const byKind = total.map(() => 0);
-  for (const { user, used } of leaf.users.values())
-    if (user !== growth?.user) addDominant(calculator, byKind, used, total);
-  if (growth) addDominant(calculator, byKind, usedWith(leaf, growth), total);
+  let byKind = userSumsOf(leaf).dominant;
+  if (growth) {
+    byKind = [...byKind];
+    addDominant(byKind, leaf.users.get(growth.user)?.used ?? [], total, -1);
+    addDominant(byKind, usedWith(leaf, growth), total, 1);
+  }
   let shares = 0;
   for (let kind = 0; kind < byKind.length; kind++) shares += byKind[kind]! && byKind[kind]! / total[kind]!;
   return calculator.timesUp(total, Number.isFinite(shares) ? shares : 0, total);
@@ -93,7 +86,7 @@ export function baseUserLimit(
   const { total } = leaf.partition;
   const capacity = entitlementOf(leaf).loadBase;
   let consumed = consumedIn(state, leaf);
-  let activeUsed: ReadonlyVector = leaf.activeUsed;
+  let activeUsed: ReadonlyVector = userSumsOf(leaf).active;
   if (growth) {
     consumed = grown(leaf, consumed, consumedIn(state, leaf, growth), growth);
     activeUsed = grown(leaf, activeUsed, sumOf([activeUsed, growth.more]), growth);
