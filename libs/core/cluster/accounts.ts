@@ -56,10 +56,18 @@ export function accountOf(partition: Partition, queue: Queue): QueueAccount {
   return account;
 }
 
+/** Most users ask in one partition of a leaf. A check of their limit then needs no lookup by name. */
+export function userAccountIn(
+  leaf: QueueAccount,
+  { user, newestAccount }: QueueUser,
+): UserAccount | undefined {
+  return newestAccount?.leaf === leaf ? newestAccount : leaf.users.get(user);
+}
+
 export function retainUserAccount(partition: Partition, queueUser: QueueUser): UserAccount {
   const { user, queue } = queueUser;
   const leaf = accountOf(partition, queue);
-  let account = leaf.users.get(user);
+  let account = userAccountIn(leaf, queueUser);
   if (!account) {
     account = {
       user,
@@ -74,6 +82,7 @@ export function retainUserAccount(partition: Partition, queueUser: QueueUser): U
       admittedMasters: zeroVector(),
     };
     leaf.users.set(user, account);
+    queueUser.newestAccount = account;
     partition.references++;
   }
   account.references++;
@@ -83,6 +92,7 @@ export function retainUserAccount(partition: Partition, queueUser: QueueUser): U
 export function releaseUserAccount(state: Cluster, account: UserAccount): void {
   if (--account.references > 0) return;
   account.leaf.users.delete(account.user);
+  if (account.queueUser.newestAccount === account) account.queueUser.newestAccount = undefined;
   releasePartition(state, account.leaf.partition);
 }
 

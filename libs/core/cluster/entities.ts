@@ -64,6 +64,8 @@ export interface AutoCreatedQueue extends AutoCreatedPath {
 export interface QueueUser {
   readonly user: string;
   readonly queue: Queue;
+  /** A cache for `userAccountIn`: the newest of their accounts, while it lasts. */
+  newestAccount: UserAccount | undefined;
   apps: number;
   awaitingMaster: number;
   admitted: number;

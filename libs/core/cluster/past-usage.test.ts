@@ -8,7 +8,15 @@ test('past usage is stored the same, whichever resources a queue once used', () 
   const state = new Cluster();
   configure(state, { ...builtInConfiguration, root: { ...builtInConfiguration.root, halfLife: 10 } });
   const queue = state.queues.get('root.default')!;
-  const queueUser = { user: 'ann', queue, apps: 1, awaitingMaster: 0, admitted: 1, asking: 0 };
+  const queueUser = {
+    user: 'ann',
+    queue,
+    newestAccount: undefined,
+    apps: 1,
+    awaitingMaster: 0,
+    admitted: 1,
+    asking: 0,
+  };
   const account = retainUserAccount(state.partitions.get('')!, queueUser);
   const storedFor = (used: number[]) => {
     account.leaf.used.splice(0, Infinity, ...used);

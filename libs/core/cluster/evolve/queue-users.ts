@@ -20,7 +20,15 @@ export function reweighUsers(queue: Queue): void {
 export function joinQueue(app: App, leaf: Queue): void {
   let queueUser = leaf.users.get(app.user);
   if (!queueUser) {
-    queueUser = { user: app.user, queue: leaf, apps: 0, awaitingMaster: 0, admitted: 0, asking: 0 };
+    queueUser = {
+      user: app.user,
+      queue: leaf,
+      newestAccount: undefined,
+      apps: 0,
+      awaitingMaster: 0,
+      admitted: 0,
+      asking: 0,
+    };
     leaf.users.set(app.user, queueUser);
     app.owner.queueUsers.add(queueUser);
   }

@@ -16,32 +16,44 @@ import type { Walk } from './walk';
  */
 export class QueueWalk {
   private readonly root: QueueAsks;
+  /** Reused, since there is a walk for each grant. */
+  private readonly walk: Walk;
 
   constructor(readonly askIndex: PendingAskIndex) {
     this.root = askIndex.root;
-  }
-
-  next(nowMs: number): SchedulingStep | undefined {
-    const { askIndex, root } = this;
-    if (askIndex.fits.empty) return undefined;
-    askIndex.refresh(nowMs);
-    const reach = askIndex.borrowing ? askIndex.partition.total : entitlementOf(root.account).max;
-    const waitsWithin = askIndex.state.config.atLimit === 'wait' ? reach : undefined;
-    const walk: Walk = {
+    this.walk = {
       askIndex,
-      nowMs,
+      nowMs: 0,
       order: undefined,
       gangBounds: undefined,
       gangsTried: 0,
       overdrawn: 'none met',
     };
-    let found = visit(walk, root, waitsWithin, []);
-    if (!found && walk.overdrawn === 'met') {
-      walk.overdrawn = 'served';
-      found = visit(walk, root, waitsWithin, []);
-    }
+  }
+
+  next(nowMs: number): SchedulingStep | undefined {
+    const { askIndex, root, walk } = this;
+    if (askIndex.fits.empty) return undefined;
+    walk.nowMs = nowMs;
+    walk.order = walk.gangBounds = undefined;
+    walk.gangsTried = 0;
+    askIndex.refresh(nowMs);
+    const reach = askIndex.borrowing ? askIndex.partition.total : entitlementOf(root.account).max;
+    const waitsWithin = askIndex.state.config.atLimit === 'wait' ? reach : undefined;
+    walk.overdrawn = 'none met';
+    const found = visit(walk, root, waitsWithin, []) ?? visitOverdrawn(walk, root, waitsWithin);
     return found === 'stop' ? undefined : found;
   }
+}
+
+function visitOverdrawn(
+  walk: Walk,
+  root: QueueAsks,
+  reach: ReadonlyVector | undefined,
+): SchedulingStep | 'stop' | undefined {
+  if (walk.overdrawn !== 'met') return undefined;
+  walk.overdrawn = 'served';
+  return visit(walk, root, reach, []);
 }
 
 /**

@@ -14,7 +14,7 @@ export type Verdict = SchedulingStep | 'pass' | 'leave' | 'withhold' | 'stop';
 /** What one walk of the queues knows, and has learnt on its way. */
 export interface Walk {
   readonly askIndex: PendingAskIndex;
-  readonly nowMs: number;
+  nowMs: number;
   /** Made when first needed. */
   order: AskOrder | undefined;
   /** Made once this walk has tried a few gangs in vain. */

@@ -1,4 +1,5 @@
 import type { UserLimit } from '#contracts';
+import { userAccountIn } from '#core/cluster/accounts';
 import type { Cluster } from '#core/cluster/cluster';
 import type { QueueAccount, QueueUser, Task } from '#core/cluster/entities';
 import { entitlementOf } from '#core/cluster/entitlement';
@@ -159,10 +160,10 @@ export function evenUserLimitsIn(
 export function overUserLimit(
   state: Cluster,
   leaf: QueueAccount,
-  { user }: QueueUser,
+  queueUser: QueueUser,
   limit: ReadonlyVector,
 ): boolean {
-  const used = leaf.users.get(user)?.used;
+  const used = userAccountIn(leaf, queueUser)?.used;
   return used !== undefined && compareToLimit(state, used, limit, leaf.partition) > 0;
 }
 
