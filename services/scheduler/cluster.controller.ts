@@ -5,12 +5,13 @@ import { subjects } from '#contracts/wire';
 import { digestOf } from '#core/cluster/snapshot';
 import { requireAuditor } from '#core/commands/access';
 import { clusterView } from '#core/views/cluster';
-import { listNodes } from '#core/views/node-list';
+import { listNodes, prepareNodeList } from '#core/views/node-list';
 import { listQueues } from '#core/views/queues';
 import { success } from '#core/views/success';
 import { OnCall } from '#runtime/nest/decorators';
 import { RefusedHeartbeats } from '#runtime/nest/refused-heartbeats';
 import type { AsyncReply } from '#runtime/replica/async-reply';
+import { readInSlices } from '#runtime/replica/read-in-slices';
 import { Replica } from '#runtime/replica/replica';
 import { SchedulingLoop } from './scheduling-loop';
 
@@ -32,9 +33,10 @@ export class ClusterController {
 
   @OnCall('node.list')
   listNodes(body: Body<'node.list'>, user: string): AsyncReply<'node.list'> {
-    return this.replica.read(
-      (state) => success(state, { ...listNodes(state, body), refused: this.refused.list() }),
-      { user },
+    return readInSlices(this.replica, user, (state) =>
+      prepareNodeList(state, body)
+        ? success(state, { ...listNodes(state, body), refused: this.refused.list() })
+        : undefined,
     );
   }
 

@@ -7,8 +7,8 @@ import type { Reservation, ReservedRoom } from './reservations';
  * its commit, and must not change the state. `evolve/README.md` lists which event calls which.
  */
 export interface Watcher {
-  /** The configuration or the set of queues has changed. */
-  configured?(): void;
+  /** The configuration or the set of queues has changed (`settings`), or the vectors that asks stand for (`shapes`). */
+  configured?(change: 'settings' | 'shapes'): void;
   /** A node joined or left the partition, or changed its size, state or description. */
   nodeChanged?(node: Node, partition: Partition): void;
   /** Whether, or what, the task asks for may have changed. */

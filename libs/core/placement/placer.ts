@@ -1,4 +1,3 @@
-import { accountOf } from '#core/cluster/accounts';
 import type { PreemptionClaim } from '#core/cluster/claims';
 import type { Cluster } from '#core/cluster/cluster';
 import type {
@@ -14,41 +13,18 @@ import type {
 import type { ReservedRoom } from '#core/cluster/reservations';
 import { runsOf } from '#core/cluster/runs';
 import type { Watcher } from '#core/cluster/watcher';
-import { Heap, type HeapItem } from '#core/collections/heap';
-import { isAsking } from './diagnosis';
-import { copiesOf } from './gangs';
 import { HoldTracker } from './holds/hold-tracker';
 import { nextLapsedUnderLimits, stallsAtMs } from './holds/limit-holds';
 import { ReservedRoomTracker } from './holds/reserved-room-tracker';
 import { AskOrder } from './order';
-import { PendingAskIndex } from './pending/pending-ask-index';
-import { QueueWalk } from './pending/queue-walk';
-import { SparePools } from './pending/spare-pools';
-import { holdsFromMs, mayHoldMore, mayHoldUnderLimits, strictFromMs } from './rules/holding';
-import { rangeOf } from './rules/locality';
-import { outlastsMoreAtMs } from './rules/maintenance';
-import { closesNodes } from './rules/one-per-node';
+import { AskIndexes } from './pending/ask-indexes';
+import { IndexedSettings } from './pending/indexed-settings';
+import { IndexedTasks } from './pending/indexed-tasks';
+import type { PendingAskIndex } from './pending/pending-ask-index';
+import type { QueueWalk } from './pending/queue-walk';
 import { isRankedByDemand } from './rules/queue-order';
 import type { SchedulingStep } from './step';
 import { type PlacementIndexes, StepChooser } from './step-chooser';
-
-/** The indexes that a task is in, and the values by which to tell that it must be indexed again. */
-interface Entry extends HeapItem {
-  task: Task;
-  /** When its locality range widens, it may begin to hold, or it could outlast one more maintenance window. */
-  changesAtMs: number;
-  askIndexes: PendingAskIndex[];
-  setAt: number;
-  maxRuntime: number | undefined;
-  account: UserAccount;
-  priority: number;
-  copies: number;
-  hadLimitHolds: boolean;
-  closesNodes: boolean;
-}
-
-/** Ties are left unbroken, so that a burst of submissions costs no sifting. All that are due are taken together. */
-const changesSooner = (a: Entry, b: Entry): boolean => a.changesAtMs < b.changesAtMs;
 
 /**
  * Chooses which ask goes next, and on which node. It is only an index: the answer follows from the state and the
@@ -56,16 +32,10 @@ const changesSooner = (a: Entry, b: Entry): boolean => a.changesAtMs < b.changes
  */
 export class Placer implements Watcher, PlacementIndexes {
   nowMs: number;
-  /**
-   * One for each partition's own asks, by partition name, and then one for the borrowers in each shared partition.
-   */
-  walks: QueueWalk[] = [];
-  readonly own = new Map<Partition, PendingAskIndex>();
-  private readonly lending = new Map<Partition, PendingAskIndex>();
-  private readonly entries = new Map<Task, Entry>();
-  private phaseChanges = new Heap(changesSooner);
   holdTracker: HoldTracker;
-  private readonly sparePools = new SparePools();
+  private readonly indexes: AskIndexes;
+  private tasks: IndexedTasks;
+  private settings: IndexedSettings | undefined;
   private readonly roomTracker: ReservedRoomTracker;
   private readonly chooser: StepChooser;
   /** For the present step alone. */
@@ -76,8 +46,6 @@ export class Placer implements Watcher, PlacementIndexes {
   private readonly reranked = new Set<App>();
   private stale = true;
   private nodesChanged = false;
-  /** The starts of maintenance windows by which the tasks were indexed. */
-  private windowsMs: readonly number[] = [];
   /** Set when a search found nothing. That stays true until the next event, or until `untilMs`. */
   private settled: { seq: number; untilMs: number } | undefined;
 
@@ -90,9 +58,19 @@ export class Placer implements Watcher, PlacementIndexes {
     private readonly isEligible: (node: Node) => boolean = () => true,
   ) {
     this.nowMs = state.atMs;
+    this.indexes = new AskIndexes(state, isEligible);
+    this.tasks = new IndexedTasks(state, this.indexes);
     this.holdTracker = new HoldTracker(state, isEligible, this.orderIn);
     this.roomTracker = new ReservedRoomTracker(state, isEligible);
     this.chooser = new StepChooser(state, this);
+  }
+
+  get walks(): readonly QueueWalk[] {
+    return this.indexes.walks;
+  }
+
+  get own(): ReadonlyMap<Partition, PendingAskIndex> {
+    return this.indexes.own;
   }
 
   /** When the answer may next change without an event. Valid once `next` has returned nothing. */
@@ -121,29 +99,35 @@ export class Placer implements Watcher, PlacementIndexes {
     return this.chooser.holdBeforeClaim(task);
   }
 
-  configured(): void {
-    this.stale = true;
+  configured(change: 'settings' | 'shapes'): void {
+    if (change === 'shapes' || this.indexes.anyOrphaned) this.stale = true;
+    if (this.stale) return;
+    const settings = new IndexedSettings(this.state);
+    const leaves = settings.leavesChangedSince(this.settings!);
+    this.settings = settings;
+    this.stale = !leaves;
+    if (!leaves) return;
+    for (const { askIndex } of this.walks) askIndex.configured();
+    if (leaves.size > 0) this.tasks.reindexApps(({ queue }) => leaves.has(queue!), this.nowMs);
+    this.checkKeptRoomAgain();
   }
 
-  /** It changes who is stopped, and the order. That is rare, so everything is indexed anew. */
-  budgetChanged(): void {
-    this.stale = true;
+  budgetChanged(queue: Queue, user: string | undefined): void {
+    if (this.stale) return;
+    for (const { askIndex } of this.walks) askIndex.budgetChanged(queue, user);
+    this.holdTracker.limitsChanged();
+    this.roomTracker.wake();
   }
 
   nodeChanged(node: Node, partition: Partition): void {
     this.nodesChanged = true;
-    for (const { askIndex } of this.walks) askIndex.racksChanged();
     this.holdTracker.limitsChanged();
     this.roomTracker.wake();
-    this.sparePools.nodeChanged(node, partition);
-    this.own.get(partition)?.nodeChanged(node);
-    const lending = this.lending.get(partition);
-    if (lending) lending.nodeChanged(node);
-    else if (this.state.config.sharedPartitions.includes(partition.name)) this.stale = true;
+    if (!this.indexes.nodeChanged(node, partition)) this.stale = true;
   }
 
   charged(app: App, node: Node, { leaf }: UserAccount, sign: 1 | -1): void {
-    if (this.stale) return this.roomChangedWhileStale(node);
+    if (this.stale) return this.indexes.updatePools(node);
     this.roomChanged(node, leaf, sign);
     const { order, userLimit, userCaps } = leaf.queue.settings;
     if (sign < 0 && userCaps.length > 0) for (const { askIndex } of this.walks) askIndex.userFreed(app.user);
@@ -152,7 +136,7 @@ export class Placer implements Watcher, PlacementIndexes {
   }
 
   reserved({ node, leaf }: ReservedRoom, sign: 1 | -1): void {
-    if (this.stale) this.roomChangedWhileStale(node);
+    if (this.stale) this.indexes.updatePools(node);
     else this.roomChanged(node, leaf, sign);
   }
 
@@ -167,12 +151,12 @@ export class Placer implements Watcher, PlacementIndexes {
 
   activityChanged(leaf: Queue): void {
     if (this.stale || !leaf.settings.userLimit) return;
-    this.touch(leaf);
+    this.indexes.touch(leaf);
     this.holdTracker.limitsChanged();
   }
 
   appChanged(_app: App, from: Queue): void {
-    if (!this.stale && isRankedByDemand(this.state, from)) this.touch(from);
+    if (!this.stale && isRankedByDemand(this.state, from)) this.indexes.touch(from);
   }
 
   holdChanged(hold: Hold, sign: 1 | -1): void {
@@ -186,7 +170,7 @@ export class Placer implements Watcher, PlacementIndexes {
   }
 
   limitHoldChanged(task: Task): void {
-    if (!this.stale) this.reindex(task);
+    if (!this.stale) this.tasks.reindex(task, this.nowMs);
   }
 
   taskChanged(task: Task): void {
@@ -194,35 +178,17 @@ export class Placer implements Watcher, PlacementIndexes {
     const { app } = task;
     const settings = app.queue?.settings;
     if (app.reservation) this.roomTracker.wake();
-    if (app.queue && isRankedByDemand(this.state, app.queue)) this.touch(app.queue);
+    if (app.queue && isRankedByDemand(this.state, app.queue)) this.indexes.touch(app.queue);
     if (settings?.sizeBasedWeight) this.reranked.add(app);
-    const entry = this.entries.get(task);
-    const same =
-      entry?.setAt === task.setAt &&
-      entry.maxRuntime === task.record.maxRuntime &&
-      entry.account === task.account &&
-      entry.priority === app.priority &&
-      entry.copies === copiesOf(task) &&
-      entry.closesNodes === closesNodes(task) &&
-      !entry.hadLimitHolds;
-    if (!same || task.holds.length > 0 || !isAsking(task)) this.reindex(task);
+    if (!this.tasks.isUpToDate(task)) this.tasks.reindex(task, this.nowMs);
   }
 
   private roomChanged(node: Node, leaf: QueueAccount, sign: 1 | -1): void {
-    this.sparePools.roomChanged(node);
-    this.own.get(leaf.partition)?.charged(node, leaf, sign);
-    if (this.lending.size > 0) this.lending.get(leaf.partition)?.charged(node, leaf, sign);
+    this.indexes.charged(node, leaf, sign);
     if (sign > 0) return;
     this.holdTracker.roomGained(node);
     this.holdTracker.limitsChanged();
     this.roomTracker.wake();
-  }
-
-  /** The pools of nodes outlast a rebuild, so they must miss no change. */
-  private roomChangedWhileStale(node: Node): void {
-    this.sparePools.roomChanged(node);
-    for (const askIndexes of [this.own, this.lending])
-      askIndexes.get(node.partition)?.fits.roomChanged(node, false);
   }
 
   readonly orderIn = (partition: Partition): AskOrder => {
@@ -238,155 +204,54 @@ export class Placer implements Watcher, PlacementIndexes {
   private stepOnHeldRoom(): SchedulingStep | undefined {
     const { state, holdTracker, nowMs } = this;
     const step =
-      nextLapsedUnderLimits(state, ({ account }) => this.askIndexOf(account!.leaf.partition), nowMs) ??
+      nextLapsedUnderLimits(state, ({ account }) => this.indexes.ownIn(account!.leaf.partition), nowMs) ??
       (state.holds.size + state.reservedRooms.size > 0
         ? (holdTracker.nextLapsed(nowMs) ?? this.chooser.onKeptRoom())
         : undefined);
     if (step) return step;
-    let untilMs = Math.min(this.nextPhaseChangeMs, this.roomTracker.nextAtMs, holdTracker.nextStallMs);
+    let untilMs = Math.min(this.tasks.nextPhaseChangeMs, this.roomTracker.nextAtMs, holdTracker.nextStallMs);
     for (const hold of state.limitHolds.values()) untilMs = Math.min(untilMs, stallsAtMs(state, hold));
     this.settled = { seq: state.seq, untilMs };
     return undefined;
   }
 
-  private get nextPhaseChangeMs(): number {
-    return this.phaseChanges.first?.changesAtMs ?? Infinity;
-  }
-
-  private changePhases(): void {
-    const due: Entry[] = [];
-    for (
-      let entry = this.phaseChanges.first;
-      entry && entry.changesAtMs <= this.nowMs;
-      entry = this.phaseChanges.first
-    ) {
-      this.phaseChanges.remove(entry);
-      due.push(entry);
-    }
-    due.sort(
-      (a, b) =>
-        a.changesAtMs - b.changesAtMs || a.task.app.seq - b.task.app.seq || a.task.ordinal - b.task.ordinal,
-    );
-    for (const { task } of due) this.reindex(task);
-    this.roomTracker.wake();
-  }
-
   private catchUp(): void {
-    const { state } = this;
-    if (this.stale || (this.nodesChanged && this.windowsMs !== state.maintenance.startsMs)) this.rebuild();
-    if (this.holders.size > 0) {
-      for (const { tasks } of this.holders) for (const task of tasks) this.reindex(task);
-      this.holders.clear();
+    if (this.stale) this.rebuild();
+    const { state, tasks, holders, reranked, nowMs } = this;
+    if (this.nodesChanged) tasks.followWindows(nowMs);
+    if (holders.size > 0) {
+      for (const app of holders) for (const task of app.tasks) tasks.reindex(task, nowMs);
+      holders.clear();
     }
-    if (this.reranked.size > 0) this.rerank();
-    if (this.nextPhaseChangeMs <= this.nowMs) this.changePhases();
+    if (reranked.size > 0) {
+      for (const app of reranked) tasks.rerank(app);
+      reranked.clear();
+    }
+    if (tasks.nextPhaseChangeMs <= nowMs) {
+      tasks.changePhases(nowMs);
+      this.roomTracker.wake();
+    }
     if (!this.nodesChanged) return;
     this.nodesChanged = false;
     for (const { askIndex } of this.walks) askIndex.clusterChanged();
     // With `holds.perApp` as a percent, the number of nodes decides how many an app may hold.
-    if (typeof state.config.holds.perApp !== 'number')
-      for (const task of [...this.entries.keys()]) this.reindex(task);
-  }
-
-  /** Removes a task from its indexes, and adds it to those of the partitions where it now asks. */
-  private reindex(task: Task): void {
-    const { state, nowMs } = this;
-    const entry = this.entries.get(task);
-    if (entry) {
-      for (const askIndex of entry.askIndexes) askIndex.remove(task);
-      this.entries.delete(task);
-      this.phaseChanges.remove(entry);
-    }
-    if (!isAsking(task)) return;
-    const { app, setAt } = task;
-    const account = task.account!;
-    const askIndexes = [this.askIndexOf(account.leaf.partition)];
-    if (account.leaf.partition.name === '' && task !== app.master && this.lending.size > 0)
-      askIndexes.push(...this.lending.values());
-    const { range, untilMs } = rangeOf(state.config, task, nowMs);
-    const mayHoldAtMs = holdsFromMs(state, task);
-    const strictAtMs = strictFromMs(state, task);
-    const hasWaited = mayHoldAtMs <= nowMs;
-    const isStrict = strictAtMs <= nowMs;
-    for (const askIndex of askIndexes) {
-      const { partition, borrowing } = askIndex;
-      askIndex.add(task, {
-        range,
-        atMs: nowMs,
-        isStrict,
-        mayHold: hasWaited && mayHoldMore(state, task, partition),
-        mayHoldLimit: hasWaited && isStrict && !borrowing && mayHoldUnderLimits(state, task, partition),
-      });
-    }
-    const added: Entry = {
-      task,
-      changesAtMs: Math.min(
-        untilMs,
-        hasWaited ? Infinity : mayHoldAtMs,
-        isStrict ? Infinity : strictAtMs,
-        outlastsMoreAtMs(state, task, nowMs),
-      ),
-      heapIndex: -1,
-      askIndexes,
-      setAt,
-      maxRuntime: task.record.maxRuntime,
-      account,
-      priority: app.priority,
-      copies: copiesOf(task),
-      hadLimitHolds: task.limitHolds !== undefined,
-      closesNodes: closesNodes(task),
-    };
-    this.entries.set(task, added);
-    if (added.changesAtMs < Infinity) this.phaseChanges.put(added);
-  }
-
-  private rerank(): void {
-    for (const { tasks } of this.reranked)
-      for (const task of tasks)
-        for (const askIndex of this.entries.get(task)?.askIndexes ?? []) askIndex.rerank(task);
-    this.reranked.clear();
-  }
-
-  private touch(leaf: Queue): void {
-    for (const { askIndex } of this.walks) askIndex.touch(accountOf(askIndex.partition, leaf));
+    if (typeof state.config.holds.perApp !== 'number') tasks.reindexAll(nowMs);
   }
 
   private rebuild(): void {
     const { state } = this;
-    for (const { askIndex } of this.walks) this.sparePools.put(askIndex.partition, askIndex.fits.pool);
     this.stale = this.nodesChanged = false;
-    for (const index of [this.own, this.lending, this.entries, this.holders, this.reranked]) index.clear();
-    this.windowsMs = state.maintenance.startsMs;
-    this.walks = [];
-    this.phaseChanges = new Heap(changesSooner);
-    this.holdTracker = new HoldTracker(state, this.isEligible, this.orderIn);
+    this.holders.clear();
+    this.reranked.clear();
+    this.checkKeptRoomAgain();
+    this.settings = new IndexedSettings(state);
+    this.indexes.clear();
+    this.tasks = new IndexedTasks(state, this.indexes);
+    this.tasks.reindexApps(() => true, this.nowMs);
+  }
+
+  private checkKeptRoomAgain(): void {
+    this.holdTracker = new HoldTracker(this.state, this.isEligible, this.orderIn);
     this.roomTracker.wake();
-    for (const name of state.config.sharedPartitions) {
-      const partition = state.partitions.get(name);
-      if (partition && name !== '') this.open(this.lending, partition);
-    }
-    for (const app of state.apps.values())
-      if (app.pending > 0) for (const task of app.tasks) this.reindex(task);
-  }
-
-  private askIndexOf(partition: Partition): PendingAskIndex {
-    return this.own.get(partition) ?? this.open(this.own, partition);
-  }
-
-  private open(askIndexes: Map<Partition, PendingAskIndex>, partition: Partition): PendingAskIndex {
-    const askIndex = new PendingAskIndex(this.state, partition, askIndexes === this.lending, this.isEligible);
-    askIndex.fits.pool = this.sparePools.take(partition);
-    askIndexes.set(partition, askIndex);
-    for (const known of this.own.keys()) if (known.references === 0) this.own.delete(known);
-    const keyOf = ({
-      askIndex: {
-        borrowing,
-        partition: { name },
-      },
-    }: QueueWalk): string => `${Number(borrowing)}${name}`;
-    this.walks = [...this.walks, new QueueWalk(askIndex)]
-      .filter((walk) => walk.askIndex.partition.references > 0)
-      .sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
-    return askIndex;
   }
 }

@@ -4,7 +4,8 @@ import { Cluster } from '#core/cluster/cluster';
 import { evolve } from '#core/cluster/evolve/evolve';
 import { applyStep } from '#core/commands/apply-step';
 import { originMs } from '../../../test/simulator/ports/memory-database';
-import { perform, randomSteps } from '../../../test/simulator/random-steps';
+import { anyConfiguration } from '../../../test/simulator/random-configuration';
+import { type Step, perform, randomSteps } from '../../../test/simulator/random-steps';
 import { VirtualCluster } from '../../../test/simulator/virtual-cluster';
 import { runs } from '../../../test/support/thoroughness';
 import { Planner } from './planner';
@@ -66,29 +67,59 @@ function expectNothingLeft(state: Cluster, nowMs: number) {
     );
 }
 
+/** Counts into `seen` what the steps brought about. */
+async function expectAsFresh(steps: Step[], seen: Map<string, number>) {
+  const [cluster, state] = [await VirtualCluster.start(), new Cluster()];
+  let folded = 0;
+  for (const step of steps) {
+    await perform(cluster, [step]);
+    for (const { events, atMs } of cluster.database.commits.slice(folded)) {
+      folded++;
+      if (atMs > state.atMs) expectNothingLeft(state, atMs - 1);
+      decideAgain(state, JSON.parse(events) as Event[], atMs);
+    }
+    expectNothingLeft(state, originMs + cluster.clock.now());
+  }
+  for (const event of cluster.events()) {
+    const name = 'hold' in event ? 'met' : 'reason' in event ? event.reason : event.type;
+    seen.set(name, (seen.get(name) ?? 0) + 1);
+  }
+}
+
 test('the planner that follows every event decides as a fresh one does, and as soon', async () => {
   const seen = new Map<string, number>();
-  const property = fc.asyncProperty(randomSteps, async (steps) => {
-    const [cluster, state] = [await VirtualCluster.start(), new Cluster()];
-    let folded = 0;
-    for (const step of steps) {
-      await perform(cluster, [step]);
-      for (const { events, atMs } of cluster.database.commits.slice(folded)) {
-        folded++;
-        if (atMs > state.atMs) expectNothingLeft(state, atMs - 1);
-        decideAgain(state, JSON.parse(events) as Event[], atMs);
-      }
-      expectNothingLeft(state, originMs + cluster.clock.now());
-    }
-    for (const event of cluster.events()) {
-      const name = 'hold' in event ? 'met' : 'reason' in event ? event.reason : event.type;
-      seen.set(name, (seen.get(name) ?? 0) + 1);
-    }
-  });
+  const property = fc.asyncProperty(randomSteps, (steps) => expectAsFresh(steps, seen));
   await fc.assert(property, { seed: 4, numRuns: runs(80), endOnFailure: true });
 
   // The runs prove little unless they get everywhere.
   const wanted =
     'app.admitted met yielded stalled barred app-limit master-limit user-limit queue-max locality task-order';
   expect(wanted.split(' ').filter((name) => !seen.has(name))).toEqual([]);
+});
+
+/** The queues of one configuration, under the other settings of the first. */
+function withQueuesOf(first: string, other: string): Step {
+  const { root, queues } = JSON.parse(other);
+  const text = JSON.stringify({ ...JSON.parse(first), root, queues });
+  return {
+    name: 'configure',
+    run: (cluster) => cluster.configure(text),
+    toString: () => `\nconfigure ${text}`,
+  };
+}
+
+test('it does so too when only the queues change, which keeps its indexes', async () => {
+  const seen = new Map<string, number>();
+  const texts = fc.array(anyConfiguration, { minLength: 5, maxLength: 5 });
+  const property = fc.asyncProperty(randomSteps, texts, (steps, texts) => {
+    const others = steps.filter(({ name }) => name !== 'configure');
+    const changeAt = (place: number) => (place % 4 === 0 ? [withQueuesOf(texts[0]!, texts[place % 5]!)] : []);
+    return expectAsFresh(
+      others.flatMap((step, place) => [...changeAt(place), step]),
+      seen,
+    );
+  });
+  await fc.assert(property, { seed: 5, numRuns: runs(40), endOnFailure: true });
+  expect(seen.get('config.applied')).toBeGreaterThan(200);
+  expect(['budget.reached', 'queue.removed', 'met'].filter((name) => !seen.has(name))).toEqual([]);
 });

@@ -56,6 +56,8 @@ function* changedQueues(
   to: QueueConfiguration | undefined,
   path: string,
 ): Generator<ConfigurationChange> {
+  // Most subtrees are as they were, and this tells so several times faster than the walk below.
+  if (JSON.stringify(from) === JSON.stringify(to)) return;
   if (!from || !to) yield { key: path, from: from ? summaryOf(from) : null, to: to ? summaryOf(to) : null };
   else if (!isSameJson({ ...from, queues: [] }, { ...to, queues: [] }))
     yield* changedSettings(queueSettings(from), queueSettings(to), `${path}.`);

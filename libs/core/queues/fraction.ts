@@ -12,6 +12,7 @@ export class Fraction {
 
   private readonly numerator: bigint;
   private readonly denominator: bigint;
+  private rounded: number | undefined;
 
   private constructor(numerator: bigint, denominator: bigint) {
     const divisor = greatestCommonDivisor(numerator, denominator);
@@ -26,6 +27,7 @@ export class Fraction {
 
   /** A number with all its digits, however large or small it is. */
   static exactly(decimal: number): Fraction {
+    if (Number.isSafeInteger(decimal)) return new Fraction(BigInt(decimal), 1n);
     const [mantissa = '', exponent] = decimal.toExponential().split('e');
     const digits = mantissa.replace('.', '');
     const shift = BigInt(Number(exponent) + 1 - digits.length);
@@ -35,7 +37,7 @@ export class Fraction {
   }
 
   static percent(percent: number): Fraction {
-    return Fraction.of(percent).dividedBy(Fraction.of(100));
+    return new Fraction(BigInt(Math.round(percent * decimalScale)), BigInt(100 * decimalScale));
   }
 
   plus(other: Fraction): Fraction {
@@ -72,6 +74,11 @@ export class Fraction {
   }
 
   toNumber(): number {
-    return Number((this.numerator * 10n ** 15n * 2n + this.denominator) / (this.denominator * 2n)) / 1e15;
+    return (this.rounded ??=
+      Number((this.numerator * 10n ** 15n * 2n + this.denominator) / (this.denominator * 2n)) / 1e15);
+  }
+
+  equals(other: Fraction): boolean {
+    return this.numerator === other.numerator && this.denominator === other.denominator;
   }
 }

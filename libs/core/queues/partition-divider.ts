@@ -102,49 +102,48 @@ function weightsOf(shares: Share[], capacities: Fraction[]): number[] {
   return capacities.map((capacity) => capacity.toNumber());
 }
 
-/** The fractions of every queue in one partition and kind, by ordinal. */
-function fractionsOf(
+/** The fractions of a parent's children. */
+function divideAmong(
   config: Configuration,
-  queues: QueueSettings[],
+  children: QueueSettings[],
+  above: QueueFractions,
   partition: string,
   kindTotal: KindTotal,
 ): QueueFractions[] {
-  const root = queues[0]!;
-  const shared =
-    partition === '' ||
-    config.partitionCapacity === 'same' ||
-    queues.some(({ written }) => entryOf(written.partitions, partition));
-  const max = maxOf(root, sharesIn(config, root, partition).max, Fraction.one, kindTotal);
-  const fractions: QueueFractions[] = [{ capacity: shared ? max : Fraction.zero, max, weight: 1 }];
-  for (const { children, ordinal } of queues) {
-    if (children.length === 0) continue;
-    const above = fractions[ordinal]!;
-    const written = children.map((child) => sharesIn(config, child, partition));
-    const shares = written.map(({ capacity }) => capacity);
-    const maxima = children.map((child, place) => maxOf(child, written[place]!.max, above.max, kindTotal));
-    const bounds = config.capacityAboveMax === 'lower' ? maxima : maxima.map(() => Fraction.one);
-    const capacities = divide(
-      above.capacity,
-      amountsOf(children, shares, kindTotal.kind),
-      bounds,
-      kindTotal.total,
-    );
-    const weights = weightsOf(shares, capacities);
-    children.forEach((child, place) => {
-      fractions[child.ordinal] = {
-        capacity: capacities[place]!,
-        max: maxima[place]!,
-        weight: weights[place]!,
-      };
-    });
-  }
-  return fractions;
+  const written = children.map((child) => sharesIn(config, child, partition));
+  const shares = written.map(({ capacity }) => capacity);
+  const maxima = children.map((child, place) => maxOf(child, written[place]!.max, above.max, kindTotal));
+  const bounds = config.capacityAboveMax === 'lower' ? maxima : maxima.map(() => Fraction.one);
+  const capacities = divide(
+    above.capacity,
+    amountsOf(children, shares, kindTotal.kind),
+    bounds,
+    kindTotal.total,
+  );
+  const weights = weightsOf(shares, capacities);
+  return capacities.map((capacity, place) => ({ capacity, max: maxima[place]!, weight: weights[place]! }));
+}
+
+/** All the settings that `divideAmong` reads. */
+function settingsKeyOf(config: Configuration, children: QueueSettings[], partition: string): string {
+  const settings = children.map((child) => {
+    const { capacity, max } = sharesIn(config, child, partition);
+    return [capacity, max, child.written.maxOf, child.autoCreated];
+  });
+  return config.capacityAboveMax + JSON.stringify(settings);
 }
 
 function namesAmounts({ written }: QueueSettings): boolean {
   return [written, ...Object.values(written.partitions ?? {})].some(
     ({ capacity, max }) => (capacity && 'resources' in capacity) || (max && 'resources' in max),
   );
+}
+
+/** How a parent's fractions were divided among its children. */
+interface Division {
+  above: QueueFractions;
+  settingsKey: string;
+  parts: QueueFractions[];
 }
 
 /** Divides partitions among the queues of one tree. */
@@ -154,19 +153,63 @@ export class PartitionDivider {
    * total.
    */
   private readonly relative: Map<string, QueueFractions[]> | undefined;
+  /**
+   * Likewise, by partition and parent. The next tree takes over those that its changes leave as they are: dividing
+   * among 2,000 queues took a seventh of a configuration change.
+   */
+  private readonly divisions = new Map<string, Division>();
+  private readonly inherited: ReadonlyMap<string, Division> | undefined;
 
   constructor(
     private readonly config: Configuration,
     private readonly queues: QueueSettings[],
+    earlier?: PartitionDivider,
   ) {
     this.relative = queues.some(namesAmounts) ? undefined : new Map();
+    this.inherited = earlier?.divisions;
   }
 
   /** By the ordinal of each queue. */
   fractionsOf(partition: string, kindTotal: KindTotal): QueueFractions[] {
-    const fractions =
-      this.relative?.get(partition) ?? fractionsOf(this.config, this.queues, partition, kindTotal);
+    const fractions = this.relative?.get(partition) ?? this.divideTree(partition, kindTotal);
     this.relative?.set(partition, fractions);
     return fractions;
+  }
+
+  private divideTree(partition: string, kindTotal: KindTotal): QueueFractions[] {
+    const { config, queues } = this;
+    const root = queues[0]!;
+    const shared =
+      partition === '' ||
+      config.partitionCapacity === 'same' ||
+      queues.some(({ written }) => entryOf(written.partitions, partition));
+    const max = maxOf(root, sharesIn(config, root, partition).max, Fraction.one, kindTotal);
+    const fractions = new Array<QueueFractions>(queues.length);
+    fractions[0] = { capacity: shared ? max : Fraction.zero, max, weight: 1 };
+    for (const parent of queues) {
+      if (parent.children.length === 0) continue;
+      const parts = this.partsOf(parent, fractions[parent.ordinal]!, partition, kindTotal);
+      parent.children.forEach(({ ordinal }, place) => (fractions[ordinal] = parts[place]!));
+    }
+    return fractions;
+  }
+
+  private partsOf(
+    { path, children }: QueueSettings,
+    above: QueueFractions,
+    partition: string,
+    kindTotal: KindTotal,
+  ): QueueFractions[] {
+    const { config } = this;
+    if (!this.relative) return divideAmong(config, children, above, partition, kindTotal);
+    const [key, settingsKey] = [`${path} ${partition}`, settingsKeyOf(config, children, partition)];
+    const known = this.inherited?.get(key);
+    const isSame =
+      known?.settingsKey === settingsKey &&
+      known.above.capacity.equals(above.capacity) &&
+      known.above.max.equals(above.max);
+    const parts = isSame ? known.parts : divideAmong(config, children, above, partition, kindTotal);
+    this.divisions.set(key, { above, settingsKey, parts });
+    return parts;
   }
 }

@@ -1,6 +1,7 @@
 import type { AppView, Body } from '#contracts';
 import { type AppSort, appStates } from '#contracts/wire';
 import type { App } from '#core/cluster/entities';
+import { FirstFew } from '#core/collections/first-few';
 import { hasWords } from './text-search';
 
 type Shown = 'id' | 'name' | 'user' | 'queue' | 'state' | 'priority' | 'running' | 'pending';
@@ -45,7 +46,7 @@ function sortedName(name: string): string {
     name.length > sortedNameLength
       ? [...name.slice(0, 2 * sortedNameLength)].slice(0, sortedNameLength).join('')
       : name;
-  return start.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
+  return /[A-Z]/.test(start) ? start.replace(/[A-Z]+/g, (letters) => letters.toLowerCase()) : start;
 }
 
 const values: Record<AppSort, (app: AppRow) => string | number> = {
@@ -89,26 +90,40 @@ export interface AppQuery {
   limit: number;
 }
 
-/** Picks a page in one pass, and never holds more than twice its size. */
+/** Picks a page from the items that it is offered. */
+export class AppPicker<Item> {
+  private readonly matches: (app: AppRow) => boolean;
+  private readonly first: FirstFew<{ key: SortKey; item: Item }>;
+  private readonly sign: number;
+
+  constructor(private readonly query: AppQuery) {
+    this.matches = matcherOf(query.filter);
+    this.sign = query.descending ? -1 : 1;
+    this.first = new FirstFew(query.limit, (a, b) => this.compare(a.key, b.key));
+  }
+
+  compare(a: SortKey, b: SortKey): number {
+    return this.sign * compareKeys(a, b);
+  }
+
+  offer(item: Item, row: AppRow): void {
+    if (!this.matches(row)) return;
+    const { sort, past } = this.query;
+    const key = sortKeyOf(sort, row);
+    if (!past || this.compare(key, past) > 0) this.first.offer({ key, item });
+  }
+
+  inOrder(): readonly { key: SortKey; item: Item }[] {
+    return this.first.inOrder();
+  }
+}
+
 export function firstInOrder<Item>(
   items: Iterable<Item>,
   rowOf: (item: Item) => AppRow,
-  { filter, sort, descending, past, limit }: AppQuery,
+  query: AppQuery,
 ): Item[] {
-  const [matches, sign] = [matcherOf(filter), descending ? -1 : 1];
-  const kept: { key: SortKey; item: Item }[] = [];
-  let last: SortKey | undefined;
-  const cut = (): void => {
-    kept.sort((a, b) => sign * compareKeys(a.key, b.key)).splice(limit);
-    last = kept[limit - 1]?.key;
-  };
-  for (const item of items) {
-    const row = rowOf(item);
-    if (!matches(row)) continue;
-    const key = sortKeyOf(sort, row);
-    if ((past && sign * compareKeys(key, past) <= 0) || (last && sign * compareKeys(key, last) > 0)) continue;
-    if (kept.push({ key, item }) >= 2 * limit) cut();
-  }
-  cut();
-  return kept.map(({ item }) => item);
+  const picker = new AppPicker<Item>(query);
+  for (const item of items) picker.offer(item, rowOf(item));
+  return picker.inOrder().map(({ item }) => item);
 }

@@ -2,33 +2,52 @@ import type { Answers, Body, NodeSums, NodeView } from '#contracts';
 import type { Cluster } from '#core/cluster/cluster';
 import type { Node } from '#core/cluster/entities';
 import { takesWork } from '#core/cluster/nodes';
-import { leftOf, sumOf } from '#core/resources/vector';
-import { sortNodes } from './node-order';
+import { addTo, leftOf, zeroVector } from '#core/resources/vector';
+import { makeSortingNames, sortNodes } from './node-order';
 import { findNodes, hasMaintenance, hasProblem } from './node-search';
 import { gpuViews, userViews } from './node-tenants';
 import { nodeView, usedOf } from './nodes';
 import { page } from './page';
 
 function sumsOf({ kinds }: Cluster, nodes: Node[]): NodeSums {
+  const [total, used, free] = [zeroVector(), zeroVector(), zeroVector()];
+  let [problem, maintenance] = [0, 0];
+  for (const node of nodes) {
+    const { room } = node;
+    if (hasProblem(node)) problem++;
+    if (hasMaintenance(node)) maintenance++;
+    addTo(total, room.total);
+    addTo(used, usedOf(node));
+    if (takesWork(node)) addTo(free, leftOf(room.total, room.used));
+  }
   return {
     nodes: nodes.length,
-    problem: nodes.filter(hasProblem).length,
-    maintenance: nodes.filter(hasMaintenance).length,
-    total: kinds.toAmounts(sumOf(nodes.map(({ room }) => room.total))),
-    used: kinds.toAmounts(sumOf(nodes.map(usedOf))),
-    free: kinds.toAmounts(sumOf(nodes.filter(takesWork).map(({ room }) => leftOf(room.total, room.used)))),
+    problem,
+    maintenance,
+    total: kinds.toAmounts(total),
+    used: kinds.toAmounts(used),
+    free: kinds.toAmounts(free),
   };
+}
+
+const isSorted = ({ sort, descending }: Body<'node.list'>): boolean =>
+  sort !== undefined || descending === true;
+
+/** Does one slice of what the first sorted list would do all at once. Returns whether none is left. */
+export function prepareNodeList(state: Cluster, body: Body<'node.list'>): boolean {
+  return !isSorted(body) || makeSortingNames(state);
 }
 
 export function listNodes(state: Cluster, body: Body<'node.list'>): Omit<Answers['node.list'], 'refused'> {
   const found = findNodes(state, body);
   const sums = body.sums ? sumsOf(state, found) : undefined;
-  const view = (node: Node): NodeView => ({
-    ...nodeView(state, node),
-    ...(body.gpus && { gpus: gpuViews(state, node) }),
-    ...(body.users && { users: userViews(state, node) }),
-  });
-  if (body.sort === undefined && !body.descending) {
+  const view = (node: Node): NodeView => {
+    const shown = nodeView(state, node);
+    if (body.gpus) shown.gpus = gpuViews(state, node);
+    if (body.users) shown.users = userViews(state, node);
+    return shown;
+  };
+  if (!isSorted(body)) {
     const { views, next } = page(body, { items: found, rank: (node) => node.seq, view });
     return { nodes: views, next, sums };
   }

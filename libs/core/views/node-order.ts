@@ -1,10 +1,12 @@
 import type { Body } from '#contracts';
-import { Refusal, quote } from '#contracts/wire';
+import { Refusal, limits, quote } from '#contracts/wire';
 import type { Cluster } from '#core/cluster/cluster';
 import type { Node } from '#core/cluster/entities';
 import { shownStateOf } from '#core/cluster/nodes';
+import { FirstFew } from '#core/collections/first-few';
 import { unitsAt } from '#core/resources/vector';
 import { usedOf } from './nodes';
+import { defaultLimit } from './page';
 
 type Sort = NonNullable<Body<'node.list'>['sort']>;
 
@@ -26,6 +28,19 @@ function nameOf(node: Node): string {
   return sortingNames.get(node) ?? sortingNames.set(node, sortingName(node.id)).get(node)!;
 }
 
+const namesPerSlice = 4000;
+
+/** Makes the next few of those that are missing. Returns whether all nodes now have theirs. */
+export function makeSortingNames({ nodes }: Cluster): boolean {
+  let left = namesPerSlice;
+  for (const node of nodes.values()) {
+    if (sortingNames.has(node)) continue;
+    if (left-- === 0) return false;
+    nameOf(node);
+  }
+  return true;
+}
+
 function valuesBy({ kinds }: Cluster, sort: Sort): (node: Node) => Place['value'] {
   if (sort === 'id') return () => '';
   if (sort === 'state')
@@ -33,7 +48,11 @@ function valuesBy({ kinds }: Cluster, sort: Sort): (node: Node) => Place['value'
   if (sort === 'partition') return ({ partition }) => partition.name;
   if (sort === 'containers') return ({ containers }) => containers.size;
   const indexes = kinds.list.flatMap(({ name }, index) => (name === sort ? [index] : []));
-  return (node) => indexes.reduce((sum, index) => sum + unitsAt(usedOf(node), index), 0);
+  return (node) => {
+    let sum = 0;
+    for (const index of indexes) sum += unitsAt(usedOf(node), index);
+    return sum;
+  };
 }
 
 /** A cursor is the last node's place, such as `gpu/4000/node-7`, so it holds though that node changes or leaves. */
@@ -46,11 +65,17 @@ function placeOf(cursor: string, sort: Sort): Place {
   throw new Refusal('invalid', `cursor: ${quote(cursor)} ${advice}`);
 }
 
-/** The nodes after the cursor, in order, and the cursor that goes on after any of them. Ties go by id. */
+/** No node's view is under 128 bytes, so more than this would be sorted only to be cut off. */
+const maxNodesOnPage = limits.pageBytes / 128;
+
+/**
+ * The first nodes after the cursor, in order, and the cursor that goes on after any of them. There is one more than a
+ * page can have, which tells that there is a next. Ties go by id.
+ */
 export function sortNodes(
   state: Cluster,
   nodes: Node[],
-  { sort = 'id', descending, cursor }: Body<'node.list'>,
+  { sort = 'id', descending, cursor, limit = defaultLimit }: Body<'node.list'>,
 ): { sorted: Node[]; cursorAfter: (node: Node) => string } {
   const valueOf = valuesBy(state, sort);
   const sign = descending ? -1 : 1;
@@ -59,10 +84,11 @@ export function sortNodes(
     return a.name === b.name ? 0 : (a.name < b.name ? -1 : 1) * (sort === 'id' ? sign : 1);
   }
   const last = cursor === undefined ? undefined : placeOf(cursor, sort);
-  const sorted = nodes
-    .map((node) => ({ node, value: valueOf(node), name: nameOf(node) }))
-    .filter((place) => !last || compare(place, last) > 0)
-    .sort(compare)
-    .map(({ node }) => node);
+  const first = new FirstFew<Place & { node: Node }>(Math.min(limit, maxNodesOnPage) + 1, compare);
+  for (const node of nodes) {
+    const place = { value: valueOf(node), name: nameOf(node), node };
+    if (!last || compare(place, last) > 0) first.offer(place);
+  }
+  const sorted = first.inOrder().map(({ node }) => node);
   return { sorted, cursorAfter: (node) => `${sort}/${valueOf(node)}/${node.id}` };
 }

@@ -13,17 +13,19 @@ export function hasProblem(node: Node): boolean {
 
 export const hasMaintenance = ({ maintenance, drain }: Node): boolean => Boolean(maintenance ?? drain);
 
-function textOf({ id, partition, description, maintenance = [] }: Node): string {
-  const { rack, address, problem, attributes = {} } = description;
-  const labels = Object.entries(attributes).map(([name, value]) => `${name}=${value}`);
-  const reasons = maintenance.map(({ reason }) => reason);
-  return [id, partition.name, rack, address, problem, ...labels, ...reasons].join(' ').toLowerCase();
+const isIn = (text: string | undefined, word: string): boolean => text?.toLowerCase().includes(word) ?? false;
+
+function hasWord({ id, partition, description, maintenance }: Node, word: string): boolean {
+  if (isIn(id, word) || isIn(partition.name, word)) return true;
+  const { rack, address, problem, attributes } = description;
+  if (isIn(rack, word) || isIn(address, word) || isIn(problem, word)) return true;
+  for (const name in attributes) if (isIn(`${name}=${attributes[name]}`, word)) return true;
+  return maintenance?.some(({ reason }) => isIn(reason, word)) ?? false;
 }
 
 /** The nodes that pass every filter of a `node.list`, oldest first. */
 export function findNodes(state: Cluster, body: Body<'node.list'>): Node[] {
   const words = body.search?.toLowerCase().match(/\S+/g);
-  const hasWords = (text: string): boolean => words!.every((word) => text.includes(word));
   const nodes = body.id === undefined ? [...state.nodes.values()] : [state.nodes.get(body.id) ?? []].flat();
   return nodes.filter(
     (node) =>
@@ -31,6 +33,6 @@ export function findNodes(state: Cluster, body: Body<'node.list'>): Node[] {
       (body.accepting === undefined || body.accepting === (node.description.accepting ?? true)) &&
       (body.problem === undefined || body.problem === hasProblem(node)) &&
       (body.maintenance === undefined || body.maintenance === hasMaintenance(node)) &&
-      (!words || hasWords(textOf(node))),
+      (!words || words.every((word) => hasWord(node, word))),
   );
 }

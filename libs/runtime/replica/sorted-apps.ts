@@ -5,11 +5,11 @@ import {
   type AppQuery,
   type SortKey,
   firstInOrder,
-  rowOfApp,
   rowOfView,
   sortKeyOf,
   sortsByText,
 } from '#core/views/app-order';
+import { AppScan, pickApps } from '#core/views/app-scan';
 import { filterOf, listedView } from '#core/views/apps';
 import { defaultLimit, fitting } from '#core/views/page';
 import { success } from '#core/views/success';
@@ -58,17 +58,36 @@ export interface AppsInMemory {
 /** No app's view is under 180 bytes, so more than this would be sorted and made only to be cut off. */
 const maxAppsOnPage = Math.ceil(limits.pageBytes / 180);
 
-export function sortAppsInMemory(state: Cluster, body: Body<'app.list'>): AppsInMemory {
+function queryOf(state: Cluster, body: Body<'app.list'>): Pick<AppsInMemory, 'cursor' | 'query'> {
   const { sort = 'submitted', descending = false } = body;
-  const limit = Math.min(body.limit ?? defaultLimit, maxAppsOnPage);
-  const { seq, retiredThrough, appsByAge } = state;
+  const limit = Math.min(body.limit ?? defaultLimit, maxAppsOnPage) + 1;
   const cursor =
-    body.cursor === undefined ? { top: retiredThrough, isFirstBatch: true } : readCursor(body.cursor, sort);
-  const query = { filter: filterOf(state, body), sort, descending, past: cursor.past, limit: limit + 1 };
-  const all = descending ? appsByAge.before(Infinity) : appsByAge.after(0);
-  const picked = cursor.isFirstBatch ? firstInOrder(all, rowOfApp, query) : [];
+    body.cursor === undefined
+      ? { top: state.retiredThrough, isFirstBatch: true }
+      : readCursor(body.cursor, sort);
+  return { cursor, query: { filter: filterOf(state, body), sort, descending, past: cursor.past, limit } };
+}
+
+export function sortAppsInMemory(state: Cluster, body: Body<'app.list'>, scan?: AppScan): AppsInMemory {
+  const { seq, retiredThrough } = state;
+  const { cursor, query } = queryOf(state, body);
+  const picked = cursor.isFirstBatch ? (scan?.pageIn(state, query) ?? pickApps(state, query)) : [];
   const apps = picked.map((app) => listedView(state, app, body));
   return { seq, retiredThrough, wasClockSet: state.clock.settings.length > 0, cursor, query, apps };
+}
+
+const appsPerSlice = 5000;
+
+/** `sortAppsInMemory` for `readInSlices`. */
+export function sortAppsInSlices(body: Body<'app.list'>): (state: Cluster) => AppsInMemory | undefined {
+  let scan: AppScan | undefined;
+  return (state) => {
+    if (!scan && state.apps.size > appsPerSlice) {
+      const { cursor, query } = queryOf(state, body);
+      if (cursor.isFirstBatch) scan = new AppScan(state, query);
+    }
+    return scan?.advance(state, appsPerSlice) ? undefined : sortAppsInMemory(state, body, scan);
+  };
 }
 
 const isNewestFirst = ({ sort, descending }: AppQuery): boolean => sort === 'submitted' && descending;

@@ -14,8 +14,9 @@ import { listArchivedContainers } from '#runtime/replica/archived-containers';
 import type { AsyncReply } from '#runtime/replica/async-reply';
 import { findApp } from '#runtime/replica/find-app';
 import { Store } from '#runtime/replica/ports';
+import { readInSlices } from '#runtime/replica/read-in-slices';
 import { Replica } from '#runtime/replica/replica';
-import { sortAppsInMemory, sortedPage } from '#runtime/replica/sorted-apps';
+import { sortAppsInSlices, sortedPage } from '#runtime/replica/sorted-apps';
 import { Forecasts } from '../forecasts/forecasts';
 import { SchedulingLoop } from '../scheduling-loop';
 import { AppChangeFeed } from './app-change-feed';
@@ -72,7 +73,7 @@ export class AppReadsController {
   @OnCall('app.list')
   async listApps(body: Body<'app.list'>, user: string): AsyncReply<'app.list'> {
     if (body.sort) {
-      const inMemory = await this.replica.read((state) => sortAppsInMemory(state, body), { user });
+      const inMemory = await readInSlices(this.replica, user, sortAppsInSlices(body));
       return sortedPage(inMemory, body.withArchived ? this.store : undefined);
     }
     if (!body.archived) return this.replica.read((state) => success(state, listApps(state, body)), { user });

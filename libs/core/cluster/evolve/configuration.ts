@@ -39,7 +39,7 @@ export function configure(state: Cluster, config: Configuration): void {
   state.queuesByName = new Map();
   const resolved = resolveQueues(config, [...state.autoCreated.values()]);
   state.calculator = new ResourceCalculator(config);
-  state.divider = new PartitionDivider(config, resolved);
+  state.divider = new PartitionDivider(config, resolved, state.divider);
   state.tracksPastUsage = resolved.some(({ written }) => written.halfLife);
   for (const settings of resolved) {
     const { path, written } = settings;
@@ -66,7 +66,7 @@ export function configure(state: Cluster, config: Configuration): void {
     if (!state.queues.get(path)?.settings.autoCreated) state.autoCreated.delete(path);
   updatePastUsageTracking(state);
   configureBudgets(state, isNewVersion);
-  for (const watcher of state.watchers) watcher.configured?.();
+  for (const watcher of state.watchers) watcher.configured?.('settings');
 }
 
 export function configApplied(state: Cluster, event: ConfigApplied): void {

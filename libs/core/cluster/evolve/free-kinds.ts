@@ -41,7 +41,7 @@ function freeUnusedKinds(state: Cluster): void {
   }
   forgetPastUsageOf(state, indexes);
   for (const partition of state.partitions.values()) invalidateEntitlements(partition);
-  for (const watcher of state.watchers) watcher.configured?.();
+  for (const watcher of state.watchers) watcher.configured?.('shapes');
 }
 
 /**

@@ -32,7 +32,7 @@ export function updateCardSizes(state: Cluster): void {
       countAsk(task, 1);
     }
   }
-  for (const watcher of state.watchers) watcher.configured?.();
+  for (const watcher of state.watchers) watcher.configured?.('shapes');
 }
 
 export function rulesChanged(state: Cluster, { version }: RulesChanged): void {

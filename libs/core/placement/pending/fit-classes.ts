@@ -27,7 +27,7 @@ const maxIdleKeyLength = 256 * 1024;
 export class FitClasses {
   /** How many active groups have a class that is not known to be full. At zero a walk can stop at once. */
   placeableGroups = 0;
-  /** Read it through `nodes`. The placer hands it from one index to the next. */
+  /** Read it through `nodes`. `AskIndexes` hands it from one index to the next. */
   pool: NodePool | undefined;
   private usable: UsablePolicy | undefined;
   private readonly byKey = new Map<string, FitClass>();

@@ -1,7 +1,7 @@
 import { limits } from '#contracts/wire';
 import { accountOf } from '#core/cluster/accounts';
 import type { Cluster } from '#core/cluster/cluster';
-import type { Node, Partition, QueueAccount, Task } from '#core/cluster/entities';
+import type { Node, Partition, Queue, QueueAccount, Task } from '#core/cluster/entities';
 import type { ReadonlyVector } from '#core/resources/vector';
 import { HeldNodes } from '../holds/held-nodes';
 import { taskRank } from '../rules/app-order';
@@ -152,6 +152,25 @@ export class PendingAskIndex {
     this.totalChanged = true;
   }
 
+  /** Any queue's rank or limits may have changed. A queue that is gone had no asks. */
+  configured(): void {
+    const { queues, dirtyQueues, partition } = this;
+    for (const account of queues.keys())
+      if (partition.accounts.get(account.queue) !== account) queues.delete(account);
+    for (const queueAsks of dirtyQueues.splice(0))
+      if (queues.has(queueAsks.account)) dirtyQueues.push(queueAsks);
+    this.wake(this.atShare);
+    this.totalChanged = true;
+  }
+
+  /** A budget of a queue has become spent, or is so no longer: that of one user, or of all. */
+  budgetChanged({ path }: Queue, user: string | undefined): void {
+    const isElsewhere = ({ queueAsks }: AskGroup): boolean =>
+      !`${queueAsks.account.queue.path}.`.startsWith(`${path}.`);
+    for (const whose of user === undefined ? this.atQuota.keys() : [user])
+      this.wakeAtQuota(whose, isElsewhere);
+  }
+
   /** A task also looks in the racks of its `nodes`, which may be in another partition. */
   racksChanged(): void {
     if (this.fits.racksChanged()) this.totalChanged = true;
@@ -172,7 +191,7 @@ export class PendingAskIndex {
     group.parkedIn = place.add(group);
   }
 
-  /** Parks a group if a quota stops it. When a budget changes, the placer makes its indexes anew. */
+  /** Parks a group if a quota stops it. */
   parkAtQuota(group: AskGroup, task: Task): boolean {
     if (!quotaAgainst(this.state, task)) return false;
     const { user } = task.app;
@@ -184,9 +203,7 @@ export class PendingAskIndex {
   /** Call when a user has given back room under a `userMax`, in any partition. */
   userFreed(user: string): void {
     this.wake(this.atShare);
-    const parked = this.atQuota.get(user);
-    if (parked) this.wake(parked);
-    this.atQuota.delete(user);
+    this.wakeAtQuota(user);
   }
 
   /** The limit of a user of weight 1 in a leaf that has one. */
@@ -263,15 +280,11 @@ export class PendingAskIndex {
     const base = this.userLimitIn(queueAsks);
     if (base.every((units, kind) => units === before?.[kind])) return;
     if (state.config.atLimit === 'wait') return this.wake(atUserLimit);
-    for (const group of atUserLimit) {
-      const { app, holds } = group.asks.first!.task;
+    this.wake(atUserLimit, ({ asks }) => {
+      const { app, holds } = asks.first!.task;
       const queueUser = app.queueUser!;
-      if (holds.length === 0 && overUserLimit(state, account, queueUser, weighted(state, base, queueUser)))
-        continue;
-      atUserLimit.delete(group);
-      group.parkedIn = undefined;
-      this.activate(group);
-    }
+      return holds.length === 0 && overUserLimit(state, account, queueUser, weighted(state, base, queueUser));
+    });
   }
 
   private rerankAsks(): void {
@@ -296,13 +309,20 @@ export class PendingAskIndex {
     group.queueAsks.remove(group);
   }
 
-  private wake(parked: Set<AskGroup>): void {
+  private wake(parked: Set<AskGroup>, stays?: (group: AskGroup) => boolean): void {
     if (parked.size === 0) return;
     for (const group of parked) {
+      if (stays?.(group)) continue;
+      parked.delete(group);
       group.parkedIn = undefined;
       this.activate(group);
     }
-    parked.clear();
+  }
+
+  private wakeAtQuota(user: string, stays?: (group: AskGroup) => boolean): void {
+    const parked = this.atQuota.get(user);
+    if (parked) this.wake(parked, stays);
+    if (parked?.size === 0) this.atQuota.delete(user);
   }
 
   private queueAsksOf(account: QueueAccount): QueueAsks {

@@ -35,9 +35,10 @@ export function lastWindowBefore({ maintenance: { startsMs } }: Cluster, endMs: 
 
 /** The latest start of a window that a container of the task could outlast, were it granted at `startMs`. */
 export function outlastedBy(state: Cluster, task: Task, startMs: number): number | undefined {
-  return state.maintenance.nodes.size === 0
-    ? undefined
-    : lastWindowBefore(state, startMs + longestStayMsOf(state, task));
+  if (state.maintenance.nodes.size === 0) return undefined;
+  const lastMs = lastWindowBefore(state, startMs + longestStayMsOf(state, task));
+  // One without a `maxRuntime` outlasts every window, so one more need not change its key.
+  return lastMs !== undefined && task.record.maxRuntime === undefined ? Number.MAX_SAFE_INTEGER : lastMs;
 }
 
 /** When a task that still waits will no longer end before one more window. */
