@@ -17,18 +17,19 @@ function shareAt({ weight, min, max }: WeightedShare, ratio: number): number {
  * weights beside huge ones.
  */
 function ratioFor(target: number, shares: WeightedShare[]): number {
-  const sumAt = (ratio: number): number =>
-    shares.reduce(
-      (sum, { weight, min, max }) =>
-        sum + (ratio >= max / weight ? max : Math.min(max, Math.max(min, weight * ratio))),
-      0,
-    );
+  const sumAt = (ratio: number): number => {
+    let sum = 0;
+    for (const { weight, min, max } of shares)
+      sum += ratio >= max / weight ? max : Math.min(max, Math.max(min, weight * ratio));
+    return sum;
+  };
   if (sumAt(0) >= target) return 0;
-  const breakpoints = [
-    0,
-    ...shares.flatMap(({ weight, min, max }) => [Math.min(min, max) / weight, max / weight]),
-  ];
-  breakpoints.sort((a, b) => a - b);
+  const breakpoints = new Float64Array(2 * shares.length + 1);
+  shares.forEach(({ weight, min, max }, place) => {
+    breakpoints[2 * place + 1] = Math.min(min, max) / weight;
+    breakpoints[2 * place + 2] = max / weight;
+  });
+  breakpoints.sort();
   let [low, high] = [0, breakpoints.length - 1];
   if (sumAt(breakpoints[high]!) < target) return breakpoints[high]!;
   while (high - low > 1) {

@@ -20,7 +20,7 @@ export class AppScan {
   private readonly shortlist: AppPicker<App>;
   private readonly length: number;
   private readonly startSeq: number;
-  private lastSeq: number | undefined;
+  private lastSeq: number;
   private isOver = false;
 
   /** `spare`: how many may drop out of the shortlist before it is too short. */
@@ -30,6 +30,7 @@ export class AppScan {
     spare = 500,
   ) {
     this.startSeq = state.seq;
+    this.lastSeq = query.descending ? state.seq + 1 : 0;
     this.length = query.limit + spare;
     this.shortlist = new AppPicker({ ...query, limit: this.length });
   }

@@ -3,10 +3,11 @@ import type { Cluster } from '#core/cluster/cluster';
 import type { Node } from '#core/cluster/entities';
 import { takesWork } from '#core/cluster/nodes';
 import { addTo, leftOf, zeroVector } from '#core/resources/vector';
-import { makeSortingNames, sortNodes } from './node-order';
-import { findNodes, hasMaintenance, hasProblem } from './node-search';
+import { sortNodes } from './node-order';
+import { hasMaintenance, hasProblem, matcherOf } from './node-search';
 import { gpuViews, userViews } from './node-tenants';
 import { nodeView, usedOf } from './nodes';
+import { nodesByName, prepareNodesByName } from './nodes-by-name';
 import { page } from './page';
 
 function sumsOf({ kinds }: Cluster, nodes: Node[]): NodeSums {
@@ -35,11 +36,16 @@ const isSorted = ({ sort, descending }: Body<'node.list'>): boolean =>
 
 /** Does one slice of what the first sorted list would do all at once. Returns whether none is left. */
 export function prepareNodeList(state: Cluster, body: Body<'node.list'>): boolean {
-  return !isSorted(body) || makeSortingNames(state);
+  return !isSorted(body) || !prepareNodesByName(state);
+}
+
+function candidatesOf(state: Cluster, body: Body<'node.list'>): readonly Node[] {
+  if (body.id !== undefined) return [state.nodes.get(body.id) ?? []].flat();
+  return isSorted(body) ? nodesByName(state) : [...state.nodes.values()];
 }
 
 export function listNodes(state: Cluster, body: Body<'node.list'>): Omit<Answers['node.list'], 'refused'> {
-  const found = findNodes(state, body);
+  const found = candidatesOf(state, body).filter(matcherOf(body));
   const sums = body.sums ? sumsOf(state, found) : undefined;
   const view = (node: Node): NodeView => {
     const shown = nodeView(state, node);

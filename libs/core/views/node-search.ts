@@ -1,5 +1,4 @@
 import type { Body } from '#contracts';
-import type { Cluster } from '#core/cluster/cluster';
 import type { Node } from '#core/cluster/entities';
 import { shownStateOf } from '#core/cluster/nodes';
 
@@ -23,16 +22,13 @@ function hasWord({ id, partition, description, maintenance }: Node, word: string
   return maintenance?.some(({ reason }) => isIn(reason, word)) ?? false;
 }
 
-/** The nodes that pass every filter of a `node.list`, oldest first. */
-export function findNodes(state: Cluster, body: Body<'node.list'>): Node[] {
+/** Tests the filters of a `node.list`, other than `id`. */
+export function matcherOf(body: Body<'node.list'>): (node: Node) => boolean {
   const words = body.search?.toLowerCase().match(/\S+/g);
-  const nodes = body.id === undefined ? [...state.nodes.values()] : [state.nodes.get(body.id) ?? []].flat();
-  return nodes.filter(
-    (node) =>
-      (body.state === undefined || body.state === shownStateOf(node)) &&
-      (body.accepting === undefined || body.accepting === (node.description.accepting ?? true)) &&
-      (body.problem === undefined || body.problem === hasProblem(node)) &&
-      (body.maintenance === undefined || body.maintenance === hasMaintenance(node)) &&
-      (!words || words.every((word) => hasWord(node, word))),
-  );
+  return (node) =>
+    (body.state === undefined || body.state === shownStateOf(node)) &&
+    (body.accepting === undefined || body.accepting === (node.description.accepting ?? true)) &&
+    (body.problem === undefined || body.problem === hasProblem(node)) &&
+    (body.maintenance === undefined || body.maintenance === hasMaintenance(node)) &&
+    (!words || words.every((word) => hasWord(node, word)));
 }
