@@ -206,10 +206,10 @@ export class Placer implements Watcher, PlacementIndexes {
     const step =
       nextLapsedUnderLimits(state, ({ account }) => this.indexes.ownIn(account!.leaf.partition), nowMs) ??
       (state.holds.size + state.reservedRooms.size > 0
-        ? (holdTracker.nextLapsed(nowMs) ?? this.chooser.onKeptRoom())
+        ? (holdTracker.lapses.nextLapsed(nowMs) ?? this.chooser.onKeptRoom())
         : undefined);
     if (step) return step;
-    let untilMs = Math.min(this.tasks.nextPhaseChangeMs, this.roomTracker.nextAtMs, holdTracker.nextStallMs);
+    let untilMs = Math.min(this.tasks.nextPhaseChangeMs, this.roomTracker.nextAtMs, holdTracker.lapses.nextStallMs);
     for (const hold of state.limitHolds.values()) untilMs = Math.min(untilMs, stallsAtMs(state, hold));
     this.settled = { seq: state.seq, untilMs };
     return undefined;

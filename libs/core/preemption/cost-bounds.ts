@@ -1,22 +1,15 @@
-import type { Container, Node } from '#core/cluster/entities';
+import type { Node } from '#core/cluster/entities';
 import { type Rank, precedes } from '#core/collections/rank';
-import { isLargeEnough } from '#core/placement/requirements';
-import { type ReadonlyVector, unitsAt } from '#core/resources/vector';
+import { isLargeEnough, matches } from '#core/placement/requirements';
+import { unitsAt } from '#core/resources/vector';
 import type { StarvedAsk } from './ask';
+import type { Candidate, Candidates, Peers } from './candidates';
 import { nodeRank } from './node-rank';
-import { placeOfNth, setLength } from './nth-victim';
+import { isTakenBefore, placeOfNth, setLength } from './nth-victim';
 import type { PreemptionPolicy } from './policies/policy';
 import type { Projection } from './projection';
-import type { NodeVictims, VictimGroup, VictimIndex } from './victim-index';
-import { runningOf, victimSetRank, victimRank } from './victims';
-
-/** A victim group that the policy may take, with the rank and size of each of its containers. */
-interface Candidate {
-  rank: Rank;
-  vector: ReadonlyVector;
-  /** Of a gang: its running members, which are taken together and ranked by the first. */
-  members: Container[] | undefined;
-}
+import type { NodeVictims, VictimGroup } from './victim-index';
+import { victimSetRank } from './victims';
 
 /**
  * Gives a lower bound on the rank of any set of victims on a node, from one pass over its containers. A full search
@@ -27,10 +20,11 @@ export class CostBounds {
   private readonly asked = new Map<VictimGroup, Candidate | null>();
   /** The same by each group's `place`, once it has been asked about all. */
   private all: (Candidate | null)[] | undefined;
+  private readonly answers = new Map<Peers, boolean>();
 
   constructor(
     private readonly projection: Projection,
-    private readonly victimIndex: VictimIndex,
+    private readonly candidates: Candidates,
     private readonly ask: StarvedAsk,
     private readonly policy: PreemptionPolicy,
     private readonly deadlineMs: number,
@@ -41,15 +35,21 @@ export class CostBounds {
    * little there may be taken.
    */
   on(node: Node): Rank | undefined {
+    const rank = this.ifLargeEnough(node);
+    return rank && isLargeEnough(this.ask.requirements, node) ? rank : undefined;
+  }
+
+  /** The same, but it may also give a bound for a node that is too small, which is costly to tell. */
+  ifLargeEnough(node: Node): Rank | undefined {
     const { projection, ask } = this;
-    const nodeVictims = this.victimIndex.nodeVictims.get(node);
-    if (!nodeVictims || !ask.isInRange(node)) return undefined;
+    const nodeVictims = this.candidates.index.nodeVictims.get(node);
+    if (!nodeVictims || !ask.isInRange(node) || !matches(ask.requirements, node)) return undefined;
     if (nodeVictims.firstLeavesAtMs <= this.deadlineMs && isLargeEnough(ask.requirements, node))
       projection.removeEndingBy(node, this.deadlineMs);
     const rank = projection.hasRoom(ask, node)
       ? victimSetRank(projection, [])
       : this.ofVictims(node, nodeVictims);
-    return rank && isLargeEnough(ask.requirements, node) ? nodeRank(rank, ask, node) : undefined;
+    return rank && nodeRank(rank, ask, node);
   }
 
   /**
@@ -57,63 +57,77 @@ export class CostBounds {
    * is asked only about the groups for which they might not be.
    */
   isBoundedBy(earlier: CostBounds): boolean {
-    return this.victimIndex.groups.every((group) => {
+    const { candidates } = this;
+    return candidates.index.groups.every((group) => {
       const then = earlier.candidateOf(group);
-      return (then && !precedes(this.rankOf(group), then.rank)) || !this.policy.mayTake(group.oldest);
+      if (then && !(then.isRankedByUse && precedes(candidates.current(group).rank, then.rank))) return true;
+      return !this.mayTake(group);
     });
   }
 
   /** Asks the policy about every group now, instead of when a node first needs it. */
   evaluateAll(): void {
-    this.all = this.victimIndex.groups.map((group) => this.evaluate(group));
+    this.all = this.candidates.index.groups.map((group) => this.evaluate(group));
   }
 
-  private ofVictims(node: Node, { containers, groups }: NodeVictims): Rank | undefined {
+  /** For each of a node's containers, its candidate if it may be taken. */
+  private takeableOn(node: Node, { containers, groups }: NodeVictims): (Candidate | null)[] {
     const { projection } = this;
-    const { counted } = this.ask.requirements;
     const anyGone = projection.mayHaveGoneFrom(node);
-    const takeableAt = (place: number): Candidate | null => {
-      const candidate = this.candidateOf(groups[place]!);
-      return candidate && anyGone && projection.isGone(containers[place]!) ? null : candidate;
-    };
-    const largest = counted.map(() => 0);
-    let [master, priority, fewest] = [1, Infinity, Infinity];
-    let [takeable, last] = [0, 0];
-    let first: Rank | undefined;
-    let counting: ReadonlyVector | undefined;
+    const takeable = new Array<Candidate | null>(groups.length);
+    for (let place = 0; place < groups.length; place++)
+      takeable[place] =
+        anyGone && projection.isGone(containers[place]!) ? null : this.candidateOf(groups[place]!);
+    return takeable;
+  }
+
+  private ofVictims(node: Node, nodeVictims: NodeVictims): Rank | undefined {
+    const takeable = this.takeableOn(node, nodeVictims);
     // Youngest first, which is the order of victims within one group.
-    for (let place = groups.length - 1; place >= 0; place--) {
-      const candidate = takeableAt(place);
+    let last = takeable.length - 1;
+    while (last >= 0 && !takeable[last]) last--;
+    if (last < 0) return undefined;
+    let first = takeable[last]!.rank;
+    let master = first[0]!;
+    let priority = first[1]!;
+    let fewest = takeable[last]!.members?.length ?? 1;
+    for (let place = last - 1; place >= 0; place--) {
+      const candidate = takeable[place];
       if (!candidate) continue;
-      const { rank, vector, members } = candidate;
-      takeable++;
+      const { rank, members } = candidate;
       fewest = Math.min(fewest, members?.length ?? 1);
-      master = Math.min(master, rank[0]!);
-      priority = Math.min(priority, rank[1]!);
-      if (!first || precedes(rank, first, setLength)) {
-        first = rank;
-        last = place;
-      }
-      if (vector === counting) continue;
-      counting = vector;
-      for (let kind = 0; kind < largest.length; kind++)
-        largest[kind] = Math.max(largest[kind]!, unitsAt(vector, kind));
+      if (rank[0]! < master) master = rank[0]!;
+      if (rank[1]! < priority) priority = rank[1]!;
+      if (!isTakenBefore(rank, first)) continue;
+      first = rank;
+      last = place;
     }
-    if (takeable === 0) return undefined;
-    const room = projection.readRoomOf(node);
-    let count = 1;
-    for (let kind = 0; kind < counted.length; kind++) {
-      const lacking = counted[kind]! - room.free(kind);
-      if (counted[kind]! > 0 && lacking > 0) count = Math.max(count, Math.ceil(lacking / largest[kind]!));
-    }
-    if (count > takeable) return undefined;
+    const count = this.fewestToEnd(node, takeable);
+    if (count === undefined) return undefined;
     // A set is ranked by its worst member. For a set of `count`, that is at best the `count`th container in order.
-    if (count > 1) last = placeOfNth(groups.length, (place) => takeableAt(place)?.rank, count);
-    const { rank, members } = this.candidateOf(groups[last]!)!;
+    if (count > 1) last = placeOfNth(takeable, count);
+    const { rank, members } = takeable[last]!;
     const bound = [master, priority, Math.max(count, fewest)];
     for (let place = setLength; place < rank.length; place++) bound.push(rank[place]!);
-    bound.push(-(members?.[0] ?? containers[last]!).seq);
+    bound.push(-(members?.[0] ?? nodeVictims.containers[last]!).seq);
     return bound;
+  }
+
+  /** How many containers must end if each were the largest. Undefined if there are not so many. */
+  private fewestToEnd(node: Node, takeable: (Candidate | null)[]): number | undefined {
+    const { counted } = this.ask.requirements;
+    const room = this.projection.readRoomOf(node);
+    let count = 1;
+    for (let kind = 0; kind < counted.length; kind++) {
+      const lacking = counted[kind]! > 0 ? counted[kind]! - room.free(kind) : 0;
+      let largest = 0;
+      for (let place = 0; place < takeable.length && largest < lacking; place++)
+        if (takeable[place]) largest = Math.max(largest, unitsAt(takeable[place]!.vector, kind));
+      if (lacking > 0) count = Math.max(count, Math.ceil(lacking / largest));
+    }
+    let missing = count;
+    for (let place = 0; place < takeable.length && missing > 0; place++) if (takeable[place]) missing--;
+    return missing > 0 ? undefined : count;
   }
 
   private candidateOf(group: VictimGroup): Candidate | null {
@@ -124,16 +138,15 @@ export class CostBounds {
   }
 
   private evaluate(group: VictimGroup): Candidate | null {
-    const { oldest, shape } = group;
-    if (!this.policy.mayTake(oldest)) return null;
-    const members = oldest.task.record.gang ? runningOf(oldest.task) : undefined;
-    return { rank: this.rankOf(group), vector: shape.vector, members };
+    return this.mayTake(group) ? this.candidates.current(group) : null;
   }
 
-  /** Without the last number, which is the container's age and differs within a group. */
-  private rankOf({ oldest }: VictimGroup): Rank {
-    const rank = victimRank(this.projection, oldest);
-    rank.pop();
-    return rank;
+  private mayTake(group: VictimGroup): boolean {
+    const { policy, answers } = this;
+    const { peers, queue } = this.candidates.of(group);
+    if (!peers || policy.judgesApps || queue === this.ask.leaf.queue) return policy.mayTake(group.oldest);
+    let answer = answers.get(peers);
+    if (answer === undefined) answers.set(peers, (answer = policy.mayTake(group.oldest)));
+    return answer;
   }
 }

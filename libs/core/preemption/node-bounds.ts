@@ -1,9 +1,9 @@
-import type { Node } from '#core/cluster/entities';
+import type { Node, Partition } from '#core/cluster/entities';
 import { type Rank, precedes } from '#core/collections/rank';
 import type { StarvedAsk } from './ask';
+import { Candidates } from './candidates';
 import { CostBounds } from './cost-bounds';
-import type { PreemptionPolicy } from './policies/policy';
-import type { Projection } from './projection';
+import type { PreemptionContext, PreemptionPolicy } from './policies/policy';
 import type { VictimIndexes } from './victim-indexes';
 
 /** For one kind of ask, a lower bound on the cost of making room on each node. */
@@ -24,14 +24,18 @@ export interface NodeBounds {
  */
 export class NodeBoundsCache {
   private readonly latest = new Map<string, NodeBounds>();
+  private readonly candidates = new Map<Partition, Candidates>();
 
   constructor(
-    private readonly projection: Projection,
+    private readonly context: PreemptionContext,
     readonly indexes: VictimIndexes,
   ) {}
 
   costBoundsFor(ask: StarvedAsk, policy: PreemptionPolicy, deadlineMs: number): CostBounds {
-    return new CostBounds(this.projection, this.indexes.of(ask.leaf.partition), ask, policy, deadlineMs);
+    const { partition } = ask.leaf;
+    if (!this.candidates.has(partition))
+      this.candidates.set(partition, new Candidates(this.context, this.indexes.of(partition)));
+    return new CostBounds(this.context.projection, this.candidates.get(partition)!, ask, policy, deadlineMs);
   }
 
   for(ask: StarvedAsk, policy: PreemptionPolicy, deadlineMs: number): NodeBounds {
@@ -42,11 +46,11 @@ export class NodeBoundsCache {
     costBounds.evaluateAll();
     const bounds: NodeBounds['bounds'] = [];
     for (const node of ask.leaf.partition.nodes) {
-      const rank = costBounds.on(node);
+      const rank = costBounds.ifLargeEnough(node);
       if (rank) bounds.push({ node, rank });
     }
     bounds.sort((a, b) => (precedes(a.rank, b.rank) ? -1 : 1));
-    const nodeBounds = { costBounds, bounds, touches: this.projection.touched.length };
+    const nodeBounds = { costBounds, bounds, touches: this.context.projection.touched.length };
     this.latest.set(key, nodeBounds);
     return nodeBounds;
   }

@@ -1,33 +1,34 @@
-import { type Rank, precedes } from '#core/collections/rank';
+import type { Rank } from '#core/collections/rank';
 
 /** How many numbers of a rank are those of a whole set of victims. The rest are those of its worst member. */
 export const setLength = 3;
 
 const maxUnsorted = 32;
 
+/** Whether one victim is taken before another. With `precedes`, which sees ranks of every kind, this is far slower. */
+export function isTakenBefore(a: Rank, b: Rank): boolean {
+  for (let place = setLength; place < a.length; place++)
+    if (a[place] !== b[place]) return a[place]! < b[place]!;
+  return false;
+}
+
 /**
- * The place of the `count`th in the order of victims, among the places that have a rank. While `count` is small, this
- * is faster than sorting them all.
+ * The place of the `count`th in the order of victims, among the places that have a victim. Ties go to the last place.
+ * While `count` is small, this is faster than sorting them all.
  */
-export function placeOfNth(
-  places: number,
-  rankAt: (place: number) => Rank | undefined,
-  count: number,
-): number {
-  const isBefore = (a: Rank, b: Rank): boolean => precedes(a, b, setLength);
-  const kept: { place: number; rank: Rank }[] = [];
-  for (let place = places - 1; place >= 0; place--) {
-    const rank = rankAt(place);
-    if (!rank) continue;
+export function placeOfNth(victims: readonly ({ rank: Rank } | null)[], count: number): number {
+  const kept: number[] = [];
+  const isBefore = (a: number, b: number): boolean => isTakenBefore(victims[a]!.rank, victims[b]!.rank);
+  for (let place = victims.length - 1; place >= 0; place--) {
+    if (!victims[place]) continue;
     let at = kept.length;
-    while (count <= maxUnsorted && at > 0 && isBefore(rank, kept[at - 1]!.rank)) at--;
-    if (count > maxUnsorted) kept.push({ place, rank });
+    while (count <= maxUnsorted && at > 0 && isBefore(place, kept[at - 1]!)) at--;
+    if (count > maxUnsorted) kept.push(place);
     else if (at < count) {
       for (let from = Math.min(kept.length, count - 1); from > at; from--) kept[from] = kept[from - 1]!;
-      kept[at] = { place, rank };
+      kept[at] = place;
     }
   }
-  if (count > maxUnsorted)
-    kept.sort((a, b) => Number(isBefore(b.rank, a.rank)) - Number(isBefore(a.rank, b.rank)));
-  return kept[count - 1]!.place;
+  if (count > maxUnsorted) kept.sort((a, b) => Number(isBefore(b, a)) - Number(isBefore(a, b)));
+  return kept[count - 1]!;
 }

@@ -93,7 +93,7 @@ export class PreemptionRound {
     indexes.startRound();
     this.context = new PreemptionContext(Projection.ofClaims(state), nowMs);
     this.budget = new PreemptionBudget(this.context);
-    this.boundsCache = new NodeBoundsCache(this.context.projection, indexes);
+    this.boundsCache = new NodeBoundsCache(this.context, indexes);
     this.freeRoom = new FreeRoomCheck(this.context.projection);
   }
 

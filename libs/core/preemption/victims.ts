@@ -39,10 +39,12 @@ export function asVictims(containers: Iterable<Container>): Victim[] {
   return [...victims.values()].filter(({ length }) => length > 0);
 }
 
+export const isRankedByUse = ({ queue }: App): boolean => queue!.settings.order !== 'fifo';
+
 export function victimRank(projection: Projection, container: Container): Rank {
   const { task, account, seq } = container;
   const { app, ordinal } = task;
-  const byUse = app.queue!.settings.order === 'fifo' ? 0 : -projection.usedBy(app)[memoryKind]!;
+  const byUse = isRankedByUse(app) ? -projection.usedBy(app)[memoryKind]! : 0;
   const atHome = Number(account!.leaf === task.account!.leaf && !runsOverdrawn(container));
   return [Number(task === app.master), app.priority, 1, atHome, byUse, -app.seq, -ordinal, -seq];
 }

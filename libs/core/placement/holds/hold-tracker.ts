@@ -1,27 +1,17 @@
-import type { HoldEnding } from '#contracts';
-import { allVictimsTaken } from '#core/cluster/claims';
 import type { Cluster } from '#core/cluster/cluster';
 import type { Hold, Node, Partition } from '#core/cluster/entities';
-import { nodesOf, runsOf } from '#core/cluster/runs';
+import { runsOf } from '#core/cluster/runs';
 import { DeadlineQueue } from '#core/collections/deadline-queue';
-import { type ReadonlyVector, leftOf } from '#core/resources/vector';
-import { blockingLimitOf, isAsking } from '../diagnosis';
 import { grantsOn, holdSetOf } from '../gangs';
 import type { AskOrder } from '../order';
-import { type Requirements, closesTooSoon, requirementsOf, roomOnceEmpty, trusts } from '../requirements';
+import type { Requirements } from '../requirements';
 import { allowanceOf, allowedSpots, takenAt } from '../rules/card-limit';
-import { lapseMsOf } from '../rules/holding';
-import { masterLimitOnPlacement } from '../rules/master-limit';
-import { isClosedTo } from '../rules/one-per-node';
-import { overMax, overfills } from '../rules/queue-max';
-import { quotaAgainst } from '../rules/quota';
-import { compareToLimit } from '../rules/reach';
-import { grownUserLimitsIn, userLimitsIn } from '../rules/user-limit';
-import { isHeldPastUserMax, overUserMaxToStart } from '../rules/user-max';
-import { anyLimitHoldAgainst } from '../rules/user-max-hold';
+import { overfills } from '../rules/queue-max';
 import { type Spot, fitAt, spotsOn, withoutHeldRoom } from '../spots';
 import type { SchedulingStep } from '../step';
 import { withoutCountedHolds } from './counted-hold';
+import { HoldBars, countsOf } from './hold-bars';
+import { HoldLapses } from './hold-lapses';
 
 /**
  * The holds on the same node that this one need not leave room for: newer ones, and claims that still have victims. A
@@ -43,12 +33,6 @@ function holdsTheyMayPass(holds: Hold[]): Hold[] {
   return task.record.gang ? passed.filter((other) => other.task !== task) : passed;
 }
 
-function countsOf(nodes: Node[]): Map<Node, number> {
-  const counts = new Map<Node, number>();
-  for (const node of nodes) counts.set(node, (counts.get(node) ?? 0) + 1);
-  return counts;
-}
-
 /** Turns each hold into a grant once its node has the room, or ends it. */
 export class HoldTracker {
   /** Holds whose node has gained room since they were last looked at, oldest first. */
@@ -57,12 +41,16 @@ export class HoldTracker {
   private readonly gained = new Set<Node>();
   /** Holds that have room on their node, but are over a limit until victims or their user's work elsewhere have ended. */
   private readonly capped = new Set<Hold>();
+  private readonly bars: HoldBars;
+  readonly lapses: HoldLapses;
 
   constructor(
     private readonly state: Cluster,
     private readonly isEligible: (node: Node) => boolean,
     private readonly orderIn: (partition: Partition) => AskOrder,
   ) {
+    this.bars = new HoldBars(state, orderIn);
+    this.lapses = new HoldLapses(state, isEligible, this.bars);
     for (const { node } of state.holds.values()) this.roomGained(node);
   }
 
@@ -84,33 +72,19 @@ export class HoldTracker {
       const spots = holds.length > 0 ? this.spotsFor(holds) : undefined;
       const taken = spots && takenAt(hold.task.shape, spots);
       const overfull = taken && overfills(this.state, hold.node.partition, taken, 1);
-      if (spots && (this.isBarred(hold) || (overfull && !hold.claim)))
+      if (spots && (this.bars.isBarred(hold) || (overfull && !hold.claim)))
         return { kind: 'end-holds', endings: holds.map((one) => ({ hold: one, reason: 'barred' })) };
-      if (spots && !overfull && !(hold.claim ? this.isCapped(hold, taken!) : this.awaitsUserLimit(hold)))
+      if (
+        spots &&
+        !overfull &&
+        !(hold.claim ? this.bars.isCapped(hold, taken!) : this.bars.awaitsUserLimit(hold))
+      )
         return this.grantOrYield(holds, spots);
       if (spots) this.capped.add(hold);
       this.toCheck.remove(hold);
       for (const { first } of runsOf(holds)) this.toCheck.remove(first);
     }
     return undefined;
-  }
-
-  /** When the first hold lapses, if its node gains no room until then. */
-  get nextStallMs(): number {
-    return [...this.stalls().values()].reduce((first, atMs) => Math.min(first, atMs), Infinity);
-  }
-
-  /** The holds whose ask may no longer run, or that have gained no room for too long. */
-  nextLapsed(nowMs: number): SchedulingStep | undefined {
-    const endings: { hold: Hold; reason: HoldEnding }[] = [];
-    for (const [first, stallsAtMs] of this.stalls()) {
-      const reason = stallsAtMs <= nowMs ? 'stalled' : this.isBarred(first) ? 'barred' : undefined;
-      if (!reason) continue;
-      for (const hold of holdSetOf(first)) endings.push({ hold, reason });
-      // Ending a counted hold may bring the others back under their limit, so look again before ending more.
-      if (reason === 'barred' && first.counted) break;
-    }
-    return endings.length > 0 ? { kind: 'end-holds', endings } : undefined;
   }
 
   /** A gang's holds are checked together, so one of each run stands for the others. */
@@ -126,23 +100,6 @@ export class HoldTracker {
       }
     }
     this.gained.clear();
-  }
-
-  /** When each set of holds lapses, keyed by its first hold. */
-  private stalls(): Map<Hold, number> {
-    const stalls = new Map<Hold, number>();
-    let [first, lapseMs, lastMs]: [Hold | undefined, number, number] = [undefined, 0, 0];
-    for (const hold of this.state.holds.values()) {
-      if (!this.isEligible(hold.node)) continue;
-      if (!hold.task.record.gang || hold.task !== first?.task) {
-        first = holdSetOf(hold)[0]!;
-        lapseMs = lapseMsOf(this.state, hold.claim ? 0 : hold.stalls);
-        lastMs = stalls.get(first) ?? -Infinity;
-      }
-      const atMs = Math.max(hold.gainedAtMs, hold.claim?.deadlineMs ?? 0) + lapseMs;
-      if (atMs > lastMs) stalls.set(first, (lastMs = atMs));
-    }
-    return stalls;
   }
 
   /** Holds that have their room are met, unless that room is also held for an ask that outranks theirs. */
@@ -163,7 +120,7 @@ export class HoldTracker {
   private spotsFor(holds: Hold[], isAhead: (hold: Hold) => boolean = () => false): Spot[] | undefined {
     const { state } = this;
     const { task, claim, account } = holds[0]!;
-    const requirements = this.requirementsOf(holds[0]!);
+    const requirements = this.bars.requirementsOf(holds[0]!);
     const spots = this.roomFor(holds, requirements, isAhead);
     if (
       claim ||
@@ -200,111 +157,5 @@ export class HoldTracker {
           [...countsOf(nodes)].flatMap(([node, count]) => spotsOn(requirements, [node], count)),
         );
     return spots.length === holds.length ? spots : undefined;
-  }
-
-  /** Whether a limit still blocks a claim. Only containers count toward it, since other holds give way to a claim. */
-  private isCapped(hold: Hold, taken: ReadonlyVector): boolean {
-    const { state } = this;
-    const { account, claim } = hold;
-    const { leaf, queueUser, used, countedHolds } = account;
-    const limit = allVictimsTaken(claim!) ? undefined : userLimitsIn(state, leaf)?.(queueUser);
-    return (
-      overMax(state, leaf, taken, 1, 'containers') !== undefined ||
-      overUserMaxToStart(state, hold.task, taken) !== undefined ||
-      this.isOverMasterLimit(hold) ||
-      (limit !== undefined && compareToLimit(state, leftOf(used, countedHolds), limit, leaf.partition) > 0)
-    );
-  }
-
-  /**
-   * Whether a hold must end because its ask may no longer run. A counted hold passed the user limit when it was
-   * placed, so only the maxima and the master limit are checked again.
-   */
-  private isBarred(hold: Hold): boolean {
-    const { state } = this;
-    const { task, counted, claim, shape } = hold;
-    const { leaf } = hold.account;
-    if (!isAsking(task) || (task.record.gang && task.holds.length < task.pending)) return true;
-    if (isClosedTo(task, hold.node) || this.meetsMaintenance(hold)) return true;
-    // Any change of a node ends its holds, but a user may cease to be an admin without one.
-    const user = task.record.command && requirementsOf(state, task).user;
-    if (user && !nodesOf(holdSetOf(hold)).every((node) => trusts(node.description, user))) return true;
-    if (quotaAgainst(state, task)) return true;
-    if (claim) return false;
-    if (isHeldPastUserMax(state, hold) || this.needsStuckRoom(hold)) return true;
-    const borrowed = leaf !== task.account!.leaf;
-    if (borrowed && !state.config.sharedPartitions.includes(leaf.partition.name)) return true;
-    if (!borrowed && task.shape.devices.length > 0 && this.isPastMaxOnItsCards(hold)) return true;
-    if (!counted)
-      return (
-        blockingLimitOf(this.orderIn(leaf.partition), task, leaf) !== undefined && !this.awaitsUserLimit(hold)
-      );
-    if (
-      state.limitHolds.size > 0 &&
-      withoutCountedHolds([hold], () => anyLimitHoldAgainst(this.orderIn(leaf.partition), task, borrowed))
-    )
-      return true;
-    return this.isOverMasterLimit(hold) || (!borrowed && overMax(state, leaf, shape.vector, 0) !== undefined);
-  }
-
-  /**
-   * Whether a task that also holds under its user's limit is past that only because the held room is idle. The limit
-   * falls with the leaf's use, so ending the hold would refill the room, raise the limit, and start all over.
-   */
-  private awaitsUserLimit({ task, account, counted, shape }: Hold): boolean {
-    if (!task.limitHolds?.some(({ limit }) => limit === 'user-limit')) return false;
-    if (counted || task.record.gang || account !== task.account) return false;
-    const { state } = this;
-    const { leaf, used, queueUser } = account;
-    const order = this.orderIn(leaf.partition);
-    if (blockingLimitOf(order, task, leaf)?.code !== 'user-limit' || anyLimitHoldAgainst(order, task))
-      return false;
-    const limit = grownUserLimitsIn(state, leaf, shape.vector)(queueUser);
-    return compareToLimit(state, used, limit, leaf.partition) <= 0;
-  }
-
-  private requirementsOf({ task, node }: Hold): Requirements {
-    const { state } = this;
-    return requirementsOf(
-      state,
-      task,
-      state.maintenance.nodes.size > 0 ? this.orderIn(node.partition).nowMs : undefined,
-    );
-  }
-
-  /** Whether its ask has waited so long that it would no longer end before maintenance of what it holds. */
-  private meetsMaintenance(hold: Hold): boolean {
-    if (this.state.maintenance.nodes.size === 0) return false;
-    const requirements = this.requirementsOf(hold);
-    return runsOf(holdSetOf(hold)).some(
-      ({ node, binding }) =>
-        closesTooSoon(requirements, node) || node.room.closesAny(requirements.shape, binding),
-    );
-  }
-
-  private isPastMaxOnItsCards(hold: Hold): boolean {
-    const [holds, { shape }] = [holdSetOf(hold), hold.task];
-    return (
-      shape.asked !== undefined &&
-      withoutCountedHolds(holds, () => overMax(this.state, hold.account.leaf, takenAt(shape, holds))) !==
-        undefined
-    );
-  }
-
-  private needsStuckRoom(hold: Hold): boolean {
-    if (this.state.stuck.size === 0) return false;
-    const nodes = holdSetOf(hold).flatMap(({ node }) => (node.stuck.length > 0 ? node : []));
-    return [...countsOf(nodes)].some(
-      ([node, count]) =>
-        spotsOn(requirementsOf(this.state, hold.task), [node], count, roomOnceEmpty).length < count,
-    );
-  }
-
-  /**
-   * The master limit can depend on free room. If a master's own hold counted, it could be ended and placed again
-   * for ever.
-   */
-  private isOverMasterLimit(hold: Hold): boolean {
-    return withoutCountedHolds([hold], () => masterLimitOnPlacement(this.state, hold.task) !== undefined);
   }
 }

@@ -99,12 +99,12 @@ function isImmune(
   container: Container,
   deadlineMs: number,
 ): boolean {
-  const { state, projection, nowMs } = context;
+  const { state, projection } = context;
   const { app } = container.task;
   if (!app.queue!.settings.preemptable || app === ask.task?.app) return true;
   // This happens to a gang member whose node has moved to another partition.
   if (container.node!.partition !== ask.leaf.partition) return true;
-  if (nowMs < container.startedAtMs + state.config.preemption.minRuntime * 1000) return true;
+  if (context.isTooYoung(container)) return true;
   if (!app.reservation) return false;
   const [used, booked] = [projection.usedIn(app.reservation), bookedAt(state, app.reservation, deadlineMs)];
   return context

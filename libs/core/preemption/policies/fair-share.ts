@@ -54,6 +54,7 @@ function fromAppsAboveShare(
   return {
     reason,
     key: '',
+    judgesApps: true,
     starved,
     mayTake: (container) => !dropsBelowShare(container),
     dropsBelowShare,

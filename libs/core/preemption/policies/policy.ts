@@ -14,6 +14,8 @@ export interface PreemptionPolicy {
   reason: PreemptionReason;
   /** Policies with the same reason and key may take the same containers, so their searches can be shared. */
   key: string;
+  /** Unless this is set, `mayTake` must answer alike for those of another queue's containers that are `Peers`. */
+  judgesApps?: true;
   starved: ShareSummary;
   /** For a policy that counts resource by resource: what the ask waits for on a victim's nodes, before any is taken. */
   lackingOn?(nodes: Node[]): Resources;
@@ -60,6 +62,10 @@ export class PreemptionContext {
     if (leaf.partition.name !== '') return appShareOf(this.state, app, leaf);
     if (!this.appShares.has(app)) this.appShares.set(app, appShareOf(this.state, app, leaf));
     return this.appShares.get(app)!;
+  }
+
+  isTooYoung({ startedAtMs }: Container): boolean {
+    return this.nowMs < startedAtMs + this.state.config.preemption.minRuntime * 1000;
   }
 
   /** The counted kinds that a container or an ask has some of. */
