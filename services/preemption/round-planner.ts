@@ -7,6 +7,8 @@ import { VictimIndexes } from '#core/preemption/victim-indexes';
 const maxProposalsAtOnce = 2000;
 /** A round's time limit. Each round repeats the first search, so the limit is raised to 1.5 times what that took. */
 const roundMs = 50;
+/** A round that builds an index has less, since its first search is still to come. No indexing is repeated. */
+const indexingRoundMs = 20;
 
 export interface Planned {
   proposals: PreemptionProposed[];
@@ -47,7 +49,7 @@ export class RoundPlanner {
       else if (proposal && !before.has(`${proposal.app} ${proposal.task}`))
         proposals.push({ ...proposal, observed: true });
       const tookMs = this.clockMs() - startMs;
-      maxMs ??= Math.max(roundMs, 1.5 * tookMs);
+      maxMs ??= Math.max(this.indexes.isIndexing ? indexingRoundMs : roundMs, 1.5 * tookMs);
       // An observed proposal changes no state, so a round that stopped at one would start over, and never get further.
       const mayStop = !observeOnly || (proposal !== undefined && !watched);
       cut = proposals.length >= maxProposalsAtOnce || (mayStop && tookMs > maxMs);

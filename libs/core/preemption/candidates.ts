@@ -9,7 +9,18 @@ import { isRankedByUse, runningOf, victimRank } from './victims';
 /** Containers of one leaf and size that are all the same to an ask of another queue, unless its policy judges apps. */
 export interface Peers {
   readonly vector: ReadonlyVector;
+  /** How many are taken together. */
+  readonly copies: number;
+  readonly isMaster: boolean;
+  readonly isOverdrawn: boolean;
 }
+
+const areAlike = (a: Peers, b: Peers): boolean =>
+  a.copies === b.copies &&
+  a.isMaster === b.isMaster &&
+  a.isOverdrawn === b.isOverdrawn &&
+  a.vector.length === b.vector.length &&
+  a.vector.every((units, kind) => units === b.vector[kind]);
 
 /** A victim group, with what a search needs of each of its containers. */
 export interface Candidate {
@@ -30,7 +41,7 @@ export interface Candidate {
  */
 export class Candidates {
   private readonly known: (Candidate | undefined)[];
-  /** By leaf, by shape, and by what else a policy may look at. */
+  /** By leaf and by the key of their shape. One key has several sizes where cards differ. */
   private readonly peers = new Map<QueueAccount, Map<string, Peers[]>>();
 
   constructor(
@@ -53,14 +64,13 @@ export class Candidates {
 
   private make(group: VictimGroup): Candidate {
     const { task } = group.oldest;
-    const peers = this.peersOf(group.oldest);
     return {
       rank: this.rankOf(group),
       isRankedByUse: isRankedByUse(task.app),
-      vector: (peers ?? group.shape).vector,
+      vector: group.shape.vector,
       members: task.record.gang ? runningOf(task) : undefined,
       queue: task.app.queue!,
-      peers,
+      peers: this.peersOf(group.oldest),
     };
   }
 
@@ -78,7 +88,14 @@ export class Candidates {
     let alike = byShape.get(shape.key);
     if (!alike) byShape.set(shape.key, (alike = []));
     const copies = task.record.gang ? task.running : 1;
-    const place = 4 * copies + 2 * Number(task === task.app.master) + Number(runsOverdrawn(container));
-    return (alike[place] ??= { vector: shape.vector });
+    const own = {
+      vector: shape.vector,
+      copies,
+      isMaster: task === task.app.master,
+      isOverdrawn: runsOverdrawn(container),
+    };
+    for (const peers of alike) if (areAlike(peers, own)) return peers;
+    alike.push(own);
+    return own;
   }
 }

@@ -5,7 +5,7 @@ import { unitsAt } from '#core/resources/vector';
 import type { StarvedAsk } from './ask';
 import type { Candidate, Candidates, Peers } from './candidates';
 import { nodeRank } from './node-rank';
-import { isTakenBefore, placeOfNth, setLength } from './nth-victim';
+import { isTakenBefore, placeOfNth } from './nth-victim';
 import type { PreemptionPolicy } from './policies/policy';
 import type { Projection } from './projection';
 import type { NodeVictims, VictimGroup } from './victim-index';
@@ -107,10 +107,8 @@ export class CostBounds {
     // A set is ranked by its worst member. For a set of `count`, that is at best the `count`th container in order.
     if (count > 1) last = placeOfNth(takeable, count);
     const { rank, members } = takeable[last]!;
-    const bound = [master, priority, Math.max(count, fewest)];
-    for (let place = setLength; place < rank.length; place++) bound.push(rank[place]!);
-    bound.push(-(members?.[0] ?? nodeVictims.containers[last]!).seq);
-    return bound;
+    const { seq } = members?.[0] ?? nodeVictims.containers[last]!;
+    return [master, priority, Math.max(count, fewest), rank[3]!, rank[4]!, rank[5]!, rank[6]!, -seq];
   }
 
   /** How many containers must end if each were the largest. Undefined if there are not so many. */

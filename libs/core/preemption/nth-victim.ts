@@ -1,7 +1,7 @@
 import type { Rank } from '#core/collections/rank';
 
 /** How many numbers of a rank are those of a whole set of victims. The rest are those of its worst member. */
-export const setLength = 3;
+const setLength = 3;
 
 const maxUnsorted = 32;
 

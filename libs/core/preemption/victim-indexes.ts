@@ -7,7 +7,11 @@ export class VictimIndexes {
   /** Those that the present round has brought up to date. */
   private readonly current = new Set<Partition>();
 
+  /** Whether the present round is between two slices of indexing. */
+  isIndexing = false;
+
   startRound(): void {
+    this.isIndexing = false;
     this.current.clear();
   }
 
@@ -20,7 +24,9 @@ export class VictimIndexes {
   *catchUp(partition: Partition): Generator<undefined> {
     if (this.current.has(partition)) return;
     if (!this.kept.has(partition)) this.kept.set(partition, new VictimIndex(partition));
+    this.isIndexing = true;
     yield* this.of(partition).catchUp();
+    this.isIndexing = false;
     this.current.add(partition);
   }
 

@@ -16,7 +16,7 @@ import { overTotal } from '../rules/queue-max';
 import { untriedFirst } from '../rules/retry-node';
 import { type Spot, spotsOn, withoutHeldRoom } from '../spots';
 import type { GrantingStep } from '../step';
-import { contestedNodesOf } from './contested-nodes';
+import { contendersFor, contestedNodesOf } from './contested-nodes';
 import { withoutCountedHolds } from './counted-hold';
 import { inTheWay } from './in-the-way';
 import { lastHoldersOf } from './last-holders';
@@ -117,7 +117,7 @@ function passFor(
 export function nextPassing(askIndex: PendingAskIndex, order: AskOrder): GrantingStep | undefined {
   const { fits } = askIndex;
   const candidates: { group: AskGroup; task: Task; held: Node[] }[] = [];
-  let all: { nodes: Node[]; holders: Task[] } | undefined;
+  let all: { nodes: Node[]; holders: Task[]; contends: (task: Task) => boolean } | undefined;
   const passesAny = (holders: Task[], { asks }: AskGroup): boolean =>
     holders.some((holder) => order.mayPass(asks.first!.task, holder));
   for (const fit of fits.satisfiable()) {
@@ -125,13 +125,13 @@ export function nextPassing(askIndex: PendingAskIndex, order: AskOrder): Grantin
     if (!all) {
       const nodes = contestedNodesOf(askIndex);
       if (nodes.length === 0) return undefined;
-      all = { nodes, holders: lastHoldersOf(order, nodes) };
+      all = { nodes, holders: lastHoldersOf(order, nodes), contends: contendersFor(nodes) };
     }
     let held: Node[] | undefined;
     let holders: Task[] | undefined;
     for (const group of fit.groups) {
       const { task } = group.asks.first!;
-      if (!passesAny(all.holders, group) || fits.isOversized(fit, task)) continue;
+      if (!all.contends(task) || !passesAny(all.holders, group) || fits.isOversized(fit, task)) continue;
       held ??= all.nodes.filter(
         (node) =>
           withoutHeldRoom(runsOf(node.holds), () => hasRoom(fit.requirements, node)) &&
