@@ -6,21 +6,21 @@ import type { PreemptionContext } from './policies/policy';
 import type { VictimGroup, VictimIndex } from './victim-index';
 import { isRankedByUse, runningOf, victimRank } from './victims';
 
-/** Containers of one leaf and size that are all the same to an ask of another queue, unless its policy judges apps. */
-export interface Peers {
-  readonly vector: ReadonlyVector;
+/** All that an ask of another queue may look at in a container besides its leaf, unless its policy judges apps. */
+interface Traits {
+  vector: ReadonlyVector;
   /** How many are taken together. */
-  readonly copies: number;
-  readonly isMaster: boolean;
-  readonly isOverdrawn: boolean;
+  copies: number;
+  isMaster: boolean;
+  isOverdrawn: boolean;
 }
 
-const areAlike = (a: Peers, b: Peers): boolean =>
-  a.copies === b.copies &&
-  a.isMaster === b.isMaster &&
-  a.isOverdrawn === b.isOverdrawn &&
-  a.vector.length === b.vector.length &&
-  a.vector.every((units, kind) => units === b.vector[kind]);
+/** Groups of one leaf with the same traits. One that its age or its reservation may protect is alone. */
+export interface Peers {
+  readonly queue: Queue;
+  readonly traits: Traits;
+  readonly groups: VictimGroup[];
+}
 
 /** A victim group, with what a search needs of each of its containers. */
 export interface Candidate {
@@ -30,48 +30,61 @@ export interface Candidate {
   readonly vector: ReadonlyVector;
   /** Of a gang: its running members, which are taken together and ranked by the first. */
   readonly members: Container[] | undefined;
-  readonly queue: Queue;
-  /** Undefined if its age or its reservation may protect it. */
-  readonly peers: Peers | undefined;
+  readonly peers: Peers;
 }
+
+function traitsOf(container: Container): Traits {
+  const { task, shape } = container;
+  return {
+    vector: shape.vector,
+    copies: task.record.gang ? task.running : 1,
+    isMaster: task === task.app.master,
+    isOverdrawn: runsOverdrawn(container),
+  };
+}
+
+const areSame = (a: Traits, b: Traits): boolean =>
+  a.copies === b.copies &&
+  a.isMaster === b.isMaster &&
+  a.isOverdrawn === b.isOverdrawn &&
+  a.vector.length === b.vector.length &&
+  a.vector.every((units, kind) => units === b.vector[kind]);
 
 /**
  * The groups of an index, worked out once for all the searches of a round. Ranking each and asking the policy about
- * it, for each size and reason, took a third of the rounds on 500 nodes with GPUs.
+ * it, for each size and reason, took a quarter of the rounds on 500 nodes with GPUs.
  */
 export class Candidates {
-  private readonly known: (Candidate | undefined)[];
+  readonly peers: Peers[] = [];
+  /** By each group's `place`. */
+  private readonly all: Candidate[];
   /** By leaf and by the key of their shape. One key has several sizes where cards differ. */
-  private readonly peers = new Map<QueueAccount, Map<string, Peers[]>>();
+  private readonly byShape = new Map<QueueAccount, Map<string, Peers[]>>();
 
   constructor(
     private readonly context: PreemptionContext,
     readonly index: VictimIndex,
   ) {
-    this.known = index.groups.map(() => undefined);
+    this.all = index.groups.map((group) => {
+      const { task } = group.oldest;
+      return {
+        rank: this.rankOf(group),
+        isRankedByUse: isRankedByUse(task.app),
+        vector: group.shape.vector,
+        members: task.record.gang ? runningOf(task) : undefined,
+        peers: this.join(group),
+      };
+    });
   }
 
-  /** Its rank is that of when it was first asked for. */
+  peersOf({ place }: VictimGroup): Peers {
+    return this.all[place]!.peers;
+  }
+
+  /** With its rank as it is after the plans so far. */
   of(group: VictimGroup): Candidate {
-    return (this.known[group.place] ??= this.make(group));
-  }
-
-  /** With its rank as it is now, after the plans so far. */
-  current(group: VictimGroup): Candidate {
-    const known = this.of(group);
+    const known = this.all[group.place]!;
     return known.isRankedByUse ? { ...known, rank: this.rankOf(group) } : known;
-  }
-
-  private make(group: VictimGroup): Candidate {
-    const { task } = group.oldest;
-    return {
-      rank: this.rankOf(group),
-      isRankedByUse: isRankedByUse(task.app),
-      vector: group.shape.vector,
-      members: task.record.gang ? runningOf(task) : undefined,
-      queue: task.app.queue!,
-      peers: this.peersOf(group.oldest),
-    };
   }
 
   private rankOf({ oldest }: VictimGroup): Rank {
@@ -80,22 +93,25 @@ export class Candidates {
     return rank;
   }
 
-  private peersOf(container: Container): Peers | undefined {
-    const { task, shape, account } = container;
-    if (task.app.reservation || this.context.isTooYoung(container)) return undefined;
-    let byShape = this.peers.get(account!.leaf);
-    if (!byShape) this.peers.set(account!.leaf, (byShape = new Map()));
-    let alike = byShape.get(shape.key);
-    if (!alike) byShape.set(shape.key, (alike = []));
-    const copies = task.record.gang ? task.running : 1;
-    const own = {
-      vector: shape.vector,
-      copies,
-      isMaster: task === task.app.master,
-      isOverdrawn: runsOverdrawn(container),
-    };
-    for (const peers of alike) if (areAlike(peers, own)) return peers;
-    alike.push(own);
-    return own;
+  private join(group: VictimGroup): Peers {
+    const { oldest } = group;
+    const { app } = oldest.task;
+    const traits = traitsOf(oldest);
+    const similar = app.reservation || this.context.isTooYoung(oldest) ? [] : this.similarTo(oldest);
+    let peers = similar.find((other) => areSame(other.traits, traits));
+    if (!peers) {
+      similar.push((peers = { queue: app.queue!, traits, groups: [] }));
+      this.peers.push(peers);
+    }
+    peers.groups.push(group);
+    return peers;
+  }
+
+  private similarTo({ account, shape }: Container): Peers[] {
+    let inLeaf = this.byShape.get(account!.leaf);
+    if (!inLeaf) this.byShape.set(account!.leaf, (inLeaf = new Map<string, Peers[]>()));
+    let similar = inLeaf.get(shape.key);
+    if (!similar) inLeaf.set(shape.key, (similar = []));
+    return similar;
   }
 }

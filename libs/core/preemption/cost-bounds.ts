@@ -1,14 +1,15 @@
 import type { Node } from '#core/cluster/entities';
-import { type Rank, precedes } from '#core/collections/rank';
+import type { Rank } from '#core/collections/rank';
 import { isLargeEnough, matches } from '#core/placement/requirements';
 import { unitsAt } from '#core/resources/vector';
 import type { StarvedAsk } from './ask';
-import type { Candidate, Candidates, Peers } from './candidates';
+import type { Candidate, Candidates } from './candidates';
 import { nodeRank } from './node-rank';
 import { isTakenBefore, placeOfNth } from './nth-victim';
 import type { PreemptionPolicy } from './policies/policy';
 import type { Projection } from './projection';
-import type { NodeVictims, VictimGroup } from './victim-index';
+import { TakeableGroups } from './takeable-groups';
+import type { NodeVictims } from './victim-index';
 import { victimSetRank } from './victims';
 
 /**
@@ -16,19 +17,17 @@ import { victimSetRank } from './victims';
  * of a node takes far longer, so only the nodes with the best bounds are searched.
  */
 export class CostBounds {
-  /** The groups that the policy has been asked about. Null if it may not take them. */
-  private readonly asked = new Map<VictimGroup, Candidate | null>();
-  /** The same by each group's `place`, once it has been asked about all. */
-  private all: (Candidate | null)[] | undefined;
-  private readonly answers = new Map<Peers, boolean>();
+  readonly takeable: TakeableGroups;
 
   constructor(
     private readonly projection: Projection,
     private readonly candidates: Candidates,
     private readonly ask: StarvedAsk,
-    private readonly policy: PreemptionPolicy,
+    policy: PreemptionPolicy,
     private readonly deadlineMs: number,
-  ) {}
+  ) {
+    this.takeable = new TakeableGroups(candidates, ask, policy);
+  }
 
   /**
    * The bound for one node, with its age as the last tie-break. Undefined if the ask cannot run there, or too
@@ -52,24 +51,6 @@ export class CostBounds {
     return rank && nodeRank(rank, ask, node);
   }
 
-  /**
-   * Whether the bounds of an earlier search, for the same kind of ask, are also lower bounds for this one. The policy
-   * is asked only about the groups for which they might not be.
-   */
-  isBoundedBy(earlier: CostBounds): boolean {
-    const { candidates } = this;
-    return candidates.index.groups.every((group) => {
-      const then = earlier.candidateOf(group);
-      if (then && !(then.isRankedByUse && precedes(candidates.current(group).rank, then.rank))) return true;
-      return !this.mayTake(group);
-    });
-  }
-
-  /** Asks the policy about every group now, instead of when a node first needs it. */
-  evaluateAll(): void {
-    this.all = this.candidates.index.groups.map((group) => this.evaluate(group));
-  }
-
   /** For each of a node's containers, its candidate if it may be taken. */
   private takeableOn(node: Node, { containers, groups }: NodeVictims): (Candidate | null)[] {
     const { projection } = this;
@@ -77,7 +58,7 @@ export class CostBounds {
     const takeable = new Array<Candidate | null>(groups.length);
     for (let place = 0; place < groups.length; place++)
       takeable[place] =
-        anyGone && projection.isGone(containers[place]!) ? null : this.candidateOf(groups[place]!);
+        anyGone && projection.isGone(containers[place]!) ? null : this.takeable.candidateOf(groups[place]!);
     return takeable;
   }
 
@@ -126,25 +107,5 @@ export class CostBounds {
     let missing = count;
     for (let place = 0; place < takeable.length && missing > 0; place++) if (takeable[place]) missing--;
     return missing > 0 ? undefined : count;
-  }
-
-  private candidateOf(group: VictimGroup): Candidate | null {
-    if (this.all) return this.all[group.place]!;
-    let candidate = this.asked.get(group);
-    if (candidate === undefined) this.asked.set(group, (candidate = this.evaluate(group)));
-    return candidate;
-  }
-
-  private evaluate(group: VictimGroup): Candidate | null {
-    return this.mayTake(group) ? this.candidates.current(group) : null;
-  }
-
-  private mayTake(group: VictimGroup): boolean {
-    const { policy, answers } = this;
-    const { peers, queue } = this.candidates.of(group);
-    if (!peers || policy.judgesApps || queue === this.ask.leaf.queue) return policy.mayTake(group.oldest);
-    let answer = answers.get(peers);
-    if (answer === undefined) answers.set(peers, (answer = policy.mayTake(group.oldest)));
-    return answer;
   }
 }

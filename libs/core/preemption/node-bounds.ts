@@ -4,11 +4,12 @@ import type { StarvedAsk } from './ask';
 import { Candidates } from './candidates';
 import { CostBounds } from './cost-bounds';
 import type { PreemptionContext, PreemptionPolicy } from './policies/policy';
+import type { TakeableGroups } from './takeable-groups';
 import type { VictimIndexes } from './victim-indexes';
 
 /** For one kind of ask, a lower bound on the cost of making room on each node. */
 export interface NodeBounds {
-  costBounds: CostBounds;
+  takeable: TakeableGroups;
   /** The lowest bound first. */
   bounds: { node: Node; rank: Rank }[];
   /**
@@ -42,15 +43,19 @@ export class NodeBoundsCache {
     const costBounds = this.costBoundsFor(ask, policy, deadlineMs);
     const key = [ask.leaf.partition.name, policy.reason, deadlineMs, ask.key].join(' ');
     const earlier = this.latest.get(key);
-    if (earlier && costBounds.isBoundedBy(earlier.costBounds)) return earlier;
-    costBounds.evaluateAll();
+    if (earlier && costBounds.takeable.isWithin(earlier.takeable)) return earlier;
+    costBounds.takeable.evaluateAll();
     const bounds: NodeBounds['bounds'] = [];
     for (const node of ask.leaf.partition.nodes) {
       const rank = costBounds.ifLargeEnough(node);
       if (rank) bounds.push({ node, rank });
     }
     bounds.sort((a, b) => (precedes(a.rank, b.rank) ? -1 : 1));
-    const nodeBounds = { costBounds, bounds, touches: this.context.projection.touched.length };
+    const nodeBounds = {
+      takeable: costBounds.takeable,
+      bounds,
+      touches: this.context.projection.touched.length,
+    };
     this.latest.set(key, nodeBounds);
     return nodeBounds;
   }

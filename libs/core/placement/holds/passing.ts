@@ -137,7 +137,7 @@ export function nextPassing(askIndex: PendingAskIndex, order: AskOrder): Grantin
           withoutHeldRoom(runsOf(node.holds), () => hasRoom(fit.requirements, node)) &&
           fit.isWithinRange(node),
       );
-      holders ??= lastHoldersOf(order, held);
+      holders ??= held.length === all.nodes.length ? all.holders : lastHoldersOf(order, held);
       if (passesAny(holders, group) && !askIndex.isBehindOwnTask(task))
         candidates.push({ group, task, held });
     }

@@ -14,7 +14,7 @@ export interface PreemptionPolicy {
   reason: PreemptionReason;
   /** Policies with the same reason and key may take the same containers, so their searches can be shared. */
   key: string;
-  /** Unless this is set, `mayTake` must answer alike for those of another queue's containers that are `Peers`. */
+  /** Unless this is set, `mayTake` must answer alike for containers of another queue that are `Peers`. */
   judgesApps?: true;
   starved: ShareSummary;
   /** For a policy that counts resource by resource: what the ask waits for on a victim's nodes, before any is taken. */
