@@ -3,8 +3,15 @@ import { leavesAtMs } from '#core/cluster/claims';
 import type { Container, Partition } from '#core/cluster/entities';
 import { containerId } from '#core/cluster/lookup';
 import { endContainer } from '#core/commands/end-container';
+import { isAsking } from '#core/placement/diagnosis';
+import { askOfTask } from '#core/preemption/ask';
+import { Candidates } from '#core/preemption/candidates';
+import { policyFor, reasonsForTasks } from '#core/preemption/policies/enabled';
+import { PreemptionContext } from '#core/preemption/policies/policy';
+import { Projection } from '#core/preemption/projection';
 import { PreemptionRound } from '#core/preemption/round';
 import { StarvationTimer } from '#core/preemption/starvation-timer';
+import { TakeableGroups } from '#core/preemption/takeable-groups';
 import { VictimIndex } from '#core/preemption/victim-index';
 import { RoundPlanner } from '../../services/preemption/round-planner';
 import { runs } from '../support/thoroughness';
@@ -90,6 +97,58 @@ test('a kept index has what runs now, and gives the proposals of a new one', () 
     { seed: 1, numRuns: runs(60) },
   );
   expect(proposed).toBeGreaterThan(20);
+});
+
+const spent = 'userBudget: { hours: { memory: 1 }, per: day, whenSpent: borrow }';
+const fair = '{ order: fair, fairShareTimeout: 0 }';
+
+test.each([
+  yaml,
+  `{ preemption: { minRuntime: 8, balanceGrace: 1 }, queues: { a: { ${spent} }, b: { ${spent} }, c: {} } }`,
+  `{ preemption: { entitlement: fair-share }, queues: { a: ${fair}, b: ${fair}, c: ${fair} } }`,
+])('an answer that stands for peers is the one that each of them would get, under %s', (config) => {
+  const submit = (core: CountedCore, pick: number) => {
+    const resources = { memory: 2048, gpu: pick % 7 < 2 ? 0.25 : 0 };
+    const tasks = [{ count: 1 + (pick % 5), gang: pick % 11 < 3, resources }];
+    const master = pick % 4 === 0 ? { resources } : undefined;
+    const app = { queue: queues[core.state.apps.size < 6 ? 0 : pick % 3], priority: pick % 2, master, tasks };
+    core.submit(`app-${core.state.seq}`, app, pick % 13 < 6 ? 'ann' : 'bob');
+  };
+  const change = fc.tuple(fc.constantFrom(...Object.values(changes)), fc.nat(419), fc.nat(9999));
+  let [shared, refused] = [0, 0];
+  fc.assert(
+    fc.property(fc.array(change, { minLength: 12, maxLength: 15 }), (turns) => {
+      const core = new CountedCore(config, 4, capacity(16_384));
+      const { state } = core;
+      const index = new VictimIndex(state.partitions.get('')!);
+      for (const [act, pick, submitted] of turns) {
+        act(core, pick);
+        submit(core, submitted);
+        Array.from(index.catchUp());
+        const context = new PreemptionContext(Projection.ofClaims(state), core.nowMs);
+        const candidates = new Candidates(context, index);
+        const tasks = liveApps(core).flatMap((app) => app.tasks.filter(isAsking));
+        let earlier: { takeable: TakeableGroups; plain: boolean[] } | undefined;
+        for (const ask of tasks.map((task) => askOfTask(context.projection, task, core.nowMs))) {
+          for (const policy of reasonsForTasks.flatMap(
+            (reason) => policyFor(context, ask, reason, core.nowMs) ?? [],
+          )) {
+            const plain = index.groups.map(({ oldest }) => policy.mayTake(oldest));
+            const takeable = new TakeableGroups(candidates, ask, policy);
+            const isWithin = plain.every((may, place) => !may || earlier?.plain[place]);
+            if (earlier) expect(takeable.isWithin(earlier.takeable)).toBe(isWithin);
+            takeable.evaluateAll();
+            expect(index.groups.map((group) => takeable.candidateOf(group) !== null)).toEqual(plain);
+            earlier = { takeable, plain };
+            shared += index.groups.length - candidates.peers.length;
+            refused += Number(plain.includes(true) && plain.includes(false));
+          }
+        }
+      }
+    }),
+    { seed: 1, numRuns: runs(20) },
+  );
+  expect(Math.min(shared, refused)).toBeGreaterThan(20);
 });
 
 test('rounds that are out of time index a large partition in slices, though it changes between them', () => {
