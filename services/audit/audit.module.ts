@@ -4,6 +4,7 @@ import { AuditController } from './audit.controller';
 import { AuditService } from './audit.service';
 import { EventFeed } from './events/event-feed';
 import { EventsController } from './events/events.controller';
+import { LogPace } from './log-pace';
 import { SnapshotKeeper, SnapshotWriter } from './snapshot-keeper';
 import { SnapshotThread } from './snapshot-thread';
 import { ReplayThread } from './whatif/replay-thread';
@@ -17,6 +18,7 @@ import { WhatifController } from './whatif/whatif.controller';
   providers: [
     AuditService,
     EventFeed,
+    LogPace,
     SnapshotKeeper,
     { provide: SnapshotWriter, useClass: SnapshotThread },
     WhatifJobs,

@@ -12,13 +12,20 @@ import { StorageError } from '#runtime/replica/errors';
 import { Faults } from '#runtime/replica/faults';
 import { LeaderElection } from '#runtime/replica/leader-election';
 import { PeriodicTasks } from '#runtime/replica/periodic-tasks';
+import { Clock } from '#runtime/replica/ports';
+import { Replica } from '#runtime/replica/replica';
 import type { Question } from './history.worker';
+import { IndexKeeper, type IndexThread, type Indexed, indexEveryMs } from './index-keeper';
+import { LogPace } from './log-pace';
 import { ReportJobs } from './report-jobs';
 import { RestartingWorker } from './restarting-worker';
 
-const indexEveryMs = 5000;
 const followEveryMs = 250;
 const eventsAtOnce = 100_000;
+/** By the estimate that admits apps. It is some 800,000 containers, or 80,000 apps. */
+const largeStateBytes = 320 * 2 ** 20;
+/** Whoever has asked one question is likely to ask another. */
+const keptAfterQuestionMs = 5 * 60_000;
 
 /** Asks the history in a thread of its own, so that no question ever holds up a commit loop in this process. */
 @Injectable()
@@ -31,19 +38,23 @@ export class AuditService implements OnModuleInit, OnApplicationShutdown {
   private readonly reports = new ReportJobs(async (body, user) =>
     fromThreadResult((await this.reportThread.run('write', body, user)) as ThreadResult<WrittenReport>),
   );
+  private askedAtMs = -Infinity;
 
   constructor(
     private readonly election: LeaderElection,
     private readonly periodic: PeriodicTasks,
     private readonly warmUps: WarmUps,
-    settings: ProcessSettings,
+    private readonly replica: Replica,
+    private readonly pace: LogPace,
+    private readonly clock: Clock,
+    private readonly settings: ProcessSettings,
     faults: Faults,
   ) {
     const [script, options] = [join(__dirname, 'history.worker.js'), { workerData: settings.databaseUrl }];
-    this.thread = new RestartingWorker(workerFor(script, 10 * indexEveryMs, options), faults);
-    this.slowThread = new RestartingWorker(workerFor(script, indexEveryMs, options), faults);
+    this.thread = new RestartingWorker(() => workerFor(script, 10 * indexEveryMs, options), faults);
+    this.slowThread = new RestartingWorker(() => workerFor(script, indexEveryMs, options), faults);
     const reportScript = join(__dirname, 'report.worker.js');
-    this.reportThread = new RestartingWorker(workerFor(reportScript, indexEveryMs, options), faults);
+    this.reportThread = new RestartingWorker(() => workerFor(reportScript, indexEveryMs, options), faults);
   }
 
   onModuleInit(): void {
@@ -53,16 +64,18 @@ export class AuditService implements OnModuleInit, OnApplicationShutdown {
       intervalMs: (): number => followEveryMs,
       run: () => this.follow(),
     });
-    this.periodic.startAsLeader('audit', () => ({
-      failure: 'Could not index the log',
-      intervalMs: (): number => indexEveryMs,
-      run: (): Promise<number> => this.index(),
-    }));
+    const thread: IndexThread = {
+      index: () => this.run<Indexed>('index', eventsAtOnce),
+      isBurden: () => this.isBurden(),
+      end: () => this.thread.end(),
+    };
+    this.periodic.startAsLeader('audit', () => new IndexKeeper(thread, this.pace, this.clock));
   }
 
   async ask<Call extends AuditCall>(call: Call, body: Body<Call>, user: string): AsyncReply<Call> {
     type Reply = Awaited<AsyncReply<Call>>;
     const question: Question = { call, body, user };
+    this.askedAtMs = this.clock.now();
     const quick = await this.thread.run(
       'ask',
       { ...question, othersWait: this.thread.turns.othersWait },
@@ -97,12 +110,17 @@ export class AuditService implements OnModuleInit, OnApplicationShutdown {
     });
   }
 
-  /** A question first indexes the events that are not yet. Indexing in the background keeps that wait short. */
-  private async index(): Promise<number> {
-    return (await this.run<boolean>('index', eventsAtOnce)) ? indexEveryMs : 0;
+  /** At a million containers, the thread's copy of the state was 680 MB of the scheduler's process's 1,590. */
+  private isBurden(): boolean {
+    return (
+      this.settings.services.includes('scheduler') &&
+      this.replica.uncommittedState.footprint.liveBytes > largeStateBytes &&
+      this.clock.now() - this.askedAtMs > keptAfterQuestionMs
+    );
   }
 
   private async run<Value = void>(name: string, task?: unknown, user?: string): Promise<Value> {
+    if (user !== undefined) this.askedAtMs = this.clock.now();
     return fromThreadResult((await this.thread.run(name, task, user)) as ThreadResult<Value>);
   }
 }

@@ -1,4 +1,4 @@
-import { setPriority } from 'node:os';
+import '#runtime/nest/low-priority';
 import { pino } from 'pino';
 import { workerData } from 'piscina';
 import { History } from '#audit/history/history';
@@ -12,15 +12,13 @@ import type { EventPage } from '#core/views/event-page';
 import { type ThreadResult, toThreadResult } from '#runtime/nest/thread-errors';
 import { PostgresLog } from '#runtime/postgres/postgres-log';
 import { PostgresStore } from '#runtime/postgres/postgres-store';
+import type { Indexed } from './index-keeper';
 
 export interface Question {
   call: AuditCall;
   body: Body<AuditCall>;
   user: string;
 }
-
-/** On Linux a priority is the thread's own; elsewhere it would be the whole process's. */
-if (process.platform === 'linux') setPriority(10);
 
 let opened: History | undefined;
 
@@ -97,7 +95,10 @@ export function follow(): Promise<ThreadResult<void>> {
   return toThreadResult(async () => (await history()).followIndex());
 }
 
-/** False if there is more to index. */
-export function index(maxEvents: number): Promise<ThreadResult<boolean>> {
-  return toThreadResult(async () => (await history()).catchUp(maxEvents));
+export function index(maxEvents: number): Promise<ThreadResult<Indexed>> {
+  return toThreadResult(async () => {
+    const indexed = await history();
+    const isLevel = await indexed.catchUp(maxEvents);
+    return { seq: indexed.present.seq, isLevel };
+  });
 }

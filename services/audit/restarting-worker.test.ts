@@ -12,6 +12,8 @@ const script = join(folder, 'worker.cjs');
 writeFileSync(
   script,
   `exports.echo = (task) => task;
+   let count = 0;
+   exports.count = () => ++count;
    exports.fail = () => { throw new Error('a fault'); };
    exports.exit = () => process.exit(1);
    exports.dieLater = () => void setTimeout(() => { throw new Error('later'); }, 50);`,
@@ -22,7 +24,7 @@ let logged: Promise<unknown>;
 beforeEach(() => {
   logged = new Promise((error) => {
     thread = new RestartingWorker(
-      workerFor(script, 60_000),
+      () => workerFor(script, 60_000),
       new Faults({ info: () => {}, warn: () => {}, error }, new ProcessMetrics()),
     );
   });
@@ -48,6 +50,11 @@ test('a death between tasks is logged, and costs none', async () => {
   await thread.run('dieLater', 0);
   expect(await logged).toMatchObject({ err: { message: 'later' } });
   expect(await thread.run('echo', 7)).toBe(7);
+});
+
+test('a thread is ended between tasks, and the next task gets a new one', async () => {
+  const count = () => thread.run('count', 0);
+  expect(await Promise.all([count(), count(), thread.end(), count()])).toEqual([1, 2, undefined, 1]);
 });
 
 test('past the backlog a task is refused', async () => {

@@ -14,28 +14,42 @@ function isDeath({ code, message }: NodeJS.ErrnoException): boolean {
  */
 export class RestartingWorker {
   readonly turns = new Turns();
+  private pool: Piscina | undefined;
   private stopped = false;
 
   constructor(
-    private readonly pool: Piscina,
+    private readonly createPool: () => Piscina,
     private readonly faults: Faults,
-  ) {
-    // Unheard, the death of an idle thread would end the whole process.
-    pool.on('error', (error) => this.logWorkerExit(error));
-  }
+  ) {}
 
   run(name: string, task: unknown, user = upkeep): Promise<unknown> {
     return this.turns.take(user, () => this.runNow(name, task));
   }
 
+  /** Ends the thread between two tasks, which gives its memory back to the system. The next task starts another. */
+  end(): Promise<void> {
+    return this.turns.take(upkeep, () => this.destroyPool());
+  }
+
   stop(): Promise<void> {
     this.stopped = true;
-    return this.pool.destroy();
+    return this.destroyPool();
+  }
+
+  private async destroyPool(): Promise<void> {
+    const { pool } = this;
+    this.pool = undefined;
+    await pool?.destroy();
+  }
+
+  private openPool(): Piscina {
+    // Unheard, the death of an idle thread would end the whole process.
+    return (this.pool ??= this.createPool().on('error', (error) => this.logWorkerExit(error)));
   }
 
   private async runNow(name: string, task: unknown): Promise<unknown> {
     try {
-      if (!this.stopped) return (await this.pool.run(task, { name })) as unknown;
+      if (!this.stopped) return (await this.openPool().run(task, { name })) as unknown;
     } catch (error) {
       if (!this.stopped && !isDeath(error as Error)) throw error;
       if (!this.stopped) this.logWorkerExit(error);

@@ -2,6 +2,7 @@ import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { snapshotFormat } from '#core/cluster/snapshot';
 import { PeriodicTasks } from '#runtime/replica/periodic-tasks';
 import { Clock, Logger, Metrics, Store } from '#runtime/replica/ports';
+import { LogPace } from './log-pace';
 
 const checkMs = 2000;
 /** A snapshot is due after this many events, or after any event and this long. */
@@ -36,6 +37,7 @@ export class SnapshotKeeper implements OnModuleInit {
     private readonly periodic: PeriodicTasks,
     private readonly writer: SnapshotWriter,
     private readonly metrics: Metrics,
+    private readonly pace: LogPace,
   ) {}
 
   onModuleInit(): void {
@@ -73,7 +75,8 @@ export class SnapshotKeeper implements OnModuleInit {
     if (this.lastSeq > 0 && !(await store.commitAt(this.lastSeq))) this.lastSeq = 0;
     const startMs = clock.now();
     const due = startMs - this.lastAtMs >= dueMs ? 1 : dueEvents;
-    if (!(await store.commitAt(this.lastSeq + (startMs < this.restUntilMs ? overdueEvents : due)))) return;
+    const waits = this.pace.look().yields || startMs < this.restUntilMs;
+    if (!(await store.commitAt(this.lastSeq + (waits ? overdueEvents : due)))) return;
     this.lastSeq = await this.writer.write().finally(() => (this.restUntilMs = this.endOfRest(startMs)));
     this.lastAtMs = clock.now();
     logger.info({ seq: this.lastSeq }, 'Wrote a snapshot');

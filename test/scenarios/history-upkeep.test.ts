@@ -7,6 +7,8 @@ import { endOf, genesis, hashOf } from '#runtime/replica/chain';
 import { Faults } from '#runtime/replica/faults';
 import type { LeaderElection } from '#runtime/replica/leader-election';
 import { PeriodicTasks } from '#runtime/replica/periodic-tasks';
+import type { Replica } from '#runtime/replica/replica';
+import { LogPace } from '../../services/audit/log-pace';
 import { SnapshotKeeper } from '../../services/audit/snapshot-keeper';
 import { milestoneEvents, writeSnapshot } from '../../services/audit/snapshot-writer';
 import { MemoryDatabase } from '../simulator/ports/memory-database';
@@ -177,6 +179,7 @@ describe('snapshots', () => {
       periodic,
       { write, replaceDamaged: write },
       new ProcessMetrics(),
+      new LogPace({ seq: 0 } as Replica, clock),
     ).onModuleInit();
     const writtenAfter = async (events: number) => {
       pad(events);

@@ -4,11 +4,13 @@ import { NestFactory } from '@nestjs/core';
 import type { AsyncMicroserviceOptions } from '@nestjs/microservices';
 import type { ServiceName } from '#contracts/wire';
 import type { Logger } from '#runtime/replica/ports';
+import { Replica } from '#runtime/replica/replica';
 import { Connections, type Servers } from './connections';
 import { ProcessStatus } from './process-status';
 import { RuntimeModule } from './runtime.module';
 import { Transport } from './transport';
 import { WarmUps } from './warm-ups';
+import { YoungCollector, minorCollection } from './young-collector';
 
 /** Something that runs in a process: its services, or its gateway. */
 export interface Host {
@@ -19,6 +21,13 @@ export interface Host {
 
 @Module({})
 class HostModule {}
+
+function keepPausesShort(replica: Replica): void {
+  const collect = minorCollection();
+  // Once the commit's replies have left.
+  const collector = new YoungCollector(() => void setImmediate(collect));
+  replica.observe('scheduler', (events) => collector.count(events.length, performance.now()));
+}
 
 /** Runs services in this process, as one Nest microservice. Each serves once this process is its leader. */
 export async function hostServices(
@@ -45,6 +54,7 @@ export async function hostServices(
     await (app ? app.close() : connections.onApplicationShutdown());
     throw error;
   }
+  if (services.includes('scheduler')) keepPausesShort(app.get(Replica));
   void app
     .get(WarmUps)
     .start()
