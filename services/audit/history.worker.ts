@@ -1,4 +1,4 @@
-import '#runtime/nest/low-priority';
+import { setPriority } from 'node:os';
 import { pino } from 'pino';
 import { workerData } from 'piscina';
 import { History } from '#audit/history/history';
@@ -19,6 +19,9 @@ export interface Question {
   body: Body<AuditCall>;
   user: string;
 }
+
+/** On Linux a priority is the thread's own; elsewhere it would be the whole process's. */
+if (process.platform === 'linux') setPriority(10);
 
 let opened: History | undefined;
 

@@ -1,4 +1,4 @@
-import '#runtime/nest/low-priority';
+import { setPriority } from 'node:os';
 import { workerData } from 'piscina';
 import { databaseSource } from '#audit/report/database-source';
 import { pageOf } from '#audit/report/page/page';
@@ -8,6 +8,9 @@ import { Refusal, limits } from '#contracts/wire';
 import { bytesOf } from '#core/views/page';
 import { type ThreadResult, toThreadResult } from '#runtime/nest/thread-errors';
 import type { Commit } from '#runtime/replica/ports';
+
+/** On Linux a priority is the thread's own; elsewhere it would be the whole process's. */
+if (process.platform === 'linux') setPriority(10);
 
 const tooLarge = (what: string): Refusal =>
   new Refusal('invalid', `${what}; write it with "allot audit report", which has no such limit.`);

@@ -72,10 +72,12 @@ export class SnapshotKeeper implements OnModuleInit {
   private async writeIfDue(): Promise<void> {
     const { store, clock, logger } = this;
     this.lastSeq ??= (await store.snapshots(snapshotFormat))[0]?.seq ?? 0;
+    const { seq, yields } = this.pace.look();
+    if (seq === this.lastSeq) return;
     if (this.lastSeq > 0 && !(await store.commitAt(this.lastSeq))) this.lastSeq = 0;
     const startMs = clock.now();
     const due = startMs - this.lastAtMs >= dueMs ? 1 : dueEvents;
-    const waits = this.pace.look().yields || startMs < this.restUntilMs;
+    const waits = yields || startMs < this.restUntilMs;
     if (!(await store.commitAt(this.lastSeq + (waits ? overdueEvents : due)))) return;
     this.lastSeq = await this.writer.write().finally(() => (this.restUntilMs = this.endOfRest(startMs)));
     this.lastAtMs = clock.now();

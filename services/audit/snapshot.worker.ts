@@ -1,4 +1,3 @@
-import '#runtime/nest/low-priority';
 import { pino } from 'pino';
 import { type ThreadResult, toThreadResult } from '#runtime/nest/thread-errors';
 import { PostgresLog } from '#runtime/postgres/postgres-log';

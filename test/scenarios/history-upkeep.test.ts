@@ -162,16 +162,21 @@ describe('snapshots', () => {
     expect(await store.snapshots(snapshotFormat + 1)).toHaveLength(1);
   });
 
-  test('rest after a slow one, unless the log runs far ahead', async () => {
+  function startKeeper(writingMs: number) {
     let written = 0;
     const write = async () => {
-      await new Promise<void>((resolve) => clock.after(20_000, resolve));
+      await new Promise<void>((resolve) => clock.after(writingMs, resolve));
       written++;
       return database.commits.at(-1)!.lastSeq;
     };
     const election = { whileLeader: (_: string, start: () => void) => start() } as unknown as LeaderElection;
     const { store, logger } = ports();
     const periodic = new PeriodicTasks(clock, election, new Faults(logger, new ProcessMetrics()));
+    const replica = {
+      get seq() {
+        return database.commits.at(-1)?.lastSeq ?? 0;
+      },
+    };
     new SnapshotKeeper(
       store,
       clock,
@@ -179,13 +184,24 @@ describe('snapshots', () => {
       periodic,
       { write, replaceDamaged: write },
       new ProcessMetrics(),
-      new LogPace({ seq: 0 } as Replica, clock),
+      new LogPace(replica as Replica, clock),
     ).onModuleInit();
-    const writtenAfter = async (events: number) => {
+    return async (events: number, forMs = 30_000) => {
       pad(events);
-      await clock.advance(30_000);
+      await clock.advance(forMs);
       return written;
     };
+  }
+
+  test('wait for the end of a burst', async () => {
+    const writtenAfter = startKeeper(1);
+    await writtenAfter(0, 3000);
+    for (let look = 0; look < 4; look++) expect(await writtenAfter(50_000, 2000)).toBe(0);
+    expect(await writtenAfter(0, 2000)).toBe(1);
+  });
+
+  test('rest after a slow one, unless the log runs far ahead', async () => {
+    const writtenAfter = startKeeper(20_000);
     expect([await writtenAfter(100_000), await writtenAfter(100_000), await writtenAfter(400_000)]).toEqual([
       1, 1, 2,
     ]);

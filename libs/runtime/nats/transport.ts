@@ -34,6 +34,19 @@ class Transport extends NodeTransport {
   }
 
   /**
+   * The library writes after each microtask that publishes, and each write wakes the server. This makes one write
+   * of all until the microtasks are done: a commit's events, notices and replies.
+   */
+  override send(frame: Uint8Array): void {
+    const socket = this.socket as Socket | undefined;
+    if (socket?.writableCorked === 0) {
+      socket.cork();
+      process.nextTick(() => socket.uncork());
+    }
+    super.send(frame);
+  }
+
+  /**
    * The library leaves open a socket whose handshake timed out. That keeps a command from exiting, and when the
    * server wakes and closes it, the connection that took its place is made a second time.
    */

@@ -30,6 +30,7 @@ export class YoungCollector {
     if ((this.events += events) < eventsPerCollection) return;
     const isLight = nowMs - this.sinceMs >= (shortestGapMs * this.events) / eventsPerCollection;
     [this.events, this.sinceMs] = [0, nowMs];
-    if (isLight) this.collect();
+    // One commit of so many means that work had piled up, however slowly a busy machine got through it.
+    if (isLight && events < eventsPerCollection) this.collect();
   }
 }

@@ -1,4 +1,4 @@
-import '#runtime/nest/low-priority';
+import { setPriority } from 'node:os';
 import { compare } from '#audit/whatif/compare';
 import { record } from '#audit/whatif/recording';
 import { translate } from '#config/translate';
@@ -15,6 +15,9 @@ export interface ReplayTask {
   databaseUrl: string;
   cells: Float64Array;
 }
+
+/** On Linux a priority is the thread's own; elsewhere it would be the whole process's. */
+if (process.platform === 'linux') setPriority(10);
 
 /** As much as one reply can hold. */
 function fitted({ queues, runs, assumptions }: Comparison): Omit<WhatifReport, 'from' | 'to'> {
