@@ -152,7 +152,12 @@ describe('under a flood', () => {
     const blocker = new Client(rig.variables.ALLOT_DATABASE_URL);
     await blocker.connect();
     await blocker.query('BEGIN; LOCK TABLE allot.commits IN SHARE MODE');
-    const sent = flood(100, { id: 'large', tasks: times(4, () => ({ data: text(250_000) })) });
+    const sent = [];
+    while (sent.length < 100) {
+      sent.push(...flood(10, { id: 'large', tasks: times(4, () => ({ data: text(250_000) })) }));
+      // NATS drops a reader that is 64 MB behind. This is refused at once, so its reply shows that the others were read.
+      await rig.request(...call('app.submit', { tasks: 'none' }, 'bob'), 100_000);
+    }
     const last = await sent.at(-1)!.finally(() => blocker.end());
     expect(last).toEqual(refusal('unavailable', `${limits.userBacklogBytes} bytes`));
     expect((await Promise.all(sent))[0]).toMatchObject({ ok: true });
