@@ -45,6 +45,10 @@ test('a list goes through every page', async () => {
   expect(listed).toEqual(ids);
 });
 
+test('a call that pages and is no list is sent to pages()', async () => {
+  await expect(client.list('audit.log' as never).next()).rejects.toThrow('Use pages() for audit.log');
+});
+
 test('a watch resumes from its cursor, and ends with its signal', async () => {
   await submit('watched');
   const { seq: after } = await client.call('cluster.get');

@@ -80,6 +80,8 @@ export class Client {
     body?: Request<Call>,
     options?: CallOptions,
   ): AsyncGenerator<Item<Call>, void> {
+    if (!call.endsWith('.list'))
+      throw new TypeError(`list() takes only a *.list call. Use pages() for ${call}.`);
     for await (const page of this.pages(call, body, options))
       yield* (page as unknown as Record<string, Item<Call>[]>)[`${nounOf(call)}s`]!;
   }
