@@ -25,6 +25,14 @@ describe('four nodes of 8 that each run an endless 2, and an app that asks for f
     expect(await scenario.why('large')).toMatch(/^no-room: .*holds 2 node\(s\), first "n1"/);
   });
 
+  test.each(['0', '0%'])('its holds end once perApp is %s', async (perApp) => {
+    const scenario = await start('after: 0');
+    await scenario.submit('later', { tasks: [{}] });
+    expect(await holdsOf(scenario)).toHaveLength(4);
+    await scenario.cluster.configure(`holds: { after: 0, perApp: ${perApp} }`);
+    expect([await holdsOf(scenario), scenario.nodesOf('later')]).toEqual([[], ['n1']]);
+  });
+
   test('it holds none if it is smaller than least', async () => {
     expect(await holdsOf(await start('after: 0, least: { memory: 9 }'))).toEqual([]);
   });

@@ -8,6 +8,7 @@ import { holdSetOf } from '../gangs';
 import type { AskOrder } from '../order';
 import { type Requirements, closesTooSoon, requirementsOf, roomOnceEmpty, trusts } from '../requirements';
 import { takenAt } from '../rules/card-limit';
+import { areHoldsOff } from '../rules/holding';
 import { masterLimitOnPlacement } from '../rules/master-limit';
 import { isClosedTo } from '../rules/one-per-node';
 import { overMax } from '../rules/queue-max';
@@ -61,6 +62,7 @@ export class HoldBars {
     if (user && !nodesOf(holdSetOf(hold)).every((node) => trusts(node.description, user))) return true;
     if (quotaAgainst(state, task)) return true;
     if (claim) return false;
+    if (areHoldsOff(state, leaf.partition)) return true;
     if (isHeldPastUserMax(state, hold) || this.needsStuckRoom(hold)) return true;
     const borrowed = leaf !== task.account!.leaf;
     if (borrowed && !state.config.sharedPartitions.includes(leaf.partition.name)) return true;

@@ -33,10 +33,13 @@ function maxHoldsIn({ config }: Cluster, partition: Partition): number {
   return typeof perApp === 'number' ? perApp : Math.ceil((partition.nodes.size * perApp.percent) / 100);
 }
 
+export const areHoldsOff = (state: Cluster, partition: Partition): boolean =>
+  maxHoldsIn(state, partition) === 0;
+
 /** Whether a task may hold room under a limit, once it has waited long enough. */
 export function mayHoldUnderLimits(state: Cluster, task: Task, partition: Partition): boolean {
   return (
-    maxHoldsIn(state, partition) > 0 && (task.record.gang === true || reachesLeast(state, task, partition))
+    !areHoldsOff(state, partition) && (task.record.gang === true || reachesLeast(state, task, partition))
   );
 }
 
