@@ -25,7 +25,7 @@ const maxIdleKeyLength = 256 * 1024;
 
 /** The fit classes of one partition, and which of them are known to have no node. */
 export class FitClasses {
-  /** How many active groups have a class that is not known to be full. At zero a walk can stop at once. */
+  /** How many active groups have a class that is not known to be full. At zero a walk finds no node. */
   placeableGroups = 0;
   /** Read it through `nodes`. `AskIndexes` hands it from one index to the next. */
   pool: NodePool | undefined;

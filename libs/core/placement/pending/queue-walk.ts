@@ -46,6 +46,11 @@ export class QueueWalk {
   }
 }
 
+/** An ask needs a node for any step, except that under `atLimit: wait` an overdue one may hold room under a maximum. */
+function mayFindStep({ askIndex }: Walk, reach: ReadonlyVector | undefined): boolean {
+  return askIndex.fits.placeableGroups > 0 || (reach !== undefined && askIndex.root.overdue.size > 0);
+}
+
 function visitOverdrawn(
   walk: Walk,
   root: QueueAsks,
@@ -66,13 +71,13 @@ function visit(
   reach: ReadonlyVector | undefined,
   kept: Vector,
 ): SchedulingStep | 'stop' | undefined {
-  const { state, fits, borrowing } = walk.askIndex;
+  const { state, borrowing } = walk.askIndex;
   const { account } = queueAsks;
   if (reach && isQueueExhausted(state, account, reach)) return undefined;
   if (account.queue.settings.leaf) return visitLeaf(walk, queueAsks, reach, kept);
   const children = queueAsks.children.items;
   const keptHere: Vector = reach ? [] : kept;
-  for (let place = 0; place < children.length && fits.placeableGroups > 0;) {
+  for (let place = 0; place < children.length && mayFindStep(walk, reach);) {
     const child = children[place]!;
     const left = reach && !borrowing ? reachUnder(state, minus(reach, keptHere), child.account) : reach;
     const found = visit(walk, child, left, keptHere);
@@ -89,9 +94,8 @@ function visitLeaf(
   reach: ReadonlyVector | undefined,
   kept: Vector,
 ): SchedulingStep | 'stop' | undefined {
-  const { fits } = walk.askIndex;
   const groups = queueAsks.groups.items;
-  for (let place = 0; place < groups.length && fits.placeableGroups > 0;) {
+  for (let place = 0; place < groups.length && mayFindStep(walk, reach);) {
     const group = groups[place]!;
     const verdict = evaluate(walk, group, reach);
     if (verdict === 'withhold') addTo(kept, withheldFor(walk, group, reach!));
