@@ -36,3 +36,20 @@ test('a page that is picked in slices is the page of the last state, whatever wa
   expect(outcomes.givenUp).toBeGreaterThan(0);
   expect(outcomes.picked).toBeGreaterThan(20 * outcomes.givenUp);
 });
+
+test('a scan gives up if the clock is set between its slices, which moves the times that it has compared', async () => {
+  const [cluster, state] = [await VirtualCluster.start(), new Cluster()];
+  await cluster.configure(JSON.stringify({ queues: { a: {} } }));
+  const tasks = [{ count: 1, resources: { memory: 1024, vcores: 1 } }];
+  for (const id of 'abcdef') await cluster.call('app.submit', { id, queue: 'a', tasks });
+  for (const { events, atMs } of cluster.database.commits)
+    for (const event of JSON.parse(events) as Event[]) evolve(state, event, atMs);
+
+  const query: AppQuery = { filter: {}, sort: 'submitted', descending: false, limit: 2 };
+  const scan = new AppScan(state, query, 1);
+  scan.advance(state, 3);
+  const byMs = -3_600_000;
+  evolve(state, { type: 'clock.set', cause: 1, byMs, reservations: [] }, state.atMs + byMs);
+  while (scan.advance(state, 3));
+  expect(scan.pageIn(state, query)?.map(({ id }) => id)).toBeUndefined();
+});

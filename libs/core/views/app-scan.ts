@@ -54,6 +54,8 @@ export class AppScan {
     const { startSeq } = this;
     if (!this.isOver || state !== this.state || query.filter.queue !== this.query.filter.queue)
       return undefined;
+    // Setting the clock moves the times of submission, and marks no app as changed.
+    if ((state.clock.settings.at(-1)?.seq ?? 0) > startSeq) return undefined;
     const [listed, picker] = [this.shortlist.inOrder(), new AppPicker<App>(query)];
     for (const { item: app } of listed)
       if (app.changed <= startSeq && state.apps.get(app.id) === app) picker.offer(app, rowOfApp(app));
