@@ -122,3 +122,16 @@ test('a master is not barred by its own hold, where its limit goes by what is fr
   await scenario.release('first');
   expect(scenario.nodesOf('second')).toEqual(['n1']);
 });
+
+test('an ask holds a node once a new one makes its dominant share reach that of least', async () => {
+  const scenario = await Scenario.start(`
+    holds: { after: 0, belowShareOnly: true, least: { memory: 8 } }
+    queues: { default: { order: fair } }`);
+  await scenario.node('n1', 8, { resources: { memory: 8, vcores: 8 } });
+  await scenario.submit('endless', { tasks: [{ resources: { memory: 1, vcores: 4 } }] });
+  await scenario.submit('large', { tasks: [{ resources: { memory: 1, vcores: 6 } }] });
+  await scenario.submit('small', { tasks: [task(1, 1, { attributes: { zone: ['none'] } })] });
+  expect(await holdsOf(scenario)).toEqual([]);
+  await scenario.node('n2', 32, { resources: { memory: 32, vcores: 1 } });
+  expect(await holdsOf(scenario)).toEqual(['large on n1']);
+});

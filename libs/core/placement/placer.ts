@@ -22,6 +22,7 @@ import { IndexedSettings } from './pending/indexed-settings';
 import { IndexedTasks } from './pending/indexed-tasks';
 import type { PendingAskIndex } from './pending/pending-ask-index';
 import type { QueueWalk } from './pending/queue-walk';
+import { holdsGoByNodes } from './rules/holding';
 import { isRankedByDemand } from './rules/queue-order';
 import type { SchedulingStep } from './step';
 import { type PlacementIndexes, StepChooser } from './step-chooser';
@@ -209,7 +210,11 @@ export class Placer implements Watcher, PlacementIndexes {
         ? (holdTracker.lapses.nextLapsed(nowMs) ?? this.chooser.onKeptRoom())
         : undefined);
     if (step) return step;
-    let untilMs = Math.min(this.tasks.nextPhaseChangeMs, this.roomTracker.nextAtMs, holdTracker.lapses.nextStallMs);
+    let untilMs = Math.min(
+      this.tasks.nextPhaseChangeMs,
+      this.roomTracker.nextAtMs,
+      holdTracker.lapses.nextStallMs,
+    );
     for (const hold of state.limitHolds.values()) untilMs = Math.min(untilMs, stallsAtMs(state, hold));
     this.settled = { seq: state.seq, untilMs };
     return undefined;
@@ -234,8 +239,7 @@ export class Placer implements Watcher, PlacementIndexes {
     if (!this.nodesChanged) return;
     this.nodesChanged = false;
     for (const { askIndex } of this.walks) askIndex.clusterChanged();
-    // With `holds.perApp` as a percent, the number of nodes decides how many an app may hold.
-    if (typeof state.config.holds.perApp !== 'number') tasks.reindexAll(nowMs);
+    if (holdsGoByNodes(state)) tasks.reindexAll(nowMs);
   }
 
   private rebuild(): void {

@@ -52,6 +52,11 @@ export function mayHoldMore(state: Cluster, task: Task, partition: Partition): b
   );
 }
 
+/** Whether a change of the nodes can change `mayHoldMore`: by a percent of them, or by a dominant share. */
+export function holdsGoByNodes({ config: { holds } }: Cluster): boolean {
+  return typeof holds.perApp !== 'number' || (holds.belowShareOnly && Object.keys(holds.least).length > 0);
+}
+
 function reachesLeast(state: Cluster, task: Task, partition: Partition): boolean {
   const { least, belowShareOnly } = state.config.holds;
   if (Object.keys(least).length === 0) return true;
