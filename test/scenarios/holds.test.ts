@@ -135,3 +135,21 @@ test('an ask holds a node once a new one makes its dominant share reach that of 
   await scenario.node('n2', 32, { resources: { memory: 32, vcores: 1 } });
   expect(await holdsOf(scenario)).toEqual(['large on n1']);
 });
+
+test('a gang whose room is free keeps its holds while a shrunken node has the partition past its total', async () => {
+  const scenario = await Scenario.start('{holds: {after: 0}, preemption: {enabled: false}}', 16, 4);
+  const on = (node: string, memory: number) => ({
+    tasks: [task(1, memory, { nodes: [node], relaxLocality: false })],
+  });
+  await scenario.submit('long', on('n1', 16));
+  await scenario.submit('part', on('n2', 2));
+  await scenario.submit('large', on('n2', 4));
+  await scenario.submit('small', { tasks: [task(1, 1, { attributes: { zone: ['none'] } })] });
+  await scenario.node('n1', 4);
+  await scenario.node('n3', 2);
+  await scenario.submit('gang', { priority: 1, tasks: [task(2, 1, { gang: true })] });
+  expect(await holdsOf(scenario)).toEqual(['large on n2', 'gang on n3', 'gang on n3']);
+  expect(scenario.cluster.events('hold.ended')).toEqual([]);
+  await scenario.release('long');
+  expect(await scenario.running()).toMatchObject({ gang: 2 });
+});

@@ -11,7 +11,7 @@ import { takenAt } from '../rules/card-limit';
 import { areHoldsOff } from '../rules/holding';
 import { masterLimitOnPlacement } from '../rules/master-limit';
 import { isClosedTo } from '../rules/one-per-node';
-import { overMax } from '../rules/queue-max';
+import { overMax, overfills } from '../rules/queue-max';
 import { quotaAgainst } from '../rules/quota';
 import { compareToLimit } from '../rules/reach';
 import { grownUserLimitsIn, userLimitsIn } from '../rules/user-limit';
@@ -33,8 +33,17 @@ export class HoldBars {
     private readonly orderIn: (partition: Partition) => AskOrder,
   ) {}
 
+  /**
+   * Whether a hold that has its room must wait for work elsewhere to end. That includes a partition past its total:
+   * no limit keeps an ask from holding there, so a hold that ended would be placed again at once.
+   */
+  mustWait(hold: Hold, taken: ReadonlyVector): boolean {
+    if (overfills(this.state, hold.node.partition, taken, 1)) return true;
+    return hold.claim ? this.isCapped(hold, taken) : this.awaitsUserLimit(hold);
+  }
+
   /** Whether a limit still blocks a claim. Only containers count toward it, since other holds give way to a claim. */
-  isCapped(hold: Hold, taken: ReadonlyVector): boolean {
+  private isCapped(hold: Hold, taken: ReadonlyVector): boolean {
     const { state } = this;
     const { account, claim } = hold;
     const { leaf, queueUser, used, countedHolds } = account;
@@ -83,7 +92,7 @@ export class HoldBars {
    * Whether a task that also holds under its user's limit is past that only because the held room is idle. The limit
    * falls with the leaf's use, so ending the hold would refill the room, raise the limit, and start all over.
    */
-  awaitsUserLimit({ task, account, counted, shape }: Hold): boolean {
+  private awaitsUserLimit({ task, account, counted, shape }: Hold): boolean {
     if (!task.limitHolds?.some(({ limit }) => limit === 'user-limit')) return false;
     if (counted || task.record.gang || account !== task.account) return false;
     const { state } = this;

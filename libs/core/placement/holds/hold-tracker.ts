@@ -6,7 +6,6 @@ import { grantsOn, holdSetOf } from '../gangs';
 import type { AskOrder } from '../order';
 import type { Requirements } from '../requirements';
 import { allowanceOf, allowedSpots, takenAt } from '../rules/card-limit';
-import { overfills } from '../rules/queue-max';
 import { type Spot, fitAt, spotsOn, withoutHeldRoom } from '../spots';
 import type { SchedulingStep } from '../step';
 import { withoutCountedHolds } from './counted-hold';
@@ -39,7 +38,7 @@ export class HoldTracker {
   private readonly toCheck = new DeadlineQueue<Hold>();
   /** Nodes that have gained room, and whose holds are not in `toCheck` yet. */
   private readonly gained = new Set<Node>();
-  /** Holds that have room on their node, but are over a limit until victims or their user's work elsewhere have ended. */
+  /** Holds that have room on their node, but are over a limit until victims or other work elsewhere have ended. */
   private readonly capped = new Set<Hold>();
   private readonly bars: HoldBars;
   readonly lapses: HoldLapses;
@@ -70,15 +69,9 @@ export class HoldTracker {
     for (let hold = this.toCheck.first; hold; hold = this.toCheck.first) {
       const holds = this.state.holds.has(hold.seq) && this.isEligible(hold.node) ? holdSetOf(hold) : [];
       const spots = holds.length > 0 ? this.spotsFor(holds) : undefined;
-      const taken = spots && takenAt(hold.task.shape, spots);
-      const overfull = taken && overfills(this.state, hold.node.partition, taken, 1);
-      if (spots && (this.bars.isBarred(hold) || (overfull && !hold.claim)))
+      if (spots && this.bars.isBarred(hold))
         return { kind: 'end-holds', endings: holds.map((one) => ({ hold: one, reason: 'barred' })) };
-      if (
-        spots &&
-        !overfull &&
-        !(hold.claim ? this.bars.isCapped(hold, taken!) : this.bars.awaitsUserLimit(hold))
-      )
+      if (spots && !this.bars.mustWait(hold, takenAt(hold.task.shape, spots)))
         return this.grantOrYield(holds, spots);
       if (spots) this.capped.add(hold);
       this.toCheck.remove(hold);
