@@ -92,6 +92,20 @@ describe('under appExpiry', () => {
     expect(await scenario.running()).toEqual({ job: 0, process: 1, waiting: 0 });
   });
 
+  test('an app stays if its last lease is lost while its end waits to be written', async () => {
+    const { cluster } = scenario;
+    await cluster.advance(9900);
+    const hold = await cluster.database.logLock.take();
+    const removed = cluster.send('node.remove', { id: 'n1' });
+    cluster.silence('n1');
+    await cluster.advance(1500);
+    hold.release();
+    await cluster.advance(100);
+    await removed;
+    expect(cluster.events('container.ended')).toMatchObject([{ app: 'job', outcome: 'again' }]);
+    expect(cluster.events('app.ended')).toEqual([]);
+  });
+
   test.each([
     ['app.allocate', () => scenario.cluster.call('app.allocate', { id: 'job' }, 'ann')],
     ['app.watch', () => scenario.cluster.call('app.watch', {}, 'ann')],

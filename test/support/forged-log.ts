@@ -44,7 +44,14 @@ export async function verdictOn(entries: Entry[]): Promise<string> {
 }
 
 /** Two leaves, `a` and `b`, of equal weight. */
-export function configured({ a = {}, b = {}, root = {}, preemption = {}, version = 1 } = {}): object {
+export function configured({
+  a = {},
+  b = {},
+  root = {},
+  preemption = {},
+  version = 1,
+  appExpiry = builtInConfiguration.appExpiry,
+} = {}): object {
   const [leaf] = builtInConfiguration.root.queues;
   const queues = [
     { ...leaf, name: 'a', ...a },
@@ -52,6 +59,7 @@ export function configured({ a = {}, b = {}, root = {}, preemption = {}, version
   ];
   const config = {
     ...builtInConfiguration,
+    appExpiry,
     preemption: { ...builtInConfiguration.preemption, ...preemption },
     root: { ...builtInConfiguration.root, ...root, queues },
   };

@@ -14,7 +14,7 @@ const looksPerExpiry = 20;
 const appsAtOnce = 100;
 
 const holdsLeases = (app: App): boolean =>
-  app.tasks.some(({ record, running }) => running > 0 && !record.command);
+  !hasEnded(app) && app.tasks.some(({ record, running }) => running > 0 && !record.command);
 
 /** Fails apps that hold leases and have fallen silent. Like heartbeats, signs of life stay out of the log. */
 @Injectable()
@@ -64,7 +64,7 @@ export class AppExpiry implements OnModuleInit {
     this.lookedAtMs = nowMs;
     const kept = new Map<string, number>();
     for (const app of state.apps.values()) {
-      if (hasEnded(app) || !holdsLeases(app)) continue;
+      if (!holdsLeases(app)) continue;
       // Its time starts when it is first seen with a lease.
       const key = `app ${app.id}`;
       kept.set(key, Math.max(this.heardAtMs.get(key) ?? nowMs, this.heardAtMs.get(`user ${app.user}`) ?? 0));
@@ -97,7 +97,7 @@ export class AppExpiry implements OnModuleInit {
         const message = `The app held leases and made no app.allocate or app.watch call for ${state.config.appExpiry} s (appExpiry).`;
         for (const id of some) {
           const app = state.apps.get(id);
-          if (app && this.isSilent(state, app, asOfMs))
+          if (app && holdsLeases(app) && this.isSilent(state, app, asOfMs))
             endApp(transaction, app, { state: 'failed', message }, { cause: app.changed });
         }
         return (): void => {};

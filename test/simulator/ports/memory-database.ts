@@ -15,7 +15,7 @@ export class MemoryDatabase {
   /** How wrong its clock is. A test steps the clock by changing this. */
   clockErrorMs = 0;
   readonly tables = new Tables();
-  private readonly logLock: MemoryLock;
+  readonly logLock: MemoryLock;
   private readonly sharedLeaderLocks: MemoryLeaderLocks;
 
   constructor(private readonly clock: Clock) {

@@ -33,9 +33,16 @@ export function hasSucceeded(app: AuditedApp): boolean {
     .every(({ settled, leastCount }) => settled >= leastCount);
 }
 
-export function mayHaveFailed(app: AuditedApp, { appExpiry }: Configuration): boolean {
+function hasHadLeases({ tasks, tallies }: AuditedApp): boolean {
+  return [...(tallies ?? [])].some(
+    ([name, { settled, lossAt }]) => (settled > 0 || lossAt > 0) && !tasks.get(name)?.record.command,
+  );
+}
+
+export function mayHaveFailed(app: AuditedApp, { appExpiry }: Configuration, rules: number): boolean {
   // The log does not show the silence of an app that holds leases.
   if (appExpiry > 0 && app.containers.some(({ task }) => !task.command)) return true;
+  if (appExpiry > 0 && rules === 1 && hasHadLeases(app)) return true;
   if (app.master !== undefined) return tallyOf(app, app.master).failed > 0;
   if (app.open) return false;
   return [...app.tasks].some(([name, { record }]) => tallyOf(app, name).failed > (record.maxFailures ?? 0));

@@ -134,8 +134,9 @@ export class EndAudit implements DecisionAudit {
     if (!app || by !== undefined) return undefined;
     this.ends++;
     if (state === 'failed' && this.dependencies.hasLost(id)) return undefined;
+    const { limits, rules } = this.ledger;
     if (state === 'failed')
-      return mayHaveFailed(app, this.ledger.limits.config) ? undefined : 'none of its indexes had failed it';
+      return mayHaveFailed(app, limits.config, rules) ? undefined : 'none of its indexes had failed it';
     if (state === 'succeeded') return hasSucceeded(app) ? undefined : 'its work was not done';
     const isEvicted = this.expiry?.seq === cause && this.expiry?.apps?.has(app);
     return isEvicted || (cause === app.seq && isOver(app.submittedAtMs, app.lifetime, atMs))

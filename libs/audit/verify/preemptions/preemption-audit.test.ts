@@ -91,6 +91,9 @@ const ranked = (priority: number) => ({
 });
 const stepped = (offsetMs: number) => ({ type: 'clock.stepped', cause: 8, offsetMs });
 const set = (cause: number, byMs: number) => ({ type: 'clock.set', cause, byMs, reservations: [] });
+const released = ['c-1-6', 'c-1-7'].map((container) =>
+  end('released', { container, cause: undefined, by: 'ann', outcome: 'done' }),
+);
 const appEnd = (state: string, cause = 5) => ({ type: 'app.ended', cause, app: 'old', state });
 const drain = { type: 'node.draining', by: 'admin', node: 'n1', timeout: 60 };
 const lost = (expiry: number) => ({ type: 'node.lost', cause: 2, node: 'n1', expiry });
@@ -236,6 +239,9 @@ describe.each<[string, [string, Entry[]][]]>([
       ],
       ['no reservation took it', [...busy(), ...expired, appEnd('killed', 9)]],
       ['none of its indexes', [...busy(), appEnd('failed')]],
+      ['passes', [...busy({ appExpiry: 10 }), appEnd('failed')]],
+      ['none of its indexes', [...busy({ appExpiry: 10 }), ...released, appEnd('failed')]],
+      ['passes', [...busy({ appExpiry: 10, rules: 1 }), ...released, appEnd('failed')]],
       ['work was not done', [...busy(), appEnd('succeeded')]],
     ],
   ],
