@@ -1,5 +1,5 @@
 import type { Request } from '#contracts';
-import { limits } from '#contracts/wire';
+import { type Writer, limits } from '#contracts/wire';
 import { endOf, hashOf } from '#runtime/replica/chain';
 import { AuditService } from '../../services/audit/audit.service';
 import { eventsHeardBy } from '../simulator/checker/heard-events';
@@ -37,11 +37,11 @@ async function readAll(user: string, body: Request<'event.read'>) {
   }
 }
 
-function append(events: object[]) {
+function append(events: object[], writer: Writer = 'scheduler') {
   const { commits } = cluster.database;
   const [from, { atMs }] = [endOf(commits.at(-1)!), commits.at(-1)!];
   const [firstSeq, lastSeq] = [from.seq + 1, from.seq + events.length];
-  const commit = { firstSeq, lastSeq, atMs, writer: 'scheduler' as const, events: JSON.stringify(events) };
+  const commit = { firstSeq, lastSeq, atMs, writer, events: JSON.stringify(events) };
   commits.push({ ...commit, hash: hashOf(from.hash, commit) });
 }
 
@@ -146,6 +146,17 @@ describe('event.read', () => {
     append([erased]);
     expect((await read('ann', { after })).events).toMatchObject(Array(2).fill({ ...erased, user: 'ann' }));
     expect((await read('bob', { after })).events).toEqual([]);
+  });
+
+  test('a proposal that came too late for an archived app still names its owner', async () => {
+    await cluster.call('app.submit', { id: 'a', tasks: [{ name: 't', count: 0 }] }, 'ann');
+    await cluster.call('app.kill', { id: 'a' });
+    await cluster.advance(70_000);
+    const { seq: after } = await read('admin');
+    const [starved, type] = [{ queue: 'root.default', used: {} }, 'preemption.proposed'];
+    const why = { reason: 'priority', configVersion: 1, starved, donors: [] };
+    append([{ type, cause: after, app: 'a', task: 't', nodes: [], victims: [], ...why }], 'preemption');
+    expect((await read('admin', { after })).events[0]).toMatchObject({ type, user: 'ann' });
   });
 
   test('a configuration that is larger than a reply comes shortened', async () => {

@@ -11,6 +11,11 @@ function mayChangeRights(event: Event): boolean {
   return event.type === 'config.applied' || ('kind' in event && event.kind === 'auditor');
 }
 
+function hasOwner(event: Event): boolean {
+  const { app, reservation } = event as { app?: string; reservation?: string };
+  return eventScopes[event.type] !== 'auditors' || (app ?? reservation) !== undefined;
+}
+
 /** The events of one loaded state as they are committed, and those who wait for them. It ends at the first gap. */
 export class LiveEvents {
   readonly tail: EventTail;
@@ -40,10 +45,10 @@ export class LiveEvents {
       if (seq > commits[place]!.lastSeq) place++;
       const { type } = event;
       const { to, user } = audienceOf(state, event, seq);
-      // The state has forgotten whose it is, which the index has not.
-      if (to === 'auditors' && eventScopes[type] !== 'auditors') return this.end();
-      if (mayChangeRights(event)) this.recallReaders();
       const owner = user ?? ownerOf(state, event, seq);
+      // The state has forgotten whose it is, which the index has not.
+      if (to === 'auditors' && owner === undefined && hasOwner(event)) return this.end();
+      if (mayChangeRights(event)) this.recallReaders();
       const { writer } = commits[place]!;
       const entry: TailEntry = { seq: seq++, atMs, writer, type, text: JSON.stringify(event), owner, to };
       this.tail.add(entry);
