@@ -25,7 +25,7 @@ const alone = (names: string[]): Arrangement['processes'] =>
 
 /**
  * The services that write stay together on any machine. Apart, each holds the state, applies every event and waits
- * for the others at the log's lock: they granted as little as 55% as fast, at four times the median latency. The audit
+ * for the others at the log's lock: they granted as little as half as fast, at twice the median latency. The audit
  * service and the gateway do none of that, and moving them out takes their replies off the commit loop's thread.
  */
 const arrangements: Record<ArrangementName, Arrangement> = {
