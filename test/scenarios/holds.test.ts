@@ -67,7 +67,9 @@ describe('four nodes of 8 that each run an endless 2, and an app that asks for f
     const scenario = await start('after: 0');
     for (const id of ['n2', 'n3', 'n4']) await scenario.node(id, 1);
     await scenario.release('endless');
-    expect([await holdsOf(scenario), scenario.nodesOf('large')]).toEqual([[], []]);
+    expect([await holdsOf(scenario), scenario.nodesOf('large')]).toEqual([['large on n1'], []]);
+    await scenario.release('endless', 3);
+    expect(scenario.nodesOf('large')).toEqual(['n1']);
   });
 
   test('its holds end with it', async () => {
