@@ -47,6 +47,29 @@ test.each(absences)(
   },
 );
 
+describe.each([
+  ['half a GPU', { gpu: 0.5 }, 40, 80],
+  ['GPU memory', { 'gpu.memory': 40 }, 80, 40],
+])('a booking of %s, on a cluster with two sizes of card,', (_, asked, ownCard, otherCard) => {
+  const cards = (memory: number) => ({ resources: { memory: 4, vcores: 4, gpu: 2, 'gpu.memory': memory } });
+  const returned: Step = (scenario) => scenario.node('n2', 4, cards(ownCard));
+
+  test.each(absences.slice(0, 4))('outlives a node that %s', async (__, away) => {
+    const scenario = await start();
+    await returned(scenario);
+    await scenario.node('n3', 4, { ...cards(otherCard), partition: 'other' });
+    const resources = { memory: 1, ...asked };
+    await book(scenario, { ...demo, stages: [{ resources, count: 4, duration: 2900, gang: true }] });
+    await scenario.submit('job', { reservation: 'demo', tasks: [{ name: 'main', resources, count: 4 }] });
+    await away(scenario);
+    await until(scenario, 120);
+    expect(await listed(scenario)).toMatchObject([{ state: 'started', message: atRisk }]);
+    await returned(scenario);
+    await scenario.cluster.call('node.update', { id: 'n2', drain: false });
+    expect(await scenario.running()).toEqual({ job: 4 });
+  });
+});
+
 test('work on the other nodes goes on however long the absence is', async () => {
   const scenario = await start();
   await book(scenario, demo);

@@ -1,7 +1,6 @@
 import type { Amounts } from '#contracts';
 import { listInstances } from '#core/resources/instances';
 import { Room } from '#core/resources/room';
-import type { ReadonlyVector } from '#core/resources/vector';
 import type { Cluster } from './cluster';
 import type { Node } from './entities';
 import { hasStarted, startMsOf } from './maintenance';
@@ -26,10 +25,10 @@ export function sizeRoom({ kinds }: Cluster, { room, description, maintenance }:
   );
 }
 
-/** What a node would offer with all that it ever had. */
-export function fullSizeOf({ kinds }: Cluster, node: Node): ReadonlyVector {
-  if (!node.formerCapacity && !node.maintenance) return node.room.total;
+/** A room whose size is what a node would offer with all that it ever had. */
+export function fullRoomOf({ kinds }: Cluster, node: Node): Room {
+  if (!node.formerCapacity && !node.maintenance) return node.room;
   const room = new Room();
   room.resize(node.formerCapacity ?? node.description.capacity, kinds);
-  return room.total;
+  return room;
 }

@@ -2,16 +2,15 @@ import { Refusal } from '#contracts/wire';
 import type { Cluster } from '#core/cluster/cluster';
 import type { Draft } from '#core/cluster/draft';
 import { type Reservation, leadMsOf, usedIn } from '#core/cluster/reservations';
+import { type PlanOf, fullPlans } from '#core/reservations/full-plan';
 import { ReservationPlan } from '#core/reservations/plan';
 import {
   type Shortfall,
   absenceGraceMs,
   formatAbsentNodes,
-  fullGuarantees,
   shortfallMessage,
   shortfallsOf,
 } from '#core/reservations/shortfalls';
-import type { ReadonlyVector } from '#core/resources/vector';
 import { endOccurrence } from './end-reservation';
 
 /** What the leader remembers of a shortfall. A new leader starts afresh, so an outage of the services costs no grace. */
@@ -31,11 +30,11 @@ function move(
   draft: Draft,
   reservation: Reservation,
   ignored: Set<Reservation>,
-  capacity?: ReadonlyVector,
+  planOf: PlanOf = (leaf) => new ReservationPlan(draft.state, leaf),
 ): boolean {
   const { state, nowMs } = draft;
   const { id, user, queuePath, changed: cause, offsetMs, definition: asked } = reservation;
-  const plan = new ReservationPlan(state, state.queues.get(queuePath)!, { capacity });
+  const plan = planOf(state.queues.get(queuePath)!);
   for (const other of state.reservations.values())
     if (other.queuePath === queuePath && other !== reservation && !ignored.has(other)) plan.add(other);
   const definition = {
@@ -68,7 +67,7 @@ export class ShortfallEnforcer {
     const shortfalls = shortfallsOf(state, nowMs);
     this.waits = new Map([...shortfalls].map(([one, { fromMs }]) => [one, this.waitOf(one, fromMs, nowMs)]));
     if (shortfalls.size === 0) return Infinity;
-    const [absent, guaranteeOf] = [formatAbsentNodes(state, 'now or planned'), fullGuarantees(state)];
+    const [absent, fullPlanOf] = [formatAbsentNodes(state, 'now or planned'), fullPlans(state)];
     const unplaced = new Set([...shortfalls].flatMap(([one, { cause }]) => (cause === 'shrunk' ? one : [])));
     const { seq } = state;
     let nextAtMs = Infinity;
@@ -80,9 +79,8 @@ export class ShortfallEnforcer {
       const { moveAtMs, endAtMs } = this.deadlinesOf(reservation, shortfall, wait);
       const mayMove = moveAtMs <= nowMs && (!wait.triedMove || endAtMs <= nowMs);
       if (mayMove) wait.triedMove = true;
-      const capacity = isShrunk ? guaranteeOf(state.queues.get(reservation.queuePath)!) : undefined;
       unplaced.delete(reservation);
-      if (mayMove && move(draft, reservation, unplaced, capacity)) continue;
+      if (mayMove && move(draft, reservation, unplaced, isShrunk ? fullPlanOf : undefined)) continue;
       if (endAtMs <= nowMs)
         endOccurrence(draft, reservation, shortfallMessage(reservation.queuePath, shortfall, absent));
       else nextAtMs = Math.min(nextAtMs, endAtMs, moveAtMs > nowMs ? moveAtMs : Infinity);

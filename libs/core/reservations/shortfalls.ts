@@ -1,11 +1,8 @@
-import { accountOf } from '#core/cluster/accounts';
 import type { Cluster } from '#core/cluster/cluster';
-import type { Node, Partition, Queue } from '#core/cluster/entities';
-import { entitlementOf } from '#core/cluster/entitlement';
+import type { Node } from '#core/cluster/entities';
 import { hasStarted } from '#core/cluster/maintenance';
-import { fullSizeOf } from '#core/cluster/node-size';
 import { type Reservation, endOf, startOf } from '#core/cluster/reservations';
-import { type ReadonlyVector, sumOf, unitsAt } from '#core/resources/vector';
+import { type PlanOf, fullPlans } from './full-plan';
 import { ReservationPlan } from './plan';
 import { Recurrence } from './recurrence';
 
@@ -36,24 +33,12 @@ function absentNodes(state: Cluster, when: 'now' | 'now or planned'): Node[] {
     .sort((a, b) => a.seq - b.seq);
 }
 
-/** Gives each leaf's guarantee as it would be with all absent nodes back. */
-export function fullGuarantees(state: Cluster): (leaf: Queue) => ReadonlyVector {
-  const present = state.partitions.get('')!;
-  const total = sumOf([...present.nodes].map((node) => fullSizeOf(state, node)));
-  const partition: Partition = { ...present, total, entitlementCache: undefined };
-  return (leaf) => {
-    const account = accountOf(present, leaf);
-    const [now, full] = [account, { ...account, partition }].map((one) => entitlementOf(one).guaranteed);
-    return full!.map((units, kind) => Math.max(units, unitsAt(now!, kind)));
-  };
-}
-
 /** Earlier reservations keep their place. Gives the others, each with its first moment without room. */
 function displacedAmong(
   state: Cluster,
   reservations: Iterable<Reservation>,
   nowMs: number,
-  guaranteeOf?: (leaf: Queue) => ReadonlyVector,
+  planOf: PlanOf = (leaf) => new ReservationPlan(state, leaf),
   untilMs?: number,
 ): Map<Reservation, number> {
   const byQueue = new Map<string, Reservation[]>();
@@ -63,8 +48,7 @@ function displacedAmong(
   }
   const displaced = new Map<Reservation, number>();
   for (const [path, all] of byQueue) {
-    const leaf = state.queues.get(path)!;
-    const plan = new ReservationPlan(state, leaf, { capacity: guaranteeOf?.(leaf) });
+    const plan = planOf(state.queues.get(path)!);
     const toMs = untilMs ?? nowMs + enforcementMsOf(state, all[0]!) + 1;
     if (plan.surelyHolds(all, nowMs, toMs)) continue;
     for (const reservation of all) {
@@ -81,7 +65,7 @@ export function shortfallsOf(state: Cluster, nowMs: number): Map<Reservation, Sh
   const all = [...state.reservations.values()];
   const shortfalls = new Map<Reservation, Shortfall>();
   if (displacedAmong(state, all, nowMs).size === 0) return shortfalls;
-  for (const [reservation, fromMs] of displacedAmong(state, all, nowMs, fullGuarantees(state)))
+  for (const [reservation, fromMs] of displacedAmong(state, all, nowMs, fullPlans(state)))
     shortfalls.set(reservation, { cause: 'shrunk', fromMs });
   const rest = all.filter((reservation) => !shortfalls.has(reservation));
   for (const [reservation, fromMs] of displacedAmong(state, rest, nowMs))
