@@ -1,4 +1,5 @@
 import { addTo } from '#core/resources/vector';
+import { userAccountIn } from '../accounts';
 import type { Cluster } from '../cluster';
 import type { App, QueueUser, Queue } from '../entities';
 import { hasEnded } from '../tasks';
@@ -90,7 +91,7 @@ export function updateAsking(state: Cluster, app: App): void {
   queue.activeWeight += sign * thousandthsOf(queueUser);
   for (const partition of state.partitions.values()) {
     const leaf = partition.accounts.get(queue);
-    const account = leaf?.userSums && leaf.users.get(queueUser.user);
+    const account = leaf?.userSums && userAccountIn(leaf, queueUser);
     if (account) addTo(leaf.userSums!.active, account.used, sign);
   }
   for (const watcher of state.watchers) watcher.activityChanged?.(queue);

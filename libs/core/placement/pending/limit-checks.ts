@@ -1,3 +1,4 @@
+import { userAccountIn } from '#core/cluster/accounts';
 import type { Hold, QueueAccount, Task } from '#core/cluster/entities';
 import { type ReadonlyVector, type Vector, unitsAt } from '#core/resources/vector';
 import { type Allowance, allowanceOf } from '../rules/card-limit';
@@ -72,7 +73,7 @@ export function makesRoom(
   return (
     !userLimit ||
     walk.askIndex.state.calculator.shortKind(
-      minus(leaf.users.get(task.app.user)!.used, shape.vector),
+      minus(userAccountIn(leaf, task.app.queueUser!)!.used, shape.vector),
       [],
       userLimit,
     ) < 0
