@@ -269,6 +269,17 @@ describe('faults of other schedulers', () => {
     expect([warnedIn(scenario).length, await scenario.running()]).toEqual([5, { low: 5, high: 5 }]);
   });
 
+  test('room won by fair share does not go back to its victim of a higher priority', async () => {
+    const scenario = await Scenario.start(
+      '{preemption: {entitlement: fair-share, grace: 1}, queues: {a: {fairShareTimeout: 0}}}',
+    );
+    await scenario.submit('low', { queue: 'a', tasks: [task(10)] });
+    await scenario.submit('high', { queue: 'a', priority: 3, tasks: [task(10)] });
+    await scenario.node('n1', 10);
+    await scenario.cluster.advance(20_000);
+    expect([warnedIn(scenario).length, await scenario.running()]).toEqual([5, { low: 5, high: 5 }]);
+  });
+
   test('nor does a user limit', async () => {
     const leaf =
       '{fairShareTimeout: 0, fairShareThreshold: 100%, order: fair-memory, userLimit: {minimum: 50%}}';

@@ -1,3 +1,4 @@
+import type { PreemptionClaim } from '#core/cluster/claims';
 import type { Hold, Node, Task } from '#core/cluster/entities';
 import { entitlementOf } from '#core/cluster/entitlement';
 import { type Run, nodesOf, runsOf } from '#core/cluster/runs';
@@ -11,6 +12,7 @@ import type { AskGroup } from '../pending/queue-asks';
 import { hasRoom } from '../requirements';
 import { allowanceOf, allowedSpots, takenAt } from '../rules/card-limit';
 import { fitsGuarantee, hasScarce } from '../rules/guarantee';
+import { isBelowShare } from '../rules/holding';
 import { wholeAskOf } from '../rules/limit-hold';
 import { overTotal } from '../rules/queue-max';
 import { untriedFirst } from '../rules/retry-node';
@@ -29,13 +31,17 @@ function mayTake(order: AskOrder, task: Task, { claim, task: holder }: Hold): bo
     task.app.queue === holder.app.queue &&
     task.app.priority > holder.app.priority &&
     order.outranks(task, holder) &&
-    (claim.reason === 'priority' || claim.reason === 'user-limit' || keepsWonRoom(order, task, holder))
+    (claim.reason === 'priority' || claim.reason === 'user-limit' || keepsWonRoom(order, task, holder, claim))
   );
 }
 
-/** An ask that borrows what the claimant would not have would be preempted in turn, and the two would go in a circle. */
-function keepsWonRoom(order: AskOrder, task: Task, holder: Task): boolean {
+/**
+ * An ask that would be preempted in turn must not take the room, or the two would go in a circle. That is one whose app
+ * has its fair share, if the claimant won by that, or one that borrows what the claimant would not have.
+ */
+function keepsWonRoom(order: AskOrder, task: Task, holder: Task, { reason }: PreemptionClaim): boolean {
   const leaf = order.leafOf(task);
+  if (reason === 'fair-share' && !isBelowShare(order.state, task.app, leaf)) return false;
   const isAlike = task.shape.key === holder.shape.key && copiesOf(task) <= copiesOf(holder);
   if (isAlike) return true;
   const [{ state }, ask] = [order, wholeAskOf(task)];
