@@ -48,7 +48,9 @@ const anyKeys: fc.Arbitrary<Keys> = fc.record({
 
 /** Apps fill the cluster in the order of their arrival. Then preemption is switched on, and nothing else changes. */
 async function logOf({ sizes, weights, apps }: World, { top, leaf, preemption }: Keys, forMs: number) {
-  const queues = Object.fromEntries(leaves.map((name) => [name, { weight: weights[name], ...leaf }]));
+  const queues = Object.fromEntries(
+    leaves.map((name, priority) => [name, { weight: weights[name], priority, ...leaf }]),
+  );
   const yaml = (enabled: boolean) =>
     JSON.stringify({ ...top, queues, preemption: { enabled, grace: 0.5, ...preemption } });
   const scenario = await Scenario.start(yaml(false));
@@ -83,6 +85,39 @@ test("every kill is followed by its beneficiary's start, and constant demand end
   });
   await fc.assert(property, { seed: 1, numRuns: runs(120), endOnFailure: true });
   expect(kills).toBeGreaterThan(100);
+});
+
+const fairShareKeys: fc.Arbitrary<Keys> = fc.record({
+  top: fc.record({
+    counted: fc.constantFrom('all', 'memory'),
+    root: fc.constant({ queueOrder: 'priority' }),
+  }),
+  leaf: fc.record({
+    order: fc.constantFrom('fifo', 'fair'),
+    min: seldom(2, fc.constantFrom({ memory: 2 }, { gpu: 1 })),
+    minShareTimeout: fc.constant(0),
+    fairShareTimeout: fc.constant(0),
+    fairShareThreshold: seldom(2, fc.constant('100%')),
+  }),
+  preemption: fc.record({
+    entitlement: fc.constant('fair-share'),
+    withinQueue: seldom(2, fc.constant('priority')),
+    balanceGrace: seldom(2, fc.constant(1)),
+    queuePriorityWait: seldom(2, fc.constant(1)),
+  }),
+});
+
+test('fair shares come to rest beside balancing and the priorities of queues and apps', async () => {
+  const reasons = new Set<string>();
+  const property = fc.asyncProperty(worlds, fairShareKeys, async (world, keys) => {
+    const log = await logOf(world, keys, 10_000);
+    const enabledAtMs = log.findLast(({ type }) => type === 'config.applied')!.atMs;
+    const accepted = log.flatMap((event) => (event.type === 'preemption.accepted' ? event : []));
+    for (const { reason } of accepted) reasons.add(reason);
+    expect(accepted.filter(({ atMs }) => atMs > enabledAtMs + 7000)).toEqual([]);
+  });
+  await fc.assert(property, { seed: 3, numRuns: runs(120), endOnFailure: true });
+  expect([...reasons].sort()).toEqual(['balance', 'fair-share', 'min-share', 'priority', 'queue-priority']);
 });
 
 /** Each acceptance, with what would run once it and those before it have run their course. */

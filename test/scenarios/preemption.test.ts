@@ -296,6 +296,40 @@ describe('faults of other schedulers', () => {
     ]);
   });
 
+  test.each([
+    ['fairShareTimeout: 0', 3],
+    ['minShareTimeout: 0, min: {memory: 5}', 5],
+  ])('nor does queue priority, from a leaf with %s', async (owed, kept) => {
+    const scenario = await Scenario.start(
+      `{preemption: {entitlement: fair-share, queuePriorityWait: 1, grace: 0}, root: {queueOrder: priority},
+        queues: {a: {${owed}}, b: {priority: 1}, c: {preemptable: false}}}`,
+      18,
+    );
+    await scenario.submit('fixed', { queue: 'c', tasks: [task(11)] });
+    await scenario.submit('first', { queue: 'b', tasks: [task(1)] });
+    await scenario.submit('low', { queue: 'a', tasks: [task(6)] });
+    await scenario.submit('high', { queue: 'b', tasks: [task(5)] });
+    await scenario.cluster.advance(20_000);
+    expect(warnedIn(scenario)).toHaveLength(6 - kept);
+    expect(await scenario.running()).toMatchObject({ low: kept, high: 6 - kept });
+  });
+
+  test('nor does balancing, where the ideal share is rounded to less than the fair one', async () => {
+    const scenario = await Scenario.start(
+      `{preemption: {entitlement: fair-share, balanceGrace: 1, grace: 0}, counted: memory,
+        queues: {a: {fairShareTimeout: 0, fairShareThreshold: 100%}, b: {weight: 2}, idle: {weight: 4}}}`,
+      12,
+    );
+    await scenario.submit('small', { queue: 'a', tasks: [task(6)] });
+    await scenario.submit('first', { queue: 'b', tasks: [task(1)] });
+    await scenario.submit('second', { queue: 'b', tasks: [task(20)] });
+    await scenario.cluster.advance(20_000);
+    expect([warnedIn(scenario).length, await scenario.running()]).toEqual([
+      2,
+      { small: 4, first: 1, second: 7 },
+    ]);
+  });
+
   const gpus = (gpu: number) => ({ resources: { memory: 1, vcores: 1, gpu } });
 
   test.each([

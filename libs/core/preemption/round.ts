@@ -48,7 +48,8 @@ function mayBeStarved({ config: { preemption } }: Cluster, leaf: QueueAccount): 
       (units, kind) =>
         unitsAt(pending, kind) > 0 && unitsAt(used, kind) - unitsAt(countedHolds, kind) < units,
     );
-  return (queue.settings.minShareTimeout ?? queue.settings.fairShareTimeout) !== undefined;
+  const { minShareTimeout, fairShareTimeout } = queue.settings;
+  return preemption.queuePriorityWait > 0 || (minShareTimeout ?? fairShareTimeout) !== undefined;
 }
 
 function starvedLeavesIn(state: Cluster, nowMs: number): LeafCursor[] {

@@ -102,6 +102,13 @@ export function isOwedFairShare(context: PreemptionContext, container: Container
   );
 }
 
+/** Whether it could for `fair-share` or `min-share`, and so win back a container that another queue took. */
+export function isOwedShare(context: PreemptionContext, container: Container): boolean {
+  if (!applies(context) || runsOverdrawn(container)) return false;
+  const { leaf } = container.account!;
+  return isOwedFairShare(context, container) || lacksMinimum(context, leaf, context.projection.usedBy(leaf));
+}
+
 /** A `min` of GPUs is won from any leaf that keeps its own, whatever the two use of memory. */
 export const minShare: PolicyFactory = (context, ask) => {
   const { state, projection } = context;

@@ -7,6 +7,7 @@ import type { StarvedAsk } from '../ask';
 import { keptBy } from '../ideal-assignment';
 import { lackingOn } from '../lacking';
 import { branchOf, isAbove, isBorrowedFrom, isProtectedMaster, kindsAgainst, leafOf } from './borrowing';
+import { isOwedShare } from './fair-share';
 import type { PolicyFactory, PreemptionContext, PreemptionPolicy } from './policy';
 import { Rights } from './rights';
 
@@ -64,7 +65,9 @@ function byIdeal(
       defragment &&
       isBorrowedFrom(context, container, leaf, rights.over(container, lacking)),
     dropsBelowShare: (container, lacking) =>
-      balance ? overshoots(context, container, kept(container)) : rights.dropsBelow(container, lacking),
+      balance
+        ? overshoots(context, container, kept(container)) || isOwedShare(context, container)
+        : rights.dropsBelow(container, lacking),
     mayDropBelowShare,
     donor: (container) => context.shareSummaryOf(leafOf(container), leafOf(container), kept(container)),
   };
@@ -118,6 +121,7 @@ export const queuePriority: PolicyFactory = (context, ask) => {
   return {
     ...byGuarantees(context, ask),
     reason: 'queue-priority',
+    mayDropBelowShare: false,
     key: '',
     mayTake: (container): boolean => {
       const theirs = branchOf(leafOf(container), ask.leaf);
@@ -127,6 +131,6 @@ export const queuePriority: PolicyFactory = (context, ask) => {
         container.task !== container.task.app.master
       );
     },
-    dropsBelowShare: () => false,
+    dropsBelowShare: (container) => isOwedShare(context, container),
   };
 };
