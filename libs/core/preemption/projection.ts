@@ -3,6 +3,7 @@ import type { Cluster } from '#core/cluster/cluster';
 import type { App, Container, Node, QueueAccount, Task, UserAccount } from '#core/cluster/entities';
 import { type Reservation, usedIn } from '#core/cluster/reservations';
 import { runsOf } from '#core/cluster/runs';
+import { withoutCountedHolds } from '#core/placement/holds/counted-hold';
 import { matches } from '#core/placement/requirements';
 import { bindingMaxOf } from '#core/placement/rules/queue-max';
 import { compareToLimit } from '#core/placement/rules/reach';
@@ -204,8 +205,8 @@ export class Projection {
   }
 
   /**
-   * The limit that blocks an ask, if any. A user's limit is computed from the real state and what the leaf has gained
-   * here, and usage from the projection.
+   * The limit that blocks an ask, if any. A user's limit is computed from the real state, less its holds, and what the
+   * leaf has gained here. Usage is that of the projection.
    */
   capOn({ leaf, task, copies, pastUserLimit, requirements: { shape } }: StarvedAsk): Cap | undefined {
     const account = this.maxPassedBy(
@@ -216,23 +217,35 @@ export class Projection {
     const user = task?.account;
     if (!user || pastUserLimit) return undefined;
     if (!this.userLimits.has(user))
-      this.userLimits.set(user, userLimitsIn(this.state, leaf)?.(user.queueUser));
+      this.userLimits.set(
+        user,
+        this.withoutHoldsOf(leaf, () => userLimitsIn(this.state, leaf)?.(user.queueUser)),
+      );
     const limit = this.userLimits.get(user);
     if (!limit) return undefined;
     const used = this.usedBy(user);
     if (compareToLimit(this.state, used, limit, leaf.partition) > 0 && !this.growsToAllow(user, used))
       return { user };
     if (copies === 1) return undefined;
-    const more = sumOf([used, allButLast(task), user.used.map((units) => -units)]);
-    return userLimitPassedWith(this.state, leaf, user.queueUser, more) && { user };
+    return this.withoutHoldsOf(leaf, () => {
+      const more = sumOf([used, allButLast(task), user.used.map((units) => -units)]);
+      return userLimitPassedWith(this.state, leaf, user.queueUser, more) && { user };
+    });
   }
 
   /** Whether a user's limit will have grown to so much, with what the leaf has gained here. */
   private growsToAllow({ leaf, queueUser }: UserAccount, used: ReadonlyVector): boolean {
-    const gained = leftOf(this.usedBy(leaf), leaf.used);
-    if (!gained.some((units) => units > 0)) return false;
-    const limit = grownUserLimitsIn(this.state, leaf, gained)(queueUser);
+    const gained = this.changes.get(leaf)?.map((units) => Math.max(0, units));
+    if (!gained?.some((units) => units > 0)) return false;
+    const limit = this.withoutHoldsOf(leaf, () => grownUserLimitsIn(this.state, leaf, gained)(queueUser));
     return compareToLimit(this.state, used, limit, leaf.partition) <= 0;
+  }
+
+  /** A counted hold raises the user limits of its leaf, but may end for the very claim that relied on that. */
+  private withoutHoldsOf<Result>(leaf: QueueAccount, read: () => Result): Result {
+    if (!leaf.countedHolds.some((units) => units > 0)) return read();
+    const holds = [...this.state.holds.values()].filter(({ account }) => account.leaf === leaf);
+    return withoutCountedHolds(holds, read);
   }
 
   private give(task: Task, node: Node, sign: 1 | -1): void {
