@@ -9,6 +9,7 @@ import { lackingOn } from '../lacking';
 import { branchOf, isAbove, isBorrowedFrom, isProtectedMaster, kindsAgainst, leafOf } from './borrowing';
 import { isOwedShare } from './fair-share';
 import type { PolicyFactory, PreemptionContext, PreemptionPolicy } from './policy';
+import { nextKeepsBeingPreempted } from './repeated-victims';
 import { Rights } from './rights';
 
 // The policies by which one queue takes from another.
@@ -40,7 +41,9 @@ function byIdeal(
   const { leaf } = ask;
   const ideals = context.idealsIn(leaf.partition, balance);
   const { ideal } = ideals.get(leaf)!;
-  const isStarved = isBelowIdeal(context, ask, ideal);
+  // An ask that passes its guarantee can lose the room again, and three queues can so go in a circle. One that keeps
+  // losing it claims only what it is owed.
+  const isStarved = isBelowIdeal(context, ask, ideal) && (balance || !nextKeepsBeingPreempted(ask.task!));
   if (balance && !isStarved) return undefined;
   const rights = new Rights(context, ask, balance ? 'balance' : isStarved ? 'all' : 'owed');
   if (!isStarved && !rights.isOwedAny) return undefined;

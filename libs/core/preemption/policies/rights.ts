@@ -74,6 +74,8 @@ export class Rights {
   over(container: Container, lacking: Resources | undefined): Resources {
     const wanted = both(this.claimed, lacking);
     if (this.exceeded.length === 0) return wanted;
+    // A victim left below its guarantee of GPUs would win back those that the ask borrows.
+    if (this.scope === 'owed' && !this.keepsGuarantee(container, both(this.scarce, this.exceeded))) return [];
     const { scarce, plain } = this.guaranteedIn(container);
     if ((this.scope === 'balance' ? scarce : both(scarce, this.exceeded)).length > 0) return [];
     return lacking && both(both(plain, this.exceeded), lacking).length > 0
@@ -86,19 +88,9 @@ export class Rights {
     const { context } = this;
     const wanted = both(this.along, lacking);
     if (wanted.length === 0 || this.guaranteedIn(container).scarce.length > 0) return false;
-    const { shape, task } = container;
-    const leaf = leafOf(container);
-    const [{ guaranteed }, used] = [entitlementOf(leaf), context.projection.usedBy(leaf)];
-    const copies = task.record.gang ? task.running : 1;
-    const keeps = (kind: number): boolean =>
-      unitsAt(used, kind) - copies * shape.vector[kind]! >= unitsAt(guaranteed, kind);
-    const given = kindsAgainst(context, leaf, container).filter(
-      (kind) => isScarce(kind) || (lacking ?? []).includes(resourceOf(context.state, kind)),
-    );
-    return (
-      (runsOverdrawn(container) || given.every(keeps)) &&
-      isBorrowedFrom(context, container, this.ask.leaf, wanted)
-    );
+    const scarce = kindsAgainst(context, leafOf(container), container).filter(isScarce);
+    const given = [...scarce.map((kind) => resourceOf(context.state, kind)), ...(lacking ?? [])];
+    return this.keepsGuarantee(container, given) && isBorrowedFrom(context, container, this.ask.leaf, wanted);
   }
 
   /** Asked after the container is removed: whether its leaf is below its guarantee in what it was taken for. */
@@ -108,6 +100,17 @@ export class Rights {
     const kinds = given.some(isScarce) ? given.filter(isScarce) : given;
     const resources = kinds.map((kind) => resourceOf(context.state, kind));
     return kinds.length > 0 && isBelowGuarantee(context, container, resources);
+  }
+
+  /** Whether the container's leaf would still have its guarantee of these resources without it, and its gang. */
+  private keepsGuarantee(container: Container, among: Resources): boolean {
+    if (among.length === 0 || runsOverdrawn(container)) return true;
+    const [{ context }, { shape, task }, leaf] = [this, container, leafOf(container)];
+    const [{ guaranteed }, used] = [entitlementOf(leaf), context.projection.usedBy(leaf)];
+    const copies = task.record.gang ? task.running : 1;
+    return kindsAgainst(context, leaf, container, among).every(
+      (kind) => unitsAt(used, kind) - copies * shape.vector[kind]! >= unitsAt(guaranteed, kind),
+    );
   }
 
   /** The container's resources in which some queue on its side of the tree is within its guarantee. */

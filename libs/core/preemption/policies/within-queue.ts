@@ -1,10 +1,10 @@
-import type { Attempt, Container, QueueAccount, UserAccount } from '#core/cluster/entities';
-import { lowestRepeat } from '#core/cluster/repeats';
+import type { Container, QueueAccount, UserAccount } from '#core/cluster/entities';
 import { loadOf } from '#core/placement/rules/queue-order';
 import { evenUserLimitsIn } from '#core/placement/rules/user-limit';
 import type { StarvedAsk } from '../ask';
 import { isOwedFairShare } from './fair-share';
 import type { PolicyFactory, PreemptionContext } from './policy';
+import { keepsBeingPreempted, nextKeepsBeingPreempted } from './repeated-victims';
 
 // The policies by which an app takes from others in its leaf. They never take a master, or a container that its app
 // could reclaim as its fair share: the two apps would preempt each other for ever.
@@ -20,20 +20,13 @@ function applies({ state }: PreemptionContext, leaf: QueueAccount): boolean {
 
 type Spared = 'none' | 'repeated victims' | 'all';
 
-/** Once a container or a waiting index has been preempted so often in a row, it may be part of a circle. */
-const maxPreemptions = 2;
-
-const keepsBeingPreempted = (attempt: Pick<Attempt, 'setbacks'> | undefined): boolean =>
-  (attempt?.setbacks?.preemptions ?? 0) >= maxPreemptions;
-
 /**
  * Another queue may take what an ask wins in a borrowing leaf, and the ask's victims may then win that room back. To
  * end that circle, a borrower that has been preempted spares those that keep being preempted, and all if it is one.
  */
 function sparedBy(context: PreemptionContext, ask: StarvedAsk): Spared {
-  const { wasPreempted, repeats, round } = ask.task!;
-  if (!wasPreempted || context.staysWithin(ask)) return 'none';
-  return keepsBeingPreempted(lowestRepeat(repeats) ?? round) ? 'all' : 'repeated victims';
+  if (!ask.task!.wasPreempted || context.staysWithin(ask)) return 'none';
+  return nextKeepsBeingPreempted(ask.task!) ? 'all' : 'repeated victims';
 }
 
 function isOpenTo({ leaf }: StarvedAsk, container: Container, spared: Spared): boolean {
