@@ -7,6 +7,9 @@ import { createInterface } from 'node:readline';
 import { connect } from '#client';
 import { cleanEnv, main, shell, until } from './shell.mjs';
 
+/** A part that takes this long hangs, as Dask does when its workers cannot start. */
+const partLimitMs = 10 * 60_000;
+
 async function untilUp({ stdout }) {
   for await (const line of createInterface(stdout)) if (line.startsWith('Allot is up')) return;
   throw new Error('"allot up" ended before it was ready.');
@@ -32,6 +35,7 @@ export async function withCluster(python, interrupt, part) {
   const base = { ...cleanEnv, PATH: [bin, dirname(python), cleanEnv.PATH].join(delimiter) };
   const over = new AbortController();
   const signal = AbortSignal.any([interrupt, over.signal]);
+  const limit = setTimeout(() => over.abort(new Error('The part took over ten minutes.')), partLimitMs);
   const admin = shell({ ...base, ALLOT_HOME: join(folder, 'home') }, folder, signal);
   const stops = [];
 
@@ -84,6 +88,7 @@ export async function withCluster(python, interrupt, part) {
     await untilUp(serve(['up', '--free-ports', '--no-agent', '--config', config], admin.env, 'pipe'));
     await part({ python, admin, addAgent, addUser, until: (what, look) => until(what, look, signal) });
   } finally {
+    clearTimeout(limit);
     over.abort();
     for (const stop of stops.reverse()) await stop();
     rmSync(folder, { recursive: true, force: true });

@@ -44,7 +44,7 @@ for (const name of names) {
     await withCluster(await pythonFor(name), interrupt.signal, part);
     console.log(`${name}: passed`);
   } catch (error) {
-    console.error(`${name}: FAILED\n${error.stack}`);
+    console.error(`${name}: FAILED\n${error.stack}`, error.cause ?? '');
     process.exitCode = 1;
   }
 }

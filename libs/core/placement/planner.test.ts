@@ -3,6 +3,7 @@ import type { Event } from '#contracts';
 import { Cluster } from '#core/cluster/cluster';
 import { evolve } from '#core/cluster/evolve/evolve';
 import { applyStep } from '#core/commands/apply-step';
+import { askingTaskOf } from '#core/preemption/review';
 import { originMs } from '../../../test/simulator/ports/memory-database';
 import { anyConfiguration } from '../../../test/simulator/random-configuration';
 import { type Step, perform, randomSteps } from '../../../test/simulator/random-steps';
@@ -33,6 +34,14 @@ function lengthOfAcceptance(state: Cluster, events: Event[]) {
   return events[0]!.type === 'preemption.accepted' ? Math.max(1, events.findLastIndex(isItsRoom) + 1) : 0;
 }
 
+/** Before a proposal is answered, the asks ahead of its task hold room under their limits. */
+function nextStep(state: Cluster, [event]: Event[], nowMs: number) {
+  const planner = new Planner(state);
+  const [proposal] = state.proposals.values();
+  const task = event!.type === 'limit.held' && proposal && askingTaskOf(state, proposal.event);
+  return (task && planner.placer.limitHoldAheadOf(task, nowMs)) || planner.next(nowMs);
+}
+
 /** Folds one commit, and has a planner that has seen nothing before make each of its decisions again. */
 function decideAgain(state: Cluster, events: Event[], nowMs: number) {
   const emit = (event: Event) => {
@@ -43,7 +52,7 @@ function decideAgain(state: Cluster, events: Event[], nowMs: number) {
   while (events.length > 0) {
     for (let left = lengthOfAcceptance(state, events); left > 0; left--) emit(events[0]!);
     if (events.length === 0 || events[0]!.type === 'preemption.accepted') continue;
-    const step = isPlanned(state, events[0]!) && new Planner(state).next(nowMs);
+    const step = isPlanned(state, events[0]!) && nextStep(state, events, nowMs);
     if (step) applyStep({ state, nowMs, emit }, step);
     else if (step === false) emit(events[0]!);
     else throw new Error(`A fresh planner does nothing at ${state.seq + 1}: ${JSON.stringify(events[0])}`);
