@@ -1,6 +1,7 @@
 import type { Amounts } from '#contracts';
-import { sharesIn } from '#core/queues/partition-divider';
+import { type KindTotal, sharesIn } from '#core/queues/partition-divider';
 import type { QueueSettings } from '#core/queues/tree';
+import { cardKindsOf } from '#core/resources/cards';
 import { scaleOf, unitsOf } from '#core/resources/kinds';
 import { type ReadonlyVector, type Vector, memoryKind, unitsAt } from '#core/resources/vector';
 import type { Cluster } from './cluster';
@@ -78,14 +79,24 @@ export function loadBaseOf(
   return { loadBase, loadKind: calculator.dominantKind(loadBase, total) };
 }
 
+function kindTotalOf({ cluster: { kinds }, total }: Partition, kind: number): KindTotal {
+  const totalAt = (index: number): KindTotal => ({
+    kind: kinds.list[index]!.name,
+    total: unitsAt(total, index) / scaleOf(kinds.list[index]!),
+  });
+  const { device } = kinds.list[kind]!;
+  const card = device === undefined ? undefined : cardKindsOf(device, kinds);
+  const twin = kind === card?.share ? card.memory : kind === card?.memory ? card.share : -1;
+  return { ...totalAt(kind), twin: twin < 0 ? undefined : totalAt(twin) };
+}
+
 /** By the ordinal of each queue. */
 function computeEntitlements(partition: Partition): Entitlement[] {
   const { cluster: state, total } = partition;
-  const { calculator, divider, kinds } = state;
-  const partsByKind = total.map((units, index) => {
-    const kind = kinds.list[index]!;
-    return divider.fractionsOf(partition.name, { kind: kind.name, total: units / scaleOf(kind) });
-  });
+  const { calculator, divider } = state;
+  const partsByKind = total.map((_, kind) =>
+    divider.fractionsOf(partition.name, kindTotalOf(partition, kind)),
+  );
   const entitlements: Entitlement[] = [];
   for (const { settings } of state.queues.values()) {
     const { ordinal, written, parent } = settings;

@@ -17,6 +17,8 @@ export interface QueueFractions {
 export interface KindTotal {
   kind: string;
   total: number;
+  /** Of a device's share, its memory, and the other way round. */
+  twin?: KindTotal;
 }
 
 type Amount = number | Percent | Weight;
@@ -63,11 +65,29 @@ function amountsOf(children: QueueSettings[], shares: Share[], kind: string): Am
   });
 }
 
+/** What goes with the amounts that name only a kind's twin: beside `{gpu: 4}`, those GPUs' memory is not to be had. */
+function impliedBy(shares: Share[], { kind, twin }: KindTotal): Fraction {
+  if (!twin) return Fraction.zero;
+  let amount = Fraction.zero;
+  for (const share of shares) {
+    if (!('resources' in share) || entryOf(share.resources, kind) !== undefined) continue;
+    const named = entryOf(share.resources, twin.kind);
+    if (typeof named === 'number') amount = amount.plus(Fraction.of(named));
+  }
+  return amount.dividedBy(Fraction.of(twin.total));
+}
+
 /**
  * Divides a parent's guarantee: absolute amounts first, scaled down if they are too much; then percents of what is
- * left; then weights.
+ * left, less what the amounts imply; then weights.
  */
-function divide(whole: Fraction, amounts: Amount[], maxima: Fraction[], total: number): Fraction[] {
+function divide(
+  whole: Fraction,
+  amounts: Amount[],
+  maxima: Fraction[],
+  total: number,
+  implied: Fraction,
+): Fraction[] {
   const capacities = amounts.map(() => Fraction.zero);
   let left = whole;
   const serve = (wanted: (amount: Amount) => Fraction | undefined): void =>
@@ -83,6 +103,7 @@ function divide(whole: Fraction, amounts: Amount[], maxima: Fraction[], total: n
   const asked = sum((amount) => (typeof amount === 'number' ? Fraction.of(amount) : undefined));
   const perUnit = Fraction.one.dividedBy(Fraction.of(total)).atMost(whole.dividedBy(asked));
   serve((amount) => (typeof amount === 'number' ? perUnit.times(Fraction.of(amount)) : undefined));
+  left = left.minus(implied);
   const afterAmounts = left;
   serve((amount) =>
     typeof amount !== 'number' && 'percent' in amount
@@ -119,6 +140,7 @@ function divideAmong(
     amountsOf(children, shares, kindTotal.kind),
     bounds,
     kindTotal.total,
+    impliedBy(shares, kindTotal),
   );
   const weights = weightsOf(shares, capacities);
   return capacities.map((capacity, place) => ({ capacity, max: maxima[place]!, weight: weights[place]! }));

@@ -1,6 +1,6 @@
 import type { Configuration, Percent, QueueConfiguration, QueueTemplate, Weight } from '#contracts';
 
-/** In thousandths. Rounding, and auto-created siblings, leave the true guarantee somewhere between the two. */
+/** In thousandths. Rounding, auto-created siblings and those that name only a device's memory leave the true guarantee somewhere between the two. */
 export interface GuaranteeBounds {
   least: number;
   most: number;
@@ -45,6 +45,13 @@ function shareOf(pool: Pool, rules: QueueTemplate): { amount: number } | Percent
   return typeof share === 'number' ? { amount: share * 1000 } : share;
 }
 
+/** Such a guarantee takes the shares that go with that memory from its siblings. */
+function namesOnlyMemory(pool: Pool, rules: QueueTemplate): boolean {
+  const written = writtenFor(pool, rules, 'capacity');
+  const named = written && 'resources' in written ? written.resources : {};
+  return Object.hasOwn(named, `${pool.name}.memory`) && !Object.hasOwn(named, pool.name);
+}
+
 /** Amounts are served first, then percents of what those leave, and weights split the rest. */
 function portionOf(pool: Pool, parent: Portion, siblings: QueueConfiguration[], place: number): Portion {
   const rows = siblings.map((rules) => ({
@@ -74,7 +81,7 @@ export function guaranteeOf(pool: Pool, leaf: string): GuaranteeBounds {
   for (const name of leaf.split('.').slice(1)) {
     const place = queue.queues.findIndex((child) => child.name === name);
     if (place < 0) return { least: 0, most: pool.total };
-    isExact &&= !queue.autoCreate;
+    isExact &&= !queue.autoCreate && !queue.queues.some((child) => namesOnlyMemory(pool, child));
     portion = portionOf(pool, portion, queue.queues, place);
     queue = queue.queues[place]!;
   }
