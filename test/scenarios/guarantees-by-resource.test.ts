@@ -6,8 +6,10 @@ import { Scenario } from './scenario';
 
 const machine = { memory: 64, vcores: 64, gpu: 8 };
 
-async function start(queues: object, { nodes = [machine] as Amounts[], preemption = {} } = {}) {
-  const scenario = await Scenario.start(JSON.stringify({ queues, preemption: { grace: 1, ...preemption } }));
+async function start(queues: object, { nodes = [machine] as Amounts[], preemption = {}, root = {} } = {}) {
+  const scenario = await Scenario.start(
+    JSON.stringify({ root, queues, preemption: { grace: 1, ...preemption } }),
+  );
   for (const [place, resources] of nodes.entries()) await scenario.node(`n${place + 1}`, 0, { resources });
   const submit = (id: string, queue: string, count: number, resources: Amounts, more = {}) =>
     scenario.submit(id, {
@@ -37,6 +39,57 @@ test.each([
   await submit('hog', 'a', 8, { gpu: 1, memory: 2 });
   await submit('owed', 'b', count, resources, more);
   expect(await atRest()).toEqual({ hog: 4, owed, kills: 4 });
+});
+
+test.each([
+  [{ gpu: 8 }, { hog: 0, owed: 8, kills: 8 }],
+  [{ gpu: 6 }, { hog: 2, owed: 6, kills: 6 }],
+  [{ 'gpu.memory': 128 }, { hog: 0, owed: 8, kills: 8 }],
+  [{ 'gpu.memory': 96 }, { hog: 2, owed: 6, kills: 6 }],
+])('a guarantee of %j leaves a weight only the other GPUs, and their memory', async (named, atEnd) => {
+  const { scenario, submit, atRest } = await start(
+    { a: { capacity: { memory: 32, vcores: 32, ...named } }, rest: {} },
+    { nodes: [{ ...machine, 'gpu.memory': 16 }] },
+  );
+  await submit('hog', 'rest', 8, { gpu: 1 });
+  await submit('owed', 'a', 8, { gpu: 1 });
+  expect(await atRest()).toEqual(atEnd);
+  const { queues } = await scenario.cluster.call('queue.list', {});
+  const { gpu = 0, 'gpu.memory': memory = 0 } = queues.find(({ path }) => path === 'root.rest')!.guaranteed;
+  expect([gpu, memory]).toEqual([atEnd.hog, atEnd.hog * 16]);
+});
+
+test('an ask that finds idle GPUs wins its memory from a gang with a guaranteed one', async () => {
+  const { submit, atRest } = await start({
+    a: { capacity: { memory: 48, vcores: 32 } },
+    b: { capacity: { memory: 16, vcores: 32, gpu: 1 } },
+  });
+  await submit('hog', 'b', 2, { memory: 32, gpu: 1 }, { gang: true });
+  await submit('owed', 'a', 1, { memory: 16, gpu: 1 });
+  expect(await atRest()).toEqual({ hog: 0, owed: 1, kills: 2 });
+});
+
+describe.each(['balanceGrace', 'queuePriorityWait'])('under fair-share, %s', (setting) => {
+  const begin = (low: object) =>
+    start(
+      { high: { priority: 2 }, low: { priority: 1, ...low } },
+      { preemption: { entitlement: 'fair-share', [setting]: 1 }, root: { queueOrder: 'priority' } },
+    );
+
+  test('takes GPUs from an app below its share of memory, for one that is below its own', async () => {
+    const { submit, atRest } = await begin({ fairShareTimeout: 0 });
+    await submit('hog', 'low', 8, { gpu: 1 });
+    await submit('owed', 'high', 4, { gpu: 1 });
+    expect(await atRest()).toEqual({ hog: 4, owed: 4, kills: 4 });
+  });
+
+  test('takes CPU work from a leaf that waits for its min of GPUs', async () => {
+    const { submit, atRest } = await begin({ min: { gpu: 1 }, minShareTimeout: 1 });
+    await submit('hog', 'low', 8, { memory: 8 });
+    await submit('waits', 'low', 1, { memory: 8, gpu: 1 });
+    await submit('owed', 'high', 3, { memory: 8 });
+    expect(await atRest()).toMatchObject({ owed: 3, kills: 3 });
+  });
 });
 
 test.each(['memory', 'vcores'])('a queue above its share of %s wins back its GPUs', async (kind) => {

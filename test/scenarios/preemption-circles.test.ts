@@ -77,3 +77,43 @@ test('no claim relies on a user limit that only the hold in its way has raised',
   );
   expect(warnings.next).toBe(0);
 });
+
+test('nor on a demand that only its own counted hold allows', async () => {
+  const leaf = { userLimit: { minimum: '50%', factor: 4 }, max: '75%' };
+  const warnings = await warningsOf(
+    {
+      counted: 'memory',
+      holds: { after: 0, counted: true, strictAfter: 1 },
+      queues: { a: { capacity: { memory: 3 }, ...leaf }, p: { queues: { b: leaf, c: leaf } } },
+    },
+    [6, 8].map((memory) => ({ memory, vcores: 12, gpu: 2 })),
+    [
+      app('a', 6, { memory: 1 }, { user: 'bob' }),
+      app('a', 1, { memory: 3, gpu: 1 }),
+      app('b', 6, { memory: 5, gpu: 2 }, { user: 'bob' }),
+    ],
+  );
+  expect(warnings.next).toBe(0);
+});
+
+test('balancing stops for a gang that keeps losing the room again', async () => {
+  const master = { resources: { memory: 1 } };
+  const { first, next } = await warningsOf(
+    {
+      preemption: { balanceGrace: 1 },
+      queues: { a: { weight: 2, order: 'fair' }, b: { weight: 4 }, c: { weight: 3, order: 'fair' } },
+    },
+    [8, 8].map((memory) => ({ memory, vcores: 12, gpu: 2 })),
+    [
+      {
+        queue: 'a',
+        priority: 2,
+        master,
+        tasks: [{ count: 4, gang: true, resources: { memory: 1, vcores: 5 } }],
+      },
+      app('c', 4, { memory: 3, gpu: 0.5, vcores: 1 }, { master }),
+      app('a', 3, { memory: 1, gpu: 2, vcores: 2 }, { priority: 2 }),
+    ],
+  );
+  expect([first > 0, next]).toEqual([true, 0]);
+});

@@ -3,6 +3,7 @@ import type { Cluster } from '#core/cluster/cluster';
 import type { QueueAccount, Partition } from '#core/cluster/entities';
 import { entitlementOf } from '#core/cluster/entitlement';
 import { RankedList } from '#core/collections/ranked-list';
+import { withoutHoldsIn } from '#core/placement/holds/counted-hold';
 import { hasQuotas } from '#core/placement/rules/quota';
 import { grownUserLimitsIn, userLimitsIn } from '#core/placement/rules/user-limit';
 import { type ReadonlyVector, type Vector, leftOf, sumOf, unitsAt } from '#core/resources/vector';
@@ -29,13 +30,15 @@ export interface IdealAssignment {
  */
 function pendingIn(state: Cluster, leaf: QueueAccount, balance: boolean): ReadonlyVector {
   if (!leaf.pending.some((units) => units > 0)) return leaf.pending;
-  const limitOf = userLimitsIn(state, leaf);
   const withinQuotas = hasQuotas(leaf.queue) ? pendingWithinQuotas(state, leaf) : undefined;
-  if (!limitOf) return withinQuotas ? sumOf(withinQuotas.values()) : leaf.pending;
+  if (!leaf.queue.settings.userLimit) return withinQuotas ? sumOf(withinQuotas.values()) : leaf.pending;
   const { guaranteed, max } = entitlementOf(leaf);
   const toWin = leftOf(balance ? max : guaranteed, leftOf(leaf.used, leaf.countedHolds));
   const growth = leaf.pending.map((units, kind) => Math.min(units, unitsAt(toWin, kind)));
-  const laterLimitOf = grownUserLimitsIn(state, leaf, growth);
+  const [limitOf, laterLimitOf] = withoutHoldsIn(
+    leaf,
+    () => [userLimitsIn(state, leaf)!, grownUserLimitsIn(state, leaf, growth)] as const,
+  );
   return sumOf(
     [...leaf.users.values()].map((account) => {
       const { used, countedHolds, queueUser } = account;

@@ -3,7 +3,7 @@ import type { Cluster } from '#core/cluster/cluster';
 import type { App, Container, Node, QueueAccount, Task, UserAccount } from '#core/cluster/entities';
 import { type Reservation, usedIn } from '#core/cluster/reservations';
 import { runsOf } from '#core/cluster/runs';
-import { withoutCountedHolds } from '#core/placement/holds/counted-hold';
+import { withoutHoldsIn } from '#core/placement/holds/counted-hold';
 import { matches } from '#core/placement/requirements';
 import { bindingMaxOf } from '#core/placement/rules/queue-max';
 import { compareToLimit } from '#core/placement/rules/reach';
@@ -219,7 +219,7 @@ export class Projection {
     if (!this.userLimits.has(user))
       this.userLimits.set(
         user,
-        this.withoutHoldsOf(leaf, () => userLimitsIn(this.state, leaf)?.(user.queueUser)),
+        withoutHoldsIn(leaf, () => userLimitsIn(this.state, leaf)?.(user.queueUser)),
       );
     const limit = this.userLimits.get(user);
     if (!limit) return undefined;
@@ -227,7 +227,7 @@ export class Projection {
     if (compareToLimit(this.state, used, limit, leaf.partition) > 0 && !this.growsToAllow(user, used))
       return { user };
     if (copies === 1) return undefined;
-    return this.withoutHoldsOf(leaf, () => {
+    return withoutHoldsIn(leaf, () => {
       const more = sumOf([used, allButLast(task), user.used.map((units) => -units)]);
       return userLimitPassedWith(this.state, leaf, user.queueUser, more) && { user };
     });
@@ -237,15 +237,8 @@ export class Projection {
   private growsToAllow({ leaf, queueUser }: UserAccount, used: ReadonlyVector): boolean {
     const gained = this.changes.get(leaf)?.map((units) => Math.max(0, units));
     if (!gained?.some((units) => units > 0)) return false;
-    const limit = this.withoutHoldsOf(leaf, () => grownUserLimitsIn(this.state, leaf, gained)(queueUser));
+    const limit = withoutHoldsIn(leaf, () => grownUserLimitsIn(this.state, leaf, gained)(queueUser));
     return compareToLimit(this.state, used, limit, leaf.partition) <= 0;
-  }
-
-  /** A counted hold raises the user limits of its leaf, but may end for the very claim that relied on that. */
-  private withoutHoldsOf<Result>(leaf: QueueAccount, read: () => Result): Result {
-    if (!leaf.countedHolds.some((units) => units > 0)) return read();
-    const holds = [...this.state.holds.values()].filter(({ account }) => account.leaf === leaf);
-    return withoutCountedHolds(holds, read);
   }
 
   private give(task: Task, node: Node, sign: 1 | -1): void {

@@ -37,11 +37,12 @@ function mayTake(order: AskOrder, task: Task, { claim, task: holder }: Hold): bo
 
 /**
  * An ask that would be preempted in turn must not take the room, or the two would go in a circle. That is one whose app
- * has its fair share, if the claimant won by that, or one that borrows what the claimant would not have.
+ * has its fair share, where apps can win theirs, or one that borrows what the claimant would not have.
  */
 function keepsWonRoom(order: AskOrder, task: Task, holder: Task, { reason }: PreemptionClaim): boolean {
   const leaf = order.leafOf(task);
-  if (reason === 'fair-share' && !isBelowShare(order.state, task.app, leaf)) return false;
+  const goesByApps = order.state.config.preemption.entitlement === 'fair-share' && reason !== 'min-share';
+  if (goesByApps && !isBelowShare(order.state, task.app, leaf)) return false;
   const isAlike = task.shape.key === holder.shape.key && copiesOf(task) <= copiesOf(holder);
   if (isAlike) return true;
   const [{ state }, ask] = [order, wholeAskOf(task)];

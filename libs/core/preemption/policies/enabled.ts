@@ -14,6 +14,7 @@ import { isBelowGuarantee, isBorrowedFrom } from './borrowing';
 import { fairShare, minShare } from './fair-share';
 import { balance, fragmentation, guarantee, queuePriority } from './guarantee';
 import type { PolicyFactory, PreemptionContext, PreemptionPolicy } from './policy';
+import { borrowsInVain } from './repeated-victims';
 import { priority, userLimit } from './within-queue';
 
 /** Whether the leaf's guarantee holds the ask too. One that has the ask's GPUs need not name the rest. */
@@ -133,6 +134,7 @@ export function policyFor(
     (!state.config.preemption.enabled ||
       !isBusyEnough(context, ask) ||
       isPastQuota(context, ask, ask.task) ||
+      borrowsInVain(context, ask.task) ||
       masterLimitOnPlacement(state, ask.task))
   )
     return undefined;

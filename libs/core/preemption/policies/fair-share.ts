@@ -9,6 +9,7 @@ import {
   resourceOf,
 } from '#core/placement/rules/guarantee';
 import { type ReadonlyVector, memoryKind, unitsAt } from '#core/resources/vector';
+import type { StarvedAsk } from '../ask';
 import { lackingOn } from '../lacking';
 import type { PolicyFactory, PreemptionContext, PreemptionPolicy } from './policy';
 
@@ -102,11 +103,26 @@ export function isOwedFairShare(context: PreemptionContext, container: Container
   );
 }
 
-/** Whether it could for `fair-share` or `min-share`, and so win back a container that another queue took. */
-export function isOwedShare(context: PreemptionContext, container: Container): boolean {
+/** Whether `fair-share` or `min-share` could take the next container of an ask from its app. */
+export function wouldPassShare(context: PreemptionContext, { leaf, task }: StarvedAsk): boolean {
+  const { app } = task!;
+  return (
+    applies(context) && !isBelow(context, leaf, context.projection.usedBy(app), context.shareOf(app, leaf))
+  );
+}
+
+/**
+ * Asked after a container of another queue is removed: whether it could win its room back. A `min` of GPUs does from
+ * any app, and the other shares from one that passes its own.
+ */
+export function winsBack(context: PreemptionContext, container: Container, passesShare: boolean): boolean {
   if (!applies(context) || runsOverdrawn(container)) return false;
   const { leaf } = container.account!;
-  return isOwedFairShare(context, container) || lacksMinimum(context, leaf, context.projection.usedBy(leaf));
+  const claimsMinimum = leaf.queue.settings.minShareTimeout !== undefined;
+  if (claimsMinimum && beyondMinimum(context, container).some(([, units]) => units < 0)) return true;
+  const isBelowMinimum =
+    claimsMinimum && isBelow(context, leaf, context.projection.usedBy(leaf), entitlementOf(leaf).min);
+  return passesShare && (isBelowMinimum || isOwedFairShare(context, container));
 }
 
 /** A `min` of GPUs is won from any leaf that keeps its own, whatever the two use of memory. */

@@ -7,9 +7,8 @@ import type { StarvedAsk } from '../ask';
 import { keptBy } from '../ideal-assignment';
 import { lackingOn } from '../lacking';
 import { branchOf, isAbove, isBorrowedFrom, isProtectedMaster, kindsAgainst, leafOf } from './borrowing';
-import { isOwedShare } from './fair-share';
+import { winsBack, wouldPassShare } from './fair-share';
 import type { PolicyFactory, PreemptionContext, PreemptionPolicy } from './policy';
-import { nextKeepsBeingPreempted } from './repeated-victims';
 import { Rights } from './rights';
 
 // The policies by which one queue takes from another.
@@ -41,18 +40,17 @@ function byIdeal(
   const { leaf } = ask;
   const ideals = context.idealsIn(leaf.partition, balance);
   const { ideal } = ideals.get(leaf)!;
-  // An ask that passes its guarantee can lose the room again, and three queues can so go in a circle. One that keeps
-  // losing it claims only what it is owed.
-  const isStarved = isBelowIdeal(context, ask, ideal) && (balance || !nextKeepsBeingPreempted(ask.task!));
+  const isStarved = isBelowIdeal(context, ask, ideal);
   if (balance && !isStarved) return undefined;
   const rights = new Rights(context, ask, balance ? 'balance' : isStarved ? 'all' : 'owed');
   if (!isStarved && !rights.isOwedAny) return undefined;
   const kept = (container: Container): ReadonlyVector => keptBy(ideals.get(leafOf(container))!);
   const mayDropBelowShare = !balance && rights.staysWithin;
   const { defragment } = context.state.config.preemption;
+  const passesShare = wouldPassShare(context, ask);
   return {
     reason: balance ? 'balance' : 'guarantee',
-    key: rights.key,
+    key: `${rights.key} ${passesShare}`,
     starved: context.shareSummaryOf(leaf, leaf, ideal),
     lackingOn: (nodes) => lackingOn(context.projection, ask, nodes),
     mayClaimOn: (nodes) => rights.waitsOn(nodes),
@@ -69,7 +67,7 @@ function byIdeal(
       isBorrowedFrom(context, container, leaf, rights.over(container, lacking)),
     dropsBelowShare: (container, lacking) =>
       balance
-        ? overshoots(context, container, kept(container)) || isOwedShare(context, container)
+        ? overshoots(context, container, kept(container)) || winsBack(context, container, passesShare)
         : rights.dropsBelow(container, lacking),
     mayDropBelowShare,
     donor: (container) => context.shareSummaryOf(leafOf(container), leafOf(container), kept(container)),
@@ -121,11 +119,12 @@ export const queuePriority: PolicyFactory = (context, ask) => {
   // It takes even what is guaranteed, so it must borrow nothing that its victims could win back.
   if (!new Rights(context, ask, 'all').staysWithin) return undefined;
   const priorityOf = (branch: QueueAccount[]): number => branch.at(-1)!.queue.settings.written.priority ?? 0;
+  const passesShare = wouldPassShare(context, ask);
   return {
     ...byGuarantees(context, ask),
     reason: 'queue-priority',
     mayDropBelowShare: false,
-    key: '',
+    key: String(passesShare),
     mayTake: (container): boolean => {
       const theirs = branchOf(leafOf(container), ask.leaf);
       return (
@@ -134,6 +133,6 @@ export const queuePriority: PolicyFactory = (context, ask) => {
         container.task !== container.task.app.master
       );
     },
-    dropsBelowShare: (container) => isOwedShare(context, container),
+    dropsBelowShare: (container) => winsBack(context, container, passesShare),
   };
 };

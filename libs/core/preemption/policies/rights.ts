@@ -75,7 +75,8 @@ export class Rights {
     const wanted = both(this.claimed, lacking);
     if (this.exceeded.length === 0) return wanted;
     // A victim left below its guarantee of GPUs would win back those that the ask borrows.
-    if (this.scope === 'owed' && !this.keepsGuarantee(container, both(this.scarce, this.exceeded))) return [];
+    const borrowed = both(both(this.scarce, this.exceeded), lacking ?? []);
+    if (this.scope === 'owed' && !this.keepsGuarantee(container, borrowed)) return [];
     const { scarce, plain } = this.guaranteedIn(container);
     if ((this.scope === 'balance' ? scarce : both(scarce, this.exceeded)).length > 0) return [];
     return lacking && both(both(plain, this.exceeded), lacking).length > 0
