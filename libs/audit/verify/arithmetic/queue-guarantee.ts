@@ -1,6 +1,9 @@
 import type { Configuration, Percent, QueueConfiguration, QueueTemplate, Weight } from '#contracts';
 
-/** In thousandths. Rounding, auto-created siblings and those that name only a device's memory leave the true guarantee somewhere between the two. */
+/**
+ * In thousandths. Rounding, auto-created siblings and those that name only a device's memory leave the true guarantee
+ * somewhere between the two.
+ */
 export interface GuaranteeBounds {
   least: number;
   most: number;

@@ -13,7 +13,7 @@ const inARow = (attempt: Pick<Attempt, 'setbacks'> | undefined): number =>
 const nextOf = ({ repeats, round }: Task): Pick<Attempt, 'setbacks'> | undefined =>
   lowestRepeat(repeats) ?? round;
 
-const [maxWithinQueue, maxBetweenQueues] = [2, 3];
+const [maxWithinQueue, maxUnderAnyPolicy] = [2, 3];
 
 export const keepsBeingPreempted = (attempt: Pick<Attempt, 'setbacks'> | undefined): boolean =>
   inARow(attempt) >= maxWithinQueue;
@@ -25,7 +25,7 @@ export const nextKeepsBeingPreempted = (task: Task): boolean => keepsBeingPreemp
 export function borrowsInVain({ state, projection }: PreemptionContext, task: Task): boolean {
   const { leaf } = task.account!;
   return (
-    inARow(nextOf(task)) >= maxBetweenQueues &&
+    inARow(nextOf(task)) >= maxUnderAnyPolicy &&
     !fitsGuarantee(state, leaf, projection.usedBy(leaf), wholeAskOf(task))
   );
 }
