@@ -117,3 +117,20 @@ test('balancing stops for a gang that keeps losing the room again', async () => 
   );
   expect([first > 0, next]).toEqual([true, 0]);
 });
+
+test('a job that borrows GPUs wins back the memory that it is owed, however often it was preempted', async () => {
+  const scenario = await Scenario.start(
+    '{preemption: {grace: 0}, queues: {a: {capacity: {memory: 4, vcores: 4}}, owner: {capacity: {memory: 4, vcores: 4, gpu: 2}}, b: {}}}',
+  );
+  await scenario.node('n1', 0, { resources: { memory: 8, vcores: 8, gpu: 2 } });
+  await scenario.submit('job', app('a', 1, { memory: 4, gpu: 2 }));
+  await scenario.submit('stream', app('b', 20, { memory: 1 }));
+  for (let round = 0; round < 5; round++) {
+    await scenario.submit(`owed${round}`, app('owner', 1, { memory: 1, gpu: 2 }));
+    await scenario.cluster.advance(2000);
+    expect(await scenario.running()).toMatchObject({ job: 0, stream: 7 });
+    await scenario.release(`owed${round}`);
+    await scenario.cluster.advance(2000);
+    expect(await scenario.running()).toMatchObject({ job: 1, stream: 4 });
+  }
+});

@@ -134,7 +134,7 @@ export function policyFor(
     (!state.config.preemption.enabled ||
       !isBusyEnough(context, ask) ||
       isPastQuota(context, ask, ask.task) ||
-      borrowsInVain(context, ask.task) ||
+      (reason !== 'guarantee' && reason !== 'fragmentation' && borrowsInVain(context, ask.task)) ||
       masterLimitOnPlacement(state, ask.task))
   )
     return undefined;

@@ -9,6 +9,7 @@ import { lackingOn } from '../lacking';
 import { branchOf, isAbove, isBorrowedFrom, isProtectedMaster, kindsAgainst, leafOf } from './borrowing';
 import { winsBack, wouldPassShare } from './fair-share';
 import type { PolicyFactory, PreemptionContext, PreemptionPolicy } from './policy';
+import { borrowsInVain } from './repeated-victims';
 import { Rights } from './rights';
 
 // The policies by which one queue takes from another.
@@ -40,7 +41,7 @@ function byIdeal(
   const { leaf } = ask;
   const ideals = context.idealsIn(leaf.partition, balance);
   const { ideal } = ideals.get(leaf)!;
-  const isStarved = isBelowIdeal(context, ask, ideal);
+  const isStarved = isBelowIdeal(context, ask, ideal) && !borrowsInVain(context, ask.task!);
   if (balance && !isStarved) return undefined;
   const rights = new Rights(context, ask, balance ? 'balance' : isStarved ? 'all' : 'owed');
   if (!isStarved && !rights.isOwedAny) return undefined;

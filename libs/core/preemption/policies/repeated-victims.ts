@@ -21,7 +21,7 @@ export const keepsBeingPreempted = (attempt: Pick<Attempt, 'setbacks'> | undefin
 /** The same for the index that a task would start next. */
 export const nextKeepsBeingPreempted = (task: Task): boolean => keepsBeingPreempted(nextOf(task));
 
-/** Whether a task keeps losing room that it would only borrow again. It then waits for free room. */
+/** Whether a task keeps losing room that it would only borrow again. It then claims only what its leaf is owed. */
 export function borrowsInVain({ state, projection }: PreemptionContext, task: Task): boolean {
   const { leaf } = task.account!;
   return (
